@@ -1,0 +1,1 @@
+"""The async engine. It has no user interface."""

@@ -1,0 +1,160 @@
+"""The things that users see: sessions, definitions and screens."""
+
+import time
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+LOCAL = "local"
+
+Status = Literal["starting", "working", "idle", "awaiting-input", "done", "exited", "failed"]
+Reason = Literal[
+    "permission", "question", "trust", "login", "limit", "error", "turn-ended", "terminal", "signal"
+]
+STATUSES: tuple[Status, ...] = ("starting", "working", "idle", "awaiting-input", "done", "exited", "failed")
+
+
+def timestamp(seconds: float | None) -> str | None:
+    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+class Question(Struct, frozen=True):
+    """What a dialog asks. A line prompt such as `(y/n)` may have no options."""
+
+    text: str
+    options: tuple[str, ...] = ()
+
+
+class Definition(Struct, kw_only=True):
+    """A saved way to open a session. A plain command's text is `config["cmd"]`."""
+
+    name: str
+    harness: str = ""
+    model: str = ""
+    work_dir: str = ""
+    env: dict[str, str] = field(default_factory=dict)
+    config: dict[str, str] = field(default_factory=dict)
+    service: bool = False
+    host: str = ""
+    project: str = ""
+    autonomous: bool = False
+    effort: str = ""
+    mcp: bool = False
+    worktree: str | None = None  # the branch, or "" to have one named
+    args: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        always = ("name", "harness", "model", "work_dir", "env", "config", "service")
+        blank = Definition(name="")
+        return {
+            key: getattr(self, key)
+            for key in self.__struct_fields__
+            if key in always or getattr(self, key) != getattr(blank, key)
+        }
+
+
+class Checkout(Struct, frozen=True):
+    """The git state that a session started from."""
+
+    root: str
+    base: str = ""  # what a diff compares with
+    branch: str = ""
+    origin: str = ""  # the user's repository, when `root` is a worktree that af made
+
+
+class Recipe(Struct, kw_only=True):
+    """How a session was opened. It is stored on the host as `recipe.json`."""
+
+    format: int = 1
+    id: str
+    spec: Definition  # with the session's name, and every default filled in
+    definition: str = ""
+    command: str = ""
+    log_path: str = ""
+    parent: str | None = None
+    conversation: str = ""  # the id offered to a harness that lets us choose it
+    checkout: Checkout | None = None
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    """One agent at one moment. Times are seconds since the epoch, on this machine's clock."""
+
+    id: str
+    name: str
+    definition: str = ""
+    harness: str = "custom"
+    model: str = ""
+    command: str = ""
+    work_dir: str = ""
+    status: Status = "starting"
+    pid: int = 0
+    pgid: int = 0
+    exit_code: int | None = None
+    service: bool = False
+    log_path: str = ""
+    started_at: float = 0
+    last_active: float = 0
+    ended_at: float | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+    host: str = LOCAL
+    stale: bool = False
+    project: str | None = None
+    parent: str | None = None
+    reason: Reason | None = None
+    question: Question | None = None
+    seen: bool = True
+    branch: str | None = None
+    # The rest is not in the JSON.
+    since: float = 0  # when the status began
+    doing: str = ""  # the last prompt, else the title
+    reply: str = ""  # how the last final reply begins
+    attached: bool = False
+
+    @property
+    def live(self) -> bool:
+        return self.status not in ("exited", "failed")
+
+    @property
+    def blocked(self) -> bool:
+        """It cannot go on without the user, as opposed to having finished a turn."""
+        return self.status == "awaiting-input" and self.reason != "turn-ended"
+
+    @property
+    def needs_user(self) -> bool:
+        finished = self.status in ("awaiting-input", "done")
+        dismissible = self.reason in ("error", "terminal", "limit")
+        return (self.blocked and not dismissible) or (finished and not self.seen)
+
+    @property
+    def address(self) -> str:
+        return self.name if self.host == LOCAL else f"{self.host}:{self.name}"
+
+    @property
+    def label(self) -> str:
+        """The status as tables show it."""
+        return f"exited({self.exit_code})" if self.status == "exited" else self.status
+
+    def to_json(self) -> dict[str, Any]:
+        keys = self.__struct_fields__
+        body = {key: getattr(self, key) for key in keys[: keys.index("since")]}
+        for key in ("started_at", "last_active", "ended_at"):
+            body[key] = timestamp(body[key])
+        if self.question:
+            body["question"] = {"text": self.question.text, "options": list(self.question.options)}
+        return body
+
+
+class Pane(Struct, frozen=True, kw_only=True):
+    """What tmux says of a session's pane."""
+
+    dead: bool = False
+    exit_code: int | None = None
+    pid: int = 0
+    attached: bool = False
+    width: int = 120
+    height: int = 40
+    cursor: tuple[int, int] | None = None  # column and row; None while hidden
+    alternate: bool = False
+    history: int = 0  # lines of scrollback
+    title: str = ""
+    screen: str | None = None  # `capture-pane -e`; colours may carry on from one row to the next

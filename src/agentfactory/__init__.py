@@ -1,0 +1,1 @@
+"""AgentFactory: run many coding agents at once."""

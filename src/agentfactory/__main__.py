@@ -1,0 +1,3 @@
+from agentfactory.app.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Textual widgets: data in, messages out."""
