@@ -1,0 +1,1 @@
+"""Harnesses: how to start, read and drive one kind of agent, as data."""

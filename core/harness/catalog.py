@@ -1,0 +1,67 @@
+"""The harnesses that exist: the built-in ones, overlaid with the user's."""
+
+import os
+import tomllib
+from typing import Any
+
+import msgspec
+
+from agentfactory.core.errors import AfError
+from agentfactory.core.harness.schema import Harness
+
+PLAIN = "custom"
+_BUILTIN = os.path.join(os.path.dirname(__file__), "builtin")
+
+
+def builtin_names() -> list[str]:
+    return sorted(file.removesuffix(".toml") for file in os.listdir(_BUILTIN) if file.endswith(".toml"))
+
+
+def _builtin(name: str) -> dict[str, Any]:
+    with open(os.path.join(_BUILTIN, f"{name}.toml"), "rb") as file:
+        return tomllib.load(file)
+
+
+def _overlay(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _overlay(base[key], value) if both else value
+    return merged
+
+
+class Catalog:
+    """Loads a harness when it is first needed, since most commands need one or none."""
+
+    def __init__(self, configured: dict[str, dict[str, Any]]) -> None:
+        self._configured = configured
+        self._builtin = builtin_names()
+        self._loaded: dict[str, Harness] = {}
+
+    def names(self) -> list[str]:
+        return sorted({*self._builtin, *self._configured})
+
+    def get(self, name: str) -> Harness:
+        if name not in self._loaded:
+            if name not in self.names():
+                raise AfError(f"unknown harness {name!r}; choose one of {', '.join(self.names())}")
+            data = _overlay(_builtin(name) if name in self._builtin else {}, self._configured.get(name, {}))
+            if "detect" not in data:
+                data["detect"] = _builtin(PLAIN)["detect"]
+            self._loaded[name] = msgspec.convert(data, Harness)
+        return self._loaded[name]
+
+    def for_session(self, name: str) -> Harness:
+        """A session can outlive its harness's entry in the config; the general rules then apply."""
+        return self.get(name if name in self._builtin or name in self._configured else PLAIN)
+
+    def binary(self, name: str) -> str:
+        """The program that a harness starts, where that can be told without running it."""
+        harness = self.get(name)
+        if harness.binary and "command" not in self._configured.get(name, {}):
+            return harness.binary
+        first = next(iter(harness.command.partition("{{")[0].split()), "")
+        return first if all(char.isalnum() or char in "-_./+" for char in first) else ""
+
+    def markers(self) -> set[str]:
+        return {marker for name in self.names() for marker in self.get(name).markers}

@@ -1,0 +1,106 @@
+"""What a harness can say. Built-in harnesses and those in a user's config share this schema."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+# The config reader checks and converts values by these titles.
+Duration = Annotated[float, Meta(title="duration")]
+Regex = Annotated[str, Meta(title="regex")]
+Template = Annotated[str, Meta(title="template")]
+VariableName = Annotated[str, Meta(title="variable")]
+FileName = Annotated[str, Meta(title="file name")]
+
+# Dialogs take keys, never text. A `prompt` is a line such as `(y/n)` that takes text.
+Dialog = Literal["permission", "question", "trust", "login", "menu"]
+ScreenState = Literal[Dialog, "prompt", "limit", "error", "working", "ready", "ended", "interrupted"]
+DIALOGS = ("permission", "question", "trust", "login", "menu")
+
+Meaning = Literal[
+    "ready",
+    "submitted",
+    "working",
+    "permission",
+    "question",
+    "ended",
+    "interrupted",
+    "error",
+    "limit",
+    "note",
+]
+
+
+class Pattern(Struct, kw_only=True):
+    """Regexes on a region of the screen. Blank lines are gone; `^` and `$` match at each line."""
+
+    match: list[Regex] = []  # all must be found
+    unless: list[Regex] = []  # none may be found
+    lines: int = 40  # the region is this many lines at the bottom,
+    after: Regex = ""  # less everything up to the last line that matches this
+    title: Regex = ""  # the pane's title must match as well
+
+
+class Rule(Pattern, kw_only=True):
+    name: str
+    state: ScreenState
+    quiet: bool = False  # counts only once output has paused
+    certain: bool = False  # proves that a turn is over even though no event said so
+
+
+class Detect(Struct, kw_only=True):
+    rules: list[Rule] = []  # the first that matches wins
+    awaiting_input: list[Regex] = []
+    working: list[Regex] = []  # vetoes `awaiting_input`
+    draft: Pattern | None = None  # unsent text in the composer; dim text is a placeholder and never counts
+    background: Pattern | None = None  # the first `match` describes work that outlives the turn
+
+
+class EventRule(Struct, kw_only=True):
+    """What a hook, or a change of `title`, means. Fields of its JSON are named by dotted paths."""
+
+    event: str
+    means: Meaning
+    when: dict[str, Regex] = {}
+    unless: dict[str, Regex] = {}
+    prompt: str = ""
+    reply: str = ""
+    turn: str = ""  # a field that is the same in all events of one turn
+    conversation: str = ""
+
+
+class Rewrite(Struct, kw_only=True):
+    match: Regex
+    to: str  # `\g<0>` is what matched
+
+
+class Delivery(Struct, kw_only=True):
+    gap: Duration = 0  # the least time from paste to Enter, where `send_delay` is too short
+    chunk: int = 0  # paste line by line, at most this many characters at once
+    busy_key: str = "Enter"  # queues a prompt during a turn without cutting the turn off
+    guard: str = ""  # an extended regex for a dialog's footer, tried on the host just before each key
+    guard_lines: int = 2
+    rewrite: list[Rewrite] = []  # keeps Enter from doing something other than submit
+    literal: list[Rewrite] = []  # keeps a delegated prompt from being a command to the agent itself
+
+
+class Harness(Struct, kw_only=True):
+    command: Template = ""
+    binary: str = ""  # what must be on PATH, and the word for `af AGENT`
+    env: dict[VariableName, str] = {}
+    files: dict[FileName, str] = {}
+    markers: list[
+        VariableName
+    ] = []  # variables that this agent sets for its children; no session inherits them
+    quit_keys: list[str] = []
+    interrupt_keys: list[str] = field(default_factory=lambda: ["C-c"])
+    detect: Detect = field(default_factory=Detect)
+    events: list[EventRule] = []
+    delivery: Delivery = field(default_factory=Delivery)
+
+    @property
+    def reports_turns(self) -> bool:
+        return bool(self.events)
+
+    @property
+    def has_ready_rule(self) -> bool:
+        return any(rule.state == "ready" for rule in self.detect.rules)
