@@ -1,0 +1,1 @@
+"""Evidence in, status out. Nothing here does I/O or reads a clock."""

@@ -1,0 +1,98 @@
+"""A session's event file, and what a harness makes of its hooks.
+
+Each line is `TIME LOG_OFFSET KIND PAYLOAD`, with newlines in the payload written as the byte 0x1e.
+Unknown kinds and torn lines are passed over, so any version reads any other's file.
+"""
+
+import re
+from typing import NamedTuple
+
+import msgspec
+
+from agentfactory.core.harness.schema import Harness, Meaning
+
+HOOK = "hook:"
+_LINE = re.compile(rb"^(\d{1,12}(?:\.\d+)?)\S* (\d{1,18}) (\S+) ?(.*)\n", re.M)
+
+
+class Event(NamedTuple):
+    at: float
+    log_offset: int
+    kind: str
+    payload: str = ""
+
+
+class Report(NamedTuple):
+    """What the agent said of itself."""
+
+    means: Meaning
+    source: str
+    prompt: str | None = None
+    reply: str | None = None
+    turn: str | None = None
+    conversation: str | None = None
+
+
+def parse_events(data: bytes, skew: float = 0) -> tuple[list[Event], bytes]:
+    """The whole lines, with `skew` added to their times, and what is left over."""
+    end = data.rfind(b"\n") + 1
+    events = [
+        Event(
+            float(at) + skew,
+            int(offset),
+            kind.decode(errors="replace"),
+            payload.decode(errors="replace").replace("\x1e", "\n"),
+        )
+        for at, offset, kind, payload in _LINE.findall(data, 0, end)
+    ]
+    return events, data[end:]
+
+
+def _field(body: object, path: str) -> str | None:
+    if not path:
+        return None
+    for step in path.split("."):
+        if isinstance(body, dict):
+            body = body.get(step)
+        elif isinstance(body, list) and re.fullmatch(r"-?\d+", step) and -len(body) <= int(step) < len(body):
+            body = body[int(step)]
+        else:
+            return None
+    return body if body is None or isinstance(body, str) else msgspec.json.encode(body).decode()
+
+
+def _decode(payload: str) -> object:
+    try:
+        body = msgspec.json.decode(payload)
+    except (msgspec.DecodeError, RecursionError):
+        body = None
+    return body if isinstance(body, dict) else {"text": payload}
+
+
+def interpret(harness: Harness, name: str, payload: str) -> Report | None:
+    """By the first of the harness's rules that fits. A payload that is no JSON object is the field `text`."""
+    rules = [rule for rule in harness.events if rule.event == name]
+    body = _decode(payload) if rules else None
+    for rule in rules:
+        if all(re.search(regex, _field(body, path) or "") for path, regex in rule.when.items()) and not any(
+            re.search(regex, _field(body, path) or "") for path, regex in rule.unless.items()
+        ):
+            paths = (rule.prompt, rule.reply, rule.turn, rule.conversation)
+            return Report(rule.means, f"event {name}", *(_field(body, path) for path in paths))
+    return None
+
+
+def interpret_osc(body: str) -> Report | None:
+    """An OSC 7501 program status, such as `state=blocked:kind=permission`."""
+    fields = dict(part.partition("=")[::2] for part in body.split(":"))
+    blocked: Meaning = "permission" if fields.get("kind") == "permission" else "question"
+    meanings: dict[str, Meaning] = {
+        "idle": "ready",
+        "working": "working",
+        "done": "ended",
+        "error": "error",
+        "blocked": blocked,
+    }
+    # A report with an id is about one part of the program, and is withdrawn separately.
+    means = None if "id" in fields else meanings.get(fields.get("state", ""))
+    return Report(means, f"OSC 7501 {fields['state']}") if means else None

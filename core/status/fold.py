@@ -1,0 +1,241 @@
+"""The status function: `(previous state, new evidence, now) -> state`.
+
+Events carry the log's size at the time, so events and output are replayed in their true order,
+however long ago they happened.
+"""
+
+import copy
+import re
+
+from msgspec import Struct
+
+from agentfactory.core.config.settings import Settings
+from agentfactory.core.harness.schema import Harness
+from agentfactory.core.model import Pane, Status
+from agentfactory.core.status.events import HOOK, Event, Report, interpret, interpret_osc, parse_events
+from agentfactory.core.status.screen import read_screen
+from agentfactory.core.status.state import Phase, State, Verdict
+from agentfactory.core.status.terminal import Mark, scan, spinner_frames
+from agentfactory.core.status.verdict import judge
+from agentfactory.core.text import one_line
+
+REPLY_PREVIEW = 4000
+_SPINNER_FRAME = 0.1
+_LONGEST_REDRAW = 3.0
+_LONGEST_SEND = 60.0
+
+
+class Evidence(Struct, kw_only=True):
+    """What one look found that is new."""
+
+    events: bytes = b""
+    output: bytes = b""  # the end of the log; after a flood, not all that is new
+    log_size: int | None = None
+    output_at: float = 0
+    skew: float = 0  # this machine's clock less the host's
+    pane: Pane | None = None
+    gone: bool = False  # tmux says that the pane is dead or missing
+
+
+class _Fold:
+    def __init__(self, state: State, harness: Harness, settings: Settings) -> None:
+        self.state = copy.copy(state)
+        self.harness = harness
+        self.settings = settings
+
+    def claim(self, verdict: Verdict) -> None:
+        self.state.claims = {**self.state.claims, verdict.status: verdict}
+        self.state.unanswered = self.state.seen = False
+
+    def output(self, data: bytes, at: float) -> None:
+        state = self.state
+        marks, state.log_carry = scan(state.log_carry + data)
+        state.had_output = True
+        for mark in marks:
+            if mark.kind == "output":
+                self.real_output(at)
+            elif mark.kind == "title":
+                self.report(interpret(self.harness, "title", mark.text), at)
+            elif mark.kind == "report":
+                self.report(interpret_osc(mark.text), at)
+            elif self.settings.signals.enabled and not self.harness.reports_turns and not state.resizes:
+                self.terminal_signal(mark, at)
+
+    def real_output(self, at: float) -> None:
+        state = self.state
+        if state.resizes and (
+            state.signal or state.terminal or state.verdict.status not in ("working", "starting")
+        ):
+            return
+        state.last_output, state.terminal = max(at, state.last_output), None
+        if not self.harness.reports_turns:
+            state.signal, state.unanswered = None, False
+
+    def terminal_signal(self, mark: Mark, at: float) -> None:
+        wanted = self.settings.signals.notify_awaiting
+        if (
+            mark.kind == "notification"
+            and wanted
+            and not any(re.search(regex, mark.text) for regex in wanted)
+        ):
+            return
+        if mark.kind == "command":
+            self.state.terminal = Verdict("working", None, "the shell marked the start of a command", at)
+        else:
+            self.state.terminal = Verdict("awaiting-input", "terminal", f"a terminal {mark.kind}", at)
+            self.state.unanswered = self.state.seen = False
+
+    def report(self, report: Report | None, at: float) -> None:
+        if report is None:
+            return
+        state, means = self.state, report.means
+        state.conversation = report.conversation or state.conversation
+        if report.prompt:
+            state.prompt = one_line(report.prompt)
+        if report.reply is not None:
+            state.reply = report.reply[:REPLY_PREVIEW]
+        in_turn = state.phase is not None and state.phase.in_turn
+        if means == "note" or (means == "ready" and state.phase and not in_turn):
+            return
+        if means == "ready" and in_turn:
+            means = "ended"
+        if means == "submitted" or (means == "working" and not in_turn):
+            state.submits += 1
+            state.signal, state.unanswered, state.own_draft, state.reply = None, False, False, ""
+            state.claims = {
+                status: claim for status, claim in state.claims.items() if claim.why == "af signal"
+            }
+        if means in ("ended", "error", "limit", "interrupted") and state.queued:
+            state.queued -= 1
+            means = "note" if means == "ended" else means
+        elif means == "ended" and (in_turn or not state.phase or state.phase.means != "ended"):
+            self.claim(Verdict("awaiting-input", "turn-ended", report.source, at))
+        if means not in ("ready", "submitted", "working", "interrupted") and in_turn:
+            state.seen = False
+        if not state.phase or state.phase.means != means or means == "submitted":
+            state.phase = Phase(means, report.source, at)
+
+    def event(self, event: Event) -> None:
+        state, words = self.state, event.payload.split(" ", 2)
+        numbers = [int(word) for word in words if re.fullmatch(r"-?[0-9]{1,10}", word)]
+        state.last_sign = event.at
+        match event.kind:
+            case "start" if len(numbers) == 2:
+                kept = ("events_offset", "events_carry", "conversation", "sends", "prompt")
+                self.state = State(**{key: getattr(state, key) for key in kept})
+                self.state.started_at, (self.state.pid, self.state.pgid) = event.at, numbers
+            case "exit" if numbers and state.exit_code is None:
+                state.exit_code = -1 if state.signalled and numbers[0] > 128 else numbers[0]
+                state.cut_off = "stopped" in words and not state.closed
+            case "closing":
+                state.closed = True
+                state.signalled = state.signalled or "signal" in words
+            case "signal":
+                status: Status = "done" if words[0] == "done" else "awaiting-input"
+                state.signal = Verdict(status, None if status == "done" else "signal", "af signal", event.at)
+                state.reply = event.payload.partition(" ")[2][:REPLY_PREVIEW] or state.reply
+                self.claim(state.signal)
+            case "ticket" if numbers and numbers[0] > state.sends:
+                state.sends, state.sending, state.ticket_at = numbers[0], True, event.at
+            case "sending":
+                self.sending(words[0], event.payload.partition(" ")[2], event.at)
+            case "sent" if numbers:
+                state.sending = state.sending and numbers[0] < state.sends
+                state.sent_at = event.at if "entered" in words else state.sent_at
+            case "keys":
+                state.own_draft, state.claims, state.seen = False, {}, True
+            case "resize":
+                state.resizes, state.resized_at = state.resizes + 1, event.at
+            case "resized":
+                state.resizes = max(0, state.resizes - 1)
+            case "rename":
+                state.name = event.payload
+            case "seen":
+                state.seen = True
+            case kind if kind.startswith(HOOK):
+                self.report(interpret(self.harness, kind.removeprefix(HOOK), event.payload), event.at)
+
+    def sending(self, mode: str, preview: str, at: float) -> None:
+        state = self.state
+        state.own_draft = mode == "draft"
+        if not state.own_draft:
+            state.queued += mode == "queue"
+            state.signal = state.terminal = None
+            state.unanswered, state.claims, state.seen = True, {}, True
+            state.sent_at, state.prompt = at, one_line(preview) or state.prompt
+
+    def replay(self, evidence: Evidence) -> None:
+        """Interleaves the new events with the new output."""
+        events, self.state.events_carry = parse_events(
+            self.state.events_carry + evidence.events, evidence.skew
+        )
+        self.state.events_offset += len(evidence.events)
+        size = self.state.log_offset if evidence.log_size is None else evidence.log_size
+        start = size - len(evidence.output)
+        if start != self.state.log_offset:
+            self.state.log_carry = b""
+        # Offsets from before a rotation belong to an older part of the log.
+        rotated = max((index for index, event in enumerate(events) if event.kind == "rotate"), default=-1)
+        done = 0
+        for index, event in enumerate(events):
+            upto = 0 if index <= rotated else min(event.log_offset, size) - start
+            if upto > done:
+                self.output(evidence.output[done:upto], min(event.at, evidence.output_at))
+                done = upto
+            self.event(event)
+        if rest := evidence.output[done:]:
+            frames = spinner_frames(rest)
+            self.output(rest, evidence.output_at - (frames * _SPINNER_FRAME if frames > 3 else 0))
+        self.state.log_offset = size
+
+    def see(self, pane: Pane, now: float) -> None:
+        state = self.state
+        state.title, state.size, state.ended_at = one_line(pane.title), (pane.width, pane.height), None
+        if pane.screen is None:
+            return
+        before, state.sight = state.sight, read_screen(self.harness.detect, pane.screen, pane.title)
+        state.was_ready = state.was_ready or state.sight.state in (
+            "ready",
+            "working",
+            "ended",
+            "interrupted",
+            "error",
+        )
+        if not self.harness.reports_turns and self.settings.detect and before.state != state.sight.state:
+            if state.sight.state == "working":
+                self.report(Report("working", f"screen rule {state.sight.rule}"), now)
+            elif before.state == "working":
+                self.report(Report("ready", "the screen stopped showing work"), now)
+
+    def end(self, pane: Pane | None, now: float) -> None:
+        state = self.state
+        if state.exit_code is None and (pane or state.signalled):
+            state.exit_code = pane.exit_code if pane and pane.exit_code is not None else -1
+        if state.ended_at is None:
+            state.ended_at = min(now, max(state.last_sign, state.last_output, state.started_at)) or now
+
+
+def advance(previous: State, evidence: Evidence, harness: Harness, settings: Settings, now: float) -> State:
+    fold = _Fold(previous, harness, settings)
+    fold.replay(evidence)
+    if evidence.gone:
+        fold.end(evidence.pane, now)
+    elif evidence.pane:
+        fold.see(evidence.pane, now)
+    state = fold.state
+    # The scripts that would have closed these were killed.
+    if state.resizes and now - state.resized_at > _LONGEST_REDRAW:
+        state.resizes = 0
+    if state.sending and now - state.ticket_at > _LONGEST_SEND:
+        state.sending = False
+
+    old, new = state.verdict, judge(state, harness, settings, now)
+    if (new.status, new.reason) == (old.status, old.reason) and old.at:
+        state.verdict = Verdict(new.status, new.reason, new.why, old.at)
+    else:
+        state.verdict = Verdict(new.status, new.reason, new.why, min(now, max(new.at, old.at)) or now)
+        if new.status == "awaiting-input" and new.why.startswith("screen") and old.status == "working":
+            state.seen = False
+    if state.queued and new.status != "working" and not state.sight.question and not state.sending:
+        state.queued = 0
+    return state

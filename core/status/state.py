@@ -1,0 +1,75 @@
+"""Everything that is remembered about a session between looks."""
+
+from msgspec import Struct, field
+
+from agentfactory.core.harness.schema import Meaning
+from agentfactory.core.model import Reason, Status
+from agentfactory.core.status.screen import Sight
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    status: Status = "starting"
+    reason: Reason | None = None
+    why: str = ""
+    at: float = 0  # when it began
+
+
+class Phase(Struct, frozen=True):
+    """Where the agent last said that it was."""
+
+    means: Meaning
+    source: str
+    at: float
+
+    @property
+    def in_turn(self) -> bool:
+        return self.means in ("submitted", "working", "permission", "question")
+
+
+class State(Struct, kw_only=True, omit_defaults=True):
+    verdict: Verdict = field(default_factory=Verdict)
+
+    # How far the two files have been read, and the unfinished ends of what was read.
+    log_offset: int = 0
+    log_carry: bytes = b""
+    events_offset: int = 0
+    events_carry: bytes = b""
+
+    name: str = ""  # set by a rename
+    conversation: str = ""
+    started_at: float = 0
+    pid: int = 0
+    pgid: int = 0
+    exit_code: int | None = None
+    ended_at: float | None = None
+    last_sign: float = 0  # the latest event's time
+    closed: bool = False  # af was asked to end it
+    signalled: bool = False  # and sent it a signal
+    cut_off: bool = False  # something else told the whole session to stop, as a shutdown does
+
+    had_output: bool = False
+    was_ready: bool = False
+    last_output: float = 0  # real output only
+    resizes: int = 0  # while above zero, output is a redraw
+    resized_at: float = 0
+
+    signal: Verdict | None = None  # from `af signal`
+    terminal: Verdict | None = None  # from a bell, a notification or a prompt mark
+    phase: Phase | None = None
+    sight: Sight = field(default_factory=Sight)
+    title: str = ""
+    size: tuple[int, int] = (120, 40)
+    prompt: str = ""
+    reply: str = ""
+    seen: bool = True
+
+    sends: int = 0  # the latest ticket; whatever types into the pane takes the next one on the host
+    sending: bool = False
+    ticket_at: float = 0
+    sent_at: float = 0
+    own_draft: bool = False  # the composer holds text from `send --no-enter`
+    unanswered: bool = False  # the agent has not reacted to the latest send
+    queued: int = 0  # prompts sent during the running turn
+    submits: int = 0
+    # The signals and turn ends since the latest send, for `wait`.
+    claims: dict[Status, Verdict] = {}

@@ -1,0 +1,110 @@
+"""Weighs the evidence. Strongest first:
+
+1. tmux says that the pane is dead or gone.
+2. `af signal`, unless a dialog has come up since.
+3. A dialog on the screen, or work on the screen or in the title.
+4. What the agent last reported. A turn goes on until it reports the end or a `certain` rule proves it.
+5. Terminal signals.
+6. Real output.
+"""
+
+from agentfactory.core.config.settings import Settings
+from agentfactory.core.harness.schema import Harness
+from agentfactory.core.model import Reason
+from agentfactory.core.status.screen import Sight
+from agentfactory.core.status.state import Phase, State, Verdict
+
+QUIET = 1.0  # a pause in output after which `quiet` rules count
+REDRAW_LAG = 0.4  # how far an agent's screen may trail its events
+QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn
+STARTUP_LIMIT = 30.0  # after this, a ready rule that never matched is no longer waited for
+
+REASONS: dict[str, Reason] = {
+    "permission": "permission",
+    "question": "question",
+    "menu": "question",
+    "prompt": "question",
+    "trust": "trust",
+    "login": "login",
+    "limit": "limit",
+    "error": "error",
+    "ended": "turn-ended",
+    "interrupted": "turn-ended",
+}
+
+
+def _sight(state: State, settings: Settings, now: float) -> Sight:
+    """The screen, if it counts at this moment."""
+    paused = now - state.last_output >= min(QUIET, settings.idle_threshold)
+    return state.sight if settings.detect and (paused or not state.sight.needs_quiet) else Sight()
+
+
+def _reported(phase: Phase, sight: Sight, now: float) -> Verdict | None:
+    age, seen_as = now - phase.at, f"screen rule {sight.rule}"
+    if sight.state == "working" and not (phase.means == "ended" and age < REDRAW_LAG):
+        return Verdict("working", None, seen_as, phase.at if phase.in_turn else now)
+    if phase.means == "note" and age < QUEUE_LAG:
+        return Verdict("working", None, "a queued prompt is next", phase.at)
+    if phase.in_turn and not (sight.certain and age >= REDRAW_LAG):
+        if phase.means in REASONS:
+            return Verdict("awaiting-input", REASONS[phase.means], phase.source, phase.at)
+        return Verdict("working", None, phase.source, phase.at)
+    if phase.means == "ready":
+        return None
+    if phase.in_turn or sight.state in ("limit", "error"):
+        return Verdict("awaiting-input", REASONS.get(sight.state or "", "turn-ended"), seen_as, phase.at)
+    return Verdict("awaiting-input", REASONS.get(phase.means, "turn-ended"), phase.source, phase.at)
+
+
+def judge(state: State, harness: Harness, settings: Settings, now: float) -> Verdict:
+    if state.ended_at is not None:
+        if state.exit_code is None:
+            return Verdict("failed", None, "its pane vanished and left no exit code", state.ended_at)
+        return Verdict("exited", None, f"it ended with code {state.exit_code}", state.ended_at)
+
+    sight = _sight(state, settings, now)
+    seen_as = f"screen rule {sight.rule}"
+    if state.signal and not (sight.question and state.last_output > state.signal.at):
+        return state.signal
+    if sight.question and sight.state:
+        return Verdict("awaiting-input", REASONS[sight.state], seen_as, state.last_output)
+    if state.phase and (reported := _reported(state.phase, sight, now)):
+        return reported
+    if sight.state == "working":
+        return Verdict("working", None, seen_as, state.last_output)
+    if sight.state in REASONS:
+        return Verdict("awaiting-input", REASONS[sight.state], seen_as, state.last_output)
+    if sight.state == "ready":
+        return Verdict("idle", None, seen_as, state.last_output)
+
+    age = now - state.started_at
+    if settings.detect and harness.has_ready_rule:
+        if not state.was_ready and age < STARTUP_LIMIT:
+            return Verdict("starting", None, "no ready rule has matched yet", state.started_at)
+    elif not state.had_output and not state.phase and age < settings.idle_threshold:
+        return Verdict("starting", None, "no output yet", state.started_at)
+    if state.phase:
+        return Verdict("idle", None, state.phase.source, state.phase.at)
+    if state.terminal:
+        return state.terminal
+    if now - state.last_output < settings.idle_threshold:
+        return Verdict("working", None, "real output within idle_threshold", state.last_output)
+    return Verdict(
+        "idle", None, "no real output within idle_threshold", state.last_output or state.started_at
+    )
+
+
+def next_change(state: State, settings: Settings, now: float) -> float:
+    """Seconds until time alone could change the verdict."""
+    moments = [
+        state.last_output + settings.idle_threshold,
+        state.started_at + settings.idle_threshold,
+        state.sent_at + settings.idle_threshold,
+    ]
+    if state.sight.needs_quiet:
+        moments.append(state.last_output + QUIET)
+    if state.verdict.status == "starting":
+        moments.append(state.started_at + STARTUP_LIMIT)
+    if state.phase:
+        moments += [state.phase.at + REDRAW_LAG, state.phase.at + QUEUE_LAG]
+    return min((moment - now for moment in moments if moment > now), default=float("inf"))
