@@ -1,0 +1,98 @@
+"""A handle on one session, for operations to work with."""
+
+from agentfactory.core.errors import AfError, NotFoundError
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.site import Site
+from agentfactory.core.harness.schema import Harness
+from agentfactory.core.model import Pane, Recipe, Session
+from agentfactory.core.scripts import Reply, Value
+from agentfactory.core.status.state import State
+from agentfactory.core.store.records import Record
+
+
+class Agent:
+    def __init__(self, site: Site, session_id: str) -> None:
+        self.site = site
+        self.id = session_id
+
+    @property
+    def record(self) -> Record:
+        if self.id not in self.site.records:
+            raise NotFoundError(f"session {self.id} has been removed")
+        return self.site.records[self.id]
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.record.recipe
+
+    @property
+    def state(self) -> State:
+        return self.record.state
+
+    @property
+    def harness(self) -> Harness:
+        return self.site.harness(self.record.recipe.id)
+
+    @property
+    def pane(self) -> Pane | None:
+        return self.site.panes.get(self.id) if self.record.live else None
+
+    @property
+    def folder(self) -> str:
+        return self.site.folder(self.id)
+
+    @property
+    def session(self) -> Session:
+        record, site = self.record, self.site
+        recipe, state, spec = record.recipe, record.state, record.recipe.spec
+        verdict, pane, live = state.verdict, site.panes.get(self.id), record.live
+        waiting = verdict.status in ("awaiting-input", "done")
+        metadata = {"conversation": state.conversation, "background": state.sight.background if live else ""}
+        return Session(
+            id=self.id,
+            name=record.name,
+            definition=recipe.definition,
+            harness=spec.harness,
+            model=spec.model,
+            command=recipe.command,
+            work_dir=spec.work_dir,
+            status=verdict.status,
+            pid=state.pid,
+            pgid=state.pgid,
+            exit_code=None if live else state.exit_code,
+            service=spec.service,
+            log_path=recipe.log_path,
+            started_at=state.started_at,
+            last_active=max(state.last_output, state.started_at),
+            ended_at=state.ended_at,
+            metadata={key: value for key, value in metadata.items() if value},
+            host=site.host.name,
+            stale=live and (bool(site.problem) or self.id in site.hidden),
+            project=spec.project or None,
+            parent=recipe.parent,
+            reason=verdict.reason,
+            question=state.sight.question if verdict.status == "awaiting-input" else None,
+            seen=state.seen or not waiting,
+            branch=(recipe.checkout.branch or None) if recipe.checkout else None,
+            since=verdict.at,
+            doing=state.prompt or state.title,
+            reply=state.reply,
+            attached=live and pane is not None and pane.attached,
+        )
+
+    def require_live(self) -> None:
+        name = self.record.name
+        if not self.record.live:
+            raise AfError(f"{name} has finished ({self.session.label}); see af logs {self.id}")
+        if self.id in self.site.hidden:
+            raise AfError(f"{name} is running, but its tmux server's socket cannot be reached; see af doctor")
+
+    async def look(self, *, fresh: bool = False, wait: float = 0) -> None:
+        await self.site.look([self.id], fresh=fresh, wait=wait)
+
+    async def run(self, body: str, **values: Value) -> Reply:
+        return await runner.run(self.site.host, body, id=self.id, **values)
+
+    async def note(self, kind: str, payload: str = "") -> None:
+        """Appends an event to the session's file on its host."""
+        await self.run('record "$kind" "$payload" || reply disk; reply ok', kind=kind, payload=payload)

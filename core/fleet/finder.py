@@ -1,0 +1,58 @@
+"""From what the user typed to one session."""
+
+from agentfactory.core.errors import AfError, NotFoundError, UnreachableError
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.fleet.site import Site
+
+
+async def _candidates(sites: list[Site], name: str) -> list[Agent]:
+    return [Agent(site, each) for site in sites for each in await site.named(name)]
+
+
+async def _best(engine: Engine, found: list[Agent], name: str) -> list[Agent]:
+    """An id wins, then live names (the current project's first), then finished ones."""
+    live = [agent for agent in found if agent.record.live]
+    if len(live) > 1:
+        project = await engine.current_project()
+        live = [agent for agent in live if agent.recipe.spec.project == project] or live
+    return [agent for agent in found if agent.id == name] or live or found
+
+
+async def find(engine: Engine, reference: str, *, fresh: bool = False, stale_ok: bool = False) -> Agent:
+    """The session with this id, name or `host:name`, just looked at.
+
+    Another host is asked only if it is known to have a likely match, or if no match is known anywhere.
+    """
+    host, _, name = reference.rpartition(":")
+    sites = [engine.site(host)] if host else list(engine.sites.values())
+    known = await _candidates(sites, name)
+    asked: set[Site] = set()
+
+    async def ask(site: Site) -> None:
+        asked.add(site)
+        try:
+            await site.look([agent.id for agent in known if agent.site is site], fresh=fresh)
+        except UnreachableError:
+            if host and not known:
+                raise
+
+    likely = [agent.site for agent in await _best(engine, known, name)]
+    by_id = any(agent.id == name for agent in known)
+    await gather(ask, dict.fromkeys(likely if by_id else [sites[0], *likely]))
+    best = await _best(engine, await _candidates(sites, name), name)
+    if not best and len(asked) < len(sites):
+        await gather(ask, [site for site in sites if site not in asked])
+        best = await _best(engine, await _candidates(sites, name), name)
+
+    if not best:
+        raise NotFoundError(f"no session {reference!r}; af status --all lists them")
+    if len(best) > 1:
+        raise AfError(f"{name!r} names {len(best)} sessions; use an id: {', '.join(a.id for a in best[:20])}")
+    agent = best[0]
+    if agent.site not in asked:
+        known = best
+        await ask(agent.site)
+    if agent.site.problem and not stale_ok:
+        raise UnreachableError(agent.site.problem)
+    return agent

@@ -1,0 +1,78 @@
+"""The one interface between the engine and a machine. Nothing above it knows whether a host is remote."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import NamedTuple, Protocol
+
+from anyio.abc import ByteSendStream
+
+
+class Outcome(NamedTuple):
+    code: int
+    stdout: bytes
+    stderr: str
+
+
+class Probe(NamedTuple):
+    """A file to read if its size is not `offset`. A missing file has size 0, and a shorter one is read anew."""
+
+    path: str
+    offset: int
+    cap: int | None = None  # read no more than this much of the end
+    tmux: str = ""  # commands to run if it changed; the same commands run once
+    urgent: bool = False  # a wait ends as soon as it changes
+
+
+class Chunk(NamedTuple):
+    size: int
+    data: bytes  # ends at `size`
+    modified: float  # on the host's clock
+
+
+class Reading(NamedTuple):
+    chunks: dict[str, Chunk]  # only the files that changed
+    tmux: Outcome | None  # None if there was nothing to run
+    skew: float = 0  # this machine's clock less the host's
+
+
+class Host(Protocol):
+    """Failures of the link are UnreachableError. `data_dir` and `af_command` are known after `connect`."""
+
+    name: str
+    socket: str
+    tmux: str  # the program
+    data_dir: str
+    af_command: str  # shell words that run af there, or ""
+
+    async def connect(self) -> None:
+        """Cheap once it has succeeded."""
+
+    async def aclose(self) -> None: ...
+
+    async def run(self, script: str) -> Outcome:
+        """Runs a POSIX `sh` script in `/`, once and whole or not at all, whatever then happens to the caller.
+
+        The script shows in no argument list, and its stdin is empty. It runs as `sh -s af-script`,
+        by which `af kill` knows to spare it.
+        """
+
+    async def read(
+        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
+    ) -> Reading:
+        """One round trip: reads the files that changed, then runs `tmux` and their commands in one client.
+
+        With `wait`, the host first waits up to that long for a change. Files that are not urgent are
+        checked every `patience` seconds.
+        """
+
+    def feed(self, script: str) -> AbstractAsyncContextManager[ByteSendStream]:
+        """Runs a script that reads its stdin until it ends. What is sent arrives in order, with no reply."""
+
+    async def terminal(self, script: str) -> int:
+        """Runs a script on the user's terminal, and returns its exit code."""
+
+    def environment(self) -> str:
+        """A script that prints, as `export` lines, the environment that a new session starts from."""
+
+    def absolute(self, path: str) -> str:
+        """A folder as the user named it, in full. An empty one is the default folder."""

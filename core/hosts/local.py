@@ -1,0 +1,161 @@
+"""This machine as a host."""
+
+import os
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import TypeVar
+
+import anyio
+from anyio.abc import ByteSendStream
+
+from agentfactory.core.errors import AfError, SetupError
+from agentfactory.core.hosts.base import Chunk, Outcome, Probe, Reading
+from agentfactory.core.model import LOCAL
+
+T = TypeVar("T")
+_URGENT_POLL = 0.02
+_TMUX_TIMEOUT = 15
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    # Cancelling abandons the thread and never kills its process: a change must finish once it has begun.
+    return await anyio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1))
+
+
+def _size(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except FileNotFoundError:
+        return 0
+
+
+def _chunk(probe: Probe) -> Chunk:
+    try:
+        with open(probe.path, "rb", buffering=0) as file:
+            info = os.fstat(file.fileno())
+            start = probe.offset if probe.offset <= info.st_size else 0
+            if probe.cap is not None:
+                start = max(start, info.st_size - probe.cap)
+            return Chunk(info.st_size, os.pread(file.fileno(), info.st_size - start, start), info.st_mtime)
+    except FileNotFoundError:
+        return Chunk(0, b"", 0)
+
+
+def _await_change(probes: Sequence[Probe], wait: float, patience: float, abandoned: threading.Event) -> None:
+    urgent = [probe for probe in probes if probe.urgent]
+    start = swept = time.monotonic()
+    while (now := time.monotonic()) < start + wait and not abandoned.is_set():
+        sweep = now - swept >= patience
+        swept = now if sweep else swept
+        for probe in probes if sweep else urgent:
+            if _size(probe.path) != probe.offset:
+                return
+        time.sleep(min(_URGENT_POLL, start + wait - now))
+
+
+class LocalHost:
+    name = LOCAL
+
+    def __init__(self, socket: str, data_dir: str, tmux: str) -> None:
+        self.socket = socket
+        self.data_dir = data_dir
+        self.tmux = tmux
+        self.af_command = shlex.join([sys.executable, "-P", "-m", "agentfactory"])
+
+    async def connect(self) -> None:
+        pass
+
+    async def aclose(self) -> None:
+        pass
+
+    def _outside(self) -> dict[str, str]:
+        """Our helpers belong to neither the session nor the tmux that af may be running in."""
+        return {name: value for name, value in os.environ.items() if name not in ("AF_SESSION_ID", "TMUX")}
+
+    def _call(self, argv: list[str], stdin: str, timeout: float | None = None) -> Outcome:
+        done = subprocess.run(
+            argv,
+            input=stdin.encode(errors="surrogateescape"),
+            capture_output=True,
+            cwd="/",
+            env=self._outside() if timeout is None else None,
+            start_new_session=True,
+            timeout=timeout,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
+
+    async def run(self, script: str) -> Outcome:
+        # The braces make a script that was cut short a syntax error.
+        whole = f"{{ trap : HUP PIPE\n{script}\n}} </dev/null\n"
+        return await _in_thread(lambda: self._call(["/bin/sh", "-s", "af-script"], whole))
+
+    def _read(self, probes: Sequence[Probe], tmux: str) -> Reading:
+        changed = [probe for probe in probes if _size(probe.path) != probe.offset]
+        chunks = {probe.path: _chunk(probe) for probe in changed}
+        script = "".join(dict.fromkeys([tmux, *(probe.tmux for probe in changed)]))
+        if not script:
+            return Reading(chunks, None)
+        argv = [self.tmux, "-u", "-L", self.socket, "source-file", "-"]
+        try:
+            return Reading(chunks, self._call(argv, script, _TMUX_TIMEOUT))
+        except OSError as error:
+            return Reading(chunks, Outcome(127, b"", str(error)))
+        except subprocess.TimeoutExpired:
+            raise SetupError(
+                f"the tmux server on socket {self.socket} does not answer; is it stopped?"
+            ) from None
+
+    async def read(
+        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
+    ) -> Reading:
+        abandoned = threading.Event()
+
+        def work() -> Reading:
+            _await_change(probes, wait, patience, abandoned)
+            return Reading({}, None) if abandoned.is_set() else self._read(probes, tmux)
+
+        try:
+            return await _in_thread(work)
+        except OSError as error:
+            raise SetupError(f"cannot read {error.filename}: {error.strerror}") from None
+        finally:
+            abandoned.set()
+
+    @asynccontextmanager
+    async def feed(self, script: str) -> AsyncIterator[ByteSendStream]:
+        process = await anyio.open_process(
+            ["/bin/sh", "-c", script],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env=self._outside(),
+            start_new_session=True,
+        )
+        assert process.stdin
+        try:
+            yield process.stdin
+        finally:
+            with anyio.CancelScope(shield=True):
+                await process.aclose()
+
+    async def terminal(self, script: str) -> int:
+        return await _in_thread(lambda: subprocess.call(["/bin/sh", "-c", script], env=self._outside()))
+
+    def environment(self) -> str:
+        lines = [
+            f"command export {name}={shlex.quote(value)}\n"
+            for name, value in os.environ.items()
+            if name.isascii() and name.isidentifier()
+        ]
+        return f"printf %s {shlex.quote(''.join(lines))}"
+
+    def absolute(self, path: str) -> str:
+        try:
+            return os.path.abspath(os.path.expanduser(path))
+        except FileNotFoundError:
+            raise AfError("the current folder no longer exists; change to another, or give -C") from None

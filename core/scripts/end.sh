@@ -1,0 +1,77 @@
+# Ends a session's processes. Given: force (SIGKILL at once, detached jobs too), grace, timeout.
+umask 077
+
+# Lines of PID PARENT GROUP STATE NAME.
+processes() {
+    if [ -d /proc/self ]; then
+        cat /proc/[0-9]*/stat 2>/dev/null | LC_ALL=C awk '{
+            name = $0; sub(/^[^(]*\(/, "", name); sub(/\) [^)]*$/, "", name)
+            pid = $1; sub(/^.*\) /, ""); print pid, $2, $3, $1, name }'
+    else
+        ps -axo pid=,ppid=,pgid=,stat=,ucomm=
+    fi
+}
+
+# A job that has left both the group and the family tree still has the session's id in its environment.
+marked() {
+    if [ -d /proc/self ]; then
+        LC_ALL=C grep -l "AF_SESSION_ID=$id" /proc/[0-9]*/environ 2>/dev/null | cut -d/ -f3
+    else
+        ps -axEww -o pid=,command= | awk -v id="$id" 'index($0, " AF_SESSION_" "ID=" id) { print $1 }'
+    fi
+}
+
+# Lines of PID NAME for what the agent started. A tmux server and af's own scripts are spared, with all below them.
+family() {
+    scripts=$(processes | while read -r pid _ leader _ name; do
+        [ "$pid $name" = "$leader sh" ] && case $(arguments_of "$pid") in *" -s af-script"*) echo "$pid" ;; esac
+    done)
+    processes | awk -v group="$group" -v marked="$(marked | tr '\n' ' ')" -v spared="$$ $(echo "$scripts" | tr '\n' ' ')" '
+        BEGIN { split(marked, list, " "); for (i in list) ours[list[i]]; split(spared, list, " "); for (i in list) keep[list[i]] }
+        $4 !~ /^Z/ { parent[$1] = $2; name[$1] = $5
+            if ($3 == group) ours[$1]
+            if ($5 ~ /^tmux/ && $1 == $3 && $3 != group) keep[$1] }
+        END { for (pid in parent) {
+            for (up = pid; up in parent && !(up in keep) && !(up in ours); ) up = parent[up]
+            if (!(up in ours)) continue
+            for (up = pid; up in parent && !(up in keep) && up != group; ) up = parent[up]
+            if (!(up in keep)) print pid, name[pid] } }'
+}
+
+group_is_gone() {
+    ! kill -s 0 -- "-$group" 2>/dev/null || ! processes | awk -v group="$group" '$3 == group && $4 !~ /^Z/ { found = 1 } END { exit !found }'
+}
+
+# await_end SECONDS
+await_end() {
+    sleep "$1" >/dev/null 2>&1 &
+    timer=$!
+    until group_is_gone; do
+        kill -0 $timer 2>/dev/null || return 1
+        sleep 0.03
+    done
+    kill $timer 2>/dev/null
+    return 0
+}
+
+# Only tmux's word of this moment makes a process id safe to signal.
+group=$(tmx list-panes -t "$target" -F '#{?pane_dead,,#{pane_pid}}' 2>/dev/null | head -n 1)
+group=${group:-none}
+if [ "$force" ]; then
+    record closing signal
+    for _ in 1 2 3 4 5 6 7 8; do
+        pids=$(family | cut -d' ' -f1)
+        [ -n "$pids" ] || break
+        # shellcheck disable=SC2086
+        kill -s KILL $pids 2>/dev/null
+    done
+elif [ "$group" != none ] && ! await_end "$grace"; then
+    record closing signal
+    kill -s TERM -- "-$group"
+    kill -s CONT -- "-$group"
+    await_end "$timeout" || kill -s KILL -- "-$group"
+    await_end 2
+fi 2>/dev/null
+/bin/sh "$dir/session.sh" reap
+echo ended
+[ "$force" ] || family

@@ -1,0 +1,20 @@
+# Removes what is stored of finished sessions. Given: ids.
+umask 077
+mkdir -p "$fleet"
+running=$(tmx list-panes -a -F '#{?pane_dead,,#{session_name}}' 2>/dev/null)
+kept=''
+set --
+for id in $ids; do
+    case $running in *"af-$id"*)
+        kept="$kept $id"
+        continue
+        ;;
+    esac
+    set -- "$@" "sessions/$id" "logs/$id.log"
+    [ ! -e "$data/sessions/$id/parts" ] || rm -f "$data/logs/$id".*.log "$data/logs/$id".*.log.gz
+done
+(cd "$data" && rm -rf "$@") || reply disk
+for id in $ids; do
+    case $kept in *"$id"*) ;; *) announce - || reply disk ;; esac
+done
+reply ok "$kept"

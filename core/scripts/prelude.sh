@@ -1,0 +1,37 @@
+# Comes before every script. Given: data socket tmux id.
+dir=$data/sessions/$id
+log=$data/logs/$id.log
+fleet=$data/sockets/$socket
+target="=af-$id:"
+# A tmux condition. Pasting into a dead pane crashes the server, so tmux itself checks, where there is no race.
+alive="#{&&:#{==:#{session_name},af-$id},#{==:#{pane_dead},0}}"
+
+tmx() { "$tmux" -u -L "$socket" "$@"; }
+
+reply() {
+    printf '%s\n' "$*"
+    exit 0
+}
+
+# record KIND [PAYLOAD]
+record() { printf %s "${2-}" | /bin/sh "$dir/session.sh" record "$1" -; }
+
+# announce +|-: tells every reader to read this session again, or to forget it.
+announce() { printf '%s%s\n' "$1" "$id" >>"$fleet/roster" && echo >>"$fleet/wake"; }
+
+need_tmux() {
+    version=$("$tmux" -V 2>/dev/null) || reply no-tmux
+    case $version in
+    "tmux "[012].* | "tmux 3."[01] | "tmux 3."[01][!0-9]*) reply old-tmux "$version" ;;
+    esac
+}
+
+pane_is_alive() { [ "$(tmx list-panes -t "$target" -F '#{pane_dead}' 2>/dev/null)" = 0 ]; }
+
+# name_is_taken KEY: a tmux condition. tmux runs one command list at a time, which makes a claim atomic.
+name_is_taken() { printf '#{m:*/%s/*,#{S:#{?pane_dead,,/#{@af_name}/}}}' "$1"; }
+
+# arguments_of PID
+arguments_of() {
+    if [ -d /proc/self ]; then tr '\0' ' ' <"/proc/$1/cmdline"; else ps -o args= -p "$1"; fi
+} 2>/dev/null

@@ -1,0 +1,9 @@
+# Given: name name_key.
+umask 077
+said=$(tmx source-file - 2>/dev/null <<END
+if -F -t $target '$alive' { if -F '$(name_is_taken "$name_key")' { display -p taken } { set -t $target @af_name $name_key } }
+END
+)
+[ "$said" = taken ] && reply taken
+{ record rename "$name" && announce +; } || reply disk
+reply ok

@@ -1,0 +1,22 @@
+# Whatever types into a pane takes a numbered ticket, and waits for the one before. There is no lock to go stale.
+# Given: number, and strict if the caller's check of the screen is void once someone else has typed.
+umask 077
+pane_is_alive || reply dead
+until ln -s $$ "$dir/sends/$number" 2>/dev/null; do
+    [ -L "$dir/sends/$number" ] || reply disk
+    if [ "$strict" ]; then
+        record ticket "$number"
+        reply overtaken
+    fi
+    number=$((number + 1))
+done
+outcome=
+trap 'rm -rf "$dir/sends/$number.text"; record sent "$number $outcome"; true >"$dir/sends/$number.done"' EXIT
+record ticket "$number" || reply disk
+
+previous=$dir/sends/$((number - 1))
+while [ ! -e "$previous.done" ] && holder=$(readlink "$previous"); do
+    case $(arguments_of "$holder") in *af-script*) sleep 0.02 ;; *) break ;; esac
+done
+
+screen() { tmx capture-pane -p -t "$target"; }

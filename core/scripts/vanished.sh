@@ -1,0 +1,8 @@
+# For a session whose pane is dead or missing. Given: pane_pid.
+need_tmux
+/bin/sh "$dir/session.sh" reap 2>/dev/null
+# A server whose socket was deleted, or is under another TMUX_TMPDIR, still runs its agents.
+for _ in 1 2 3 4 5; do
+    case $(arguments_of "$pane_pid") in *"session.sh run $id"*) sleep 0.05 ;; *) reply gone ;; esac
+done
+reply hidden

@@ -1,0 +1,1 @@
+"""SQLite: definitions, preferences, and what has already been read from hosts."""

@@ -1,0 +1,65 @@
+"""What has been read from one host. It only saves reading again: the host's files are the truth."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from agentfactory.core.model import Recipe
+from agentfactory.core.status.state import State
+from agentfactory.core.store.database import Database
+from agentfactory.core.store.documents import REPLACE, Documents
+
+
+class Record(msgspec.Struct, frozen=True):
+    recipe: Recipe
+    state: State
+
+    @property
+    def name(self) -> str:
+        return self.state.name or self.recipe.spec.name
+
+    @property
+    def live(self) -> bool:
+        return self.state.ended_at is None
+
+
+_decode = msgspec.json.Decoder(Record).decode
+
+
+class Records:
+    def __init__(self, database: Database, site: str) -> None:
+        self._database = database
+        self._site = site
+
+    async def _where(self, condition: str, *values: object) -> list[Record]:
+        query = f"SELECT record FROM sessions WHERE site = ? AND {condition}"
+        return [_decode(record) for (record,) in await self._database.rows(query, self._site, *values)]
+
+    async def by_life(self, live: bool) -> list[Record]:
+        return await self._where("live = ?", live)
+
+    async def by_id(self, ids: Collection[str]) -> list[Record]:
+        return await self._where(
+            "id IN (SELECT value FROM json_each(?))", msgspec.json.encode(list(ids)).decode()
+        )
+
+    async def by_name(self, name: str) -> list[Record]:
+        return await self._where("name = ?", name)
+
+    async def roster_offset(self) -> int:
+        return await Documents(self._database, "roster", int).get(self._site) or 0
+
+    async def save(self, changed: Collection[Record], removed: Collection[str], roster_offset: int) -> None:
+        """The roster's offset goes with the records, so a slow writer makes others read again and miss nothing."""
+        async with self._database.transaction() as transaction:
+            await transaction.each(
+                "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)",
+                (
+                    (self._site, each.recipe.id, each.name, each.live, msgspec.json.encode(each))
+                    for each in changed
+                ),
+            )
+            await transaction.each(
+                "DELETE FROM sessions WHERE site = ? AND id = ?", ((self._site, each) for each in removed)
+            )
+            await transaction.rows(REPLACE, "roster", self._site, b"%d" % roster_offset)
