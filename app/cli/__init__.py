@@ -1,0 +1,1 @@
+"""Parsing, help, completion and output for the commands."""

@@ -1,0 +1,155 @@
+"""What can come next on a command line, for shells and for the `:` bar."""
+
+import contextlib
+import glob
+import itertools
+import os
+from collections.abc import Sequence
+
+from agentfactory.app.cli import table
+from agentfactory.app.cli.command import Arg, Command
+from agentfactory.app.cli.parser import GLOBAL, split_command
+from agentfactory.core.config.settings import load_settings
+from agentfactory.core.errors import AfError, UsageError
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.ops import definitions, listing
+from agentfactory.core.text import one_line
+
+# Each shell passes the words so far, the last one unfinished, and reads lines of `value<TAB>description`.
+SCRIPTS = {
+    "bash": r"""_af() {
+    local line=${COMP_LINE:0:COMP_POINT} words value
+    # COMP_WORDS is also split at : and =, so read the line as the shell would.
+    read -a words <<<"$line"
+    [[ $line == *[^\\][[:space:]] ]] && words+=("")
+    local whole=${words[${#words[@]}-1]} quote=
+    [[ $whole == [\"\']* ]] && quote=1 && words[${#words[@]}-1]=${whole:1}
+    COMPREPLY=()
+    while IFS=$'\t' read -r value _; do
+        [[ $value == */ ]] && compopt -o nospace 2>/dev/null
+        [[ $quote ]] || printf -v value %q "$value"
+        [[ $whole == *:* && $COMP_WORDBREAKS == *:* ]] && value=${value#*:}
+        COMPREPLY+=("${value/#\\~/\~}")
+    done < <(command af __complete "${words[@]:1}" 2>/dev/null)
+}
+complete -F _af af
+""",
+    "zsh": r"""#compdef af
+_af() {
+    local line
+    local -a found folders
+    for line in ${(f)"$(command af __complete "${(@Q)words[2,CURRENT]}" 2>/dev/null)"}; do
+        if [[ ${line%%$'\t'*} == */ ]]; then
+            folders=(1)
+        else
+            found+=("${${line%%$'\t'*}//:/\\:}${${line#*$'\t'}:+:${line#*$'\t'}}")
+        fi
+    done
+    (( $#folders )) && _files -/
+    _describe af found
+}
+if [[ $funcstack[1] == _af ]]; then _af "$@"; else compdef _af af; fi
+""",
+    "fish": """function __af_complete
+    set -l typed (commandline -ct | string unescape)
+    command af __complete (commandline -opc)[2..] "$typed" 2>/dev/null
+end
+complete -c af -f -a '(__af_complete)'
+""",
+}
+
+
+async def _values(engine: Engine, arg: Arg, typed: str) -> dict[str, str]:
+    match arg.completes:
+        case tuple(choices):
+            return dict.fromkeys(choices, "")
+        case "definition":
+            return {each.name: each.harness for each in await definitions.defs(engine)}
+        case "harness":
+            return dict.fromkeys(engine.catalog.names(), "")
+        case "host":
+            return dict.fromkeys(engine.sites, "")
+        case "project":
+            rows = await engine.database.rows("SELECT name FROM documents WHERE kind = 'project'")
+            return {name: "" for (name,) in rows}
+        case "folder" | "file":
+            paths = sorted(glob.glob(glob.escape(os.path.expanduser(typed)) + "*"))[:500]
+            found = [
+                typed + path.removeprefix(os.path.expanduser(typed)) + "/" * os.path.isdir(path)
+                for path in paths
+            ]
+            return {path: "" for path in found if path.endswith("/") or arg.completes == "file"}
+        case "live" | "finished" | "session":
+            # Other hosts' sessions are offered as last seen: a Tab must not wait for a network.
+            await engine.local.look()
+            for site in engine.sites.values():
+                await site.load(live=True)
+                await site.load(live=arg.completes == "live")
+            sessions = listing.known_sessions(engine, all=True)
+            wanted = {"live": [True], "finished": [False]}.get(arg.completes, [True, False])
+            return {each.address: each.label for each in sessions if each.live in wanted}
+    return {}
+
+
+def _expected(command: Command, words: Sequence[str]) -> Arg | None:
+    """The flag or operand that the next word is a value of."""
+    valued = {
+        name: arg
+        for arg in (*command.args, *GLOBAL)
+        if arg.metavar and arg.times != "?"
+        for name in arg.names
+    }
+    if words and words[-1] in valued:
+        return valued[words[-1]]
+    given = sum(
+        not word.startswith("-") and before not in valued
+        for before, word in zip(["", *words], words, strict=False)
+    )
+    operands = [arg for arg in command.args if not arg.is_flag]
+    if given < len(operands):
+        return operands[given]
+    return operands[-1] if operands and operands[-1].times in "*+" else None
+
+
+async def candidates(engine: Engine, words: Sequence[str], typed: str) -> dict[str, str]:
+    """Every value that could follow `words`, with a description. The caller filters by `typed`."""
+    try:
+        name, others = split_command(words)
+    except UsageError:
+        return {sub: table.load(f"{words[-1]} {sub}").summary for sub in table.subcommands(words[-1])}
+    first = name == "dashboard" and name not in words
+    command = table.load(table.AGENT if first else name)
+    if "--" in others:
+        return {}
+    arg = _expected(command, others)
+    if typed.startswith("-") and not (arg and arg.is_flag):
+        return {flag: arg.help for arg in (*command.args, *GLOBAL) if arg.is_flag for flag in arg.names}
+    if arg:
+        return await _values(engine, arg, typed)
+    if not first and name != "help":
+        return {}
+    agents = {
+        binary: f"start {each}"
+        for each in engine.catalog.names()
+        if (binary := engine.catalog.get(each).binary)
+    }
+    agents |= {each.name: f"start {each.harness}" for each in await definitions.defs(engine)}
+    commands = {
+        each.split()[0]: table.load(each).summary for each in reversed(table.MODULES) if each != table.AGENT
+    }
+    return agents | dict(reversed(commands.items()))
+
+
+async def complete_for_shell(line: list[str]) -> str:
+    *words, typed = line or [""]
+    flags = dict(itertools.pairwise(words))
+    with contextlib.suppress(AfError):
+        settings, _ = load_settings(socket=flags.get("--socket"), data_dir=flags.get("--data-dir"))
+        async with Engine(settings) as engine:
+            found = await candidates(engine, words, typed)
+        return "".join(
+            f"{value}\t{one_line(about)}\n"
+            for value, about in found.items()
+            if value.startswith(typed) and value.isprintable()
+        )
+    return ""

@@ -1,0 +1,91 @@
+"""Runs one command from a shell: real streams in, an exit code out."""
+
+import gc
+import os
+import sys
+
+import anyio
+
+from agentfactory.app.cli.command import Call, Command
+from agentfactory.app.cli.parser import parse
+from agentfactory.core.config.settings import load_settings
+from agentfactory.core.errors import AfError, UsageError, sole_error
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.text import one_line
+
+
+def _write(data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        view = view[os.write(1, view) :]
+
+
+def _warn(message: str) -> None:
+    os.write(2, f"af: {one_line(message, 2000)}\n".encode(errors="replace"))
+
+
+def _read_input(limit: int) -> str:
+    data = sys.stdin.buffer.read(limit + 2)
+    if len(data) > limit + 1:
+        raise UsageError(f"standard input is over {limit >> 20} MiB; put it in a file and name that")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"standard input is not UTF-8 (at byte {error.start}); convert it first") from None
+
+
+async def _ask(question: str, secret: bool) -> str | None:
+    import getpass
+
+    def prompt() -> str:
+        if secret:
+            return getpass.getpass(f"{question} ")
+        os.write(2, f"{question} ".encode())
+        return input()
+
+    try:
+        return await anyio.to_thread.run_sync(prompt, abandon_on_cancel=True)
+    except EOFError:
+        return None
+
+
+async def _run(command: Command, call: Call) -> int:
+    if not command.needs_engine:
+        gc.enable()
+        return await command.run(call) or 0
+    settings, warnings = load_settings(socket=call.args.socket, data_dir=call.args.data_dir)
+    for warning in warnings:
+        _warn(f"warning: {warning}")
+    async with Engine(settings, asker=_ask if os.isatty(0) and os.isatty(2) else None) as call.engine:
+        gc.freeze()
+        gc.enable()
+        return await command.run(call) or 0
+
+
+def run(words: list[str]) -> int:
+    try:
+        if any("\udc80" <= char <= "\udcff" for word in words if not word.isascii() for char in word):
+            raise UsageError("an argument is not valid UTF-8; convert it first")
+        if words[:1] == ["__complete"]:
+            from agentfactory.app.cli.completion import complete_for_shell
+
+            _write(anyio.run(complete_for_shell, words[1:]).encode())
+            return 0
+        terminal = os.isatty(1)
+        command, args = parse(words or ["dashboard" if terminal and os.isatty(0) else "help"])
+        colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        width = (os.get_terminal_size(1).columns or None) if terminal else None
+        return anyio.run(
+            _run, command, Call(args, _write, _warn, colour=colour, width=width, read_input=_read_input)
+        )
+    except Exception as raised:
+        error = sole_error(raised)
+        if isinstance(error, BrokenPipeError):
+            return 0
+        if isinstance(error, AfError):
+            _warn(str(error))
+            return error.exit_code
+        if os.environ.get("AF_DEBUG"):
+            raise
+        _warn(f"unexpected {type(error).__name__}: {error}; run again with AF_DEBUG=1 for the details")
+        return 1

@@ -1,0 +1,44 @@
+"""Where each command is declared. A run imports only the module that it needs."""
+
+import importlib.util
+
+from agentfactory.app.cli.command import Command
+
+AGENT = "AGENT"  # stands for any first word that is not a command
+
+# Heading, then each module of `app.commands` with its commands.
+GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Start": {"terminal": ("dashboard", "demo", AGENT, "attach"), "opening": ("open",)},
+    "Look": {"status": ("status",), "reading": ("peek", "logs"), "triage": ("inbox", "answer", "explain")},
+    "Drive": {"driving": ("send", "key", "interrupt", "rename"), "waiting": ("signal", "wait")},
+    "End": {"ending": ("close", "kill", "rm", "prune")},
+    "Work": {"changes": ("diff",), "restoring": ("resume", "restore")},
+    "Teams": {
+        "turns": ("ask", "result", "turns", "cancel"),
+        "projects": ("project create", "project list", "project switch", "project close"),
+        "delegation": ("mcp", "skill"),
+    },
+    "Hosts": {"hosts": ("host add", "host list", "host rm", "forward")},
+    "Definitions": {"definitions": ("define", "defs", "rm-def")},
+    "Set-up": {"upkeep": ("doctor", "completion", "version", "help")},
+}
+GROUPS = {
+    heading: present
+    for heading, modules in GROUPS.items()
+    if (
+        present := {
+            m: n for m, n in modules.items() if importlib.util.find_spec(f"agentfactory.app.commands.{m}")
+        }
+    )
+}
+MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
+
+
+def load(name: str) -> Command:
+    module = importlib.import_module(f"agentfactory.app.commands.{MODULES[name]}")
+    return next(each for each in vars(module).values() if isinstance(each, Command) and each.name == name)
+
+
+def subcommands(word: str) -> list[str]:
+    """`add`, `list` and `rm` for `host`."""
+    return [name.partition(" ")[2] for name in MODULES if name.startswith(f"{word} ")]

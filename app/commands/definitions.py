@@ -1,0 +1,61 @@
+from agentfactory.app.cli import render
+from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
+from agentfactory.app.commands.opening import announce
+from agentfactory.app.commands.recipe_flags import RECIPE, options, pair
+from agentfactory.core.ops import definitions, opening
+
+NAME = Arg("name", "the definition's name", completes="definition")
+
+
+@command(
+    "define",
+    "Save a way to open a session, or change one",
+    NAME,
+    *RECIPE,
+    Arg("--config", "set a value for the harness's template; may be repeated", "K=V", pair, times="*"),
+    Arg("--from", "start from this session's recipe", "SESSION", completes="session"),
+    Arg("--open", "open it too"),
+    QUIET,
+    examples=[
+        "af define reviewer --harness claude-code --model opus -C ~/src/api",
+        "af define copy --from api --open",
+    ],
+    passes_on=True,
+)
+async def define(call: Call) -> None:
+    """Only the fields given change."""
+    args = call.args
+    given = options(args)
+    given["config"] = dict(args.config or ())
+    await definitions.define(call.engine, args.name, source=getattr(args, "from"), **given)
+    if args.open:
+        announce(call, await opening.open(call.engine, args.name))
+    else:
+        call.say(f"defined {args.name}")
+
+
+@command("defs", "List the definitions", JSON, examples=["af defs --json"])
+async def defs(call: Call) -> None:
+    """The JSON includes the values of `env`."""
+    found = await definitions.defs(call.engine)
+    if call.args.json:
+        return call.json([each.to_json() for each in found])
+    rows = [
+        (
+            d.name,
+            d.harness,
+            d.model,
+            d.host,
+            "yes" * d.service,
+            render.short_path(d.work_dir),
+            d.config.get("cmd", ""),
+        )
+        for d in found
+    ]
+    return render.table(call, ("NAME", "HARNESS", "MODEL", "HOST", "SERVICE", "WORKDIR", "COMMAND"), rows)
+
+
+@command("rm-def", "Remove a definition", NAME, QUIET, examples=["af rm-def reviewer"], destructive=True)
+async def rm_def(call: Call) -> None:
+    await definitions.rm_def(call.engine, call.args.name)
+    call.say(f"removed {call.args.name}")

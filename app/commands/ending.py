@@ -1,0 +1,106 @@
+from collections.abc import Awaitable, Callable
+
+from agentfactory.app.cli.command import HOST, LIVE, PROJECT, QUIET, Arg, Call, command
+from agentfactory.core.durations import parse_duration
+from agentfactory.core.errors import AfError, UsageError
+from agentfactory.core.fleet.engine import gather
+from agentfactory.core.model import LOCAL
+from agentfactory.core.ops import ending, forgetting, listing
+
+TARGETS = (
+    LIVE._replace(times="*"),
+    Arg("--all", "every live session on this machine, or of --host or --project"),
+    HOST,
+    PROJECT,
+    QUIET,
+)
+
+
+async def _each(call: Call, references: list[str], act: Callable[[str], Awaitable[None]]) -> int:
+    """One failure does not spare the rest. Returns the first failure's exit code."""
+
+    async def attempt(reference: str) -> int:
+        try:
+            await act(reference)
+        except AfError as error:
+            call.warn(str(error))
+            return error.exit_code
+        return 0
+
+    return next(filter(None, await gather(attempt, dict.fromkeys(references))), 0)
+
+
+async def _end(call: Call, verb: str, end: Callable[[str], Awaitable[ending.Ending]]) -> int:
+    args = call.args
+    if bool(args.all) == bool(args.session):
+        raise UsageError("name the sessions, or give --all, but not both")
+    if args.session and (args.host or args.project):
+        raise UsageError("--host and --project go with --all; name one session as HOST:NAME")
+
+    async def act(reference: str) -> None:
+        ended = await end(reference)
+        if ended.already:
+            call.warn(f"{ended.session.name} has already finished ({ended.session.label})")
+        else:
+            call.say(f"{verb} {ended.session.id}  {ended.session.name}")
+        if ended.left_running:
+            call.warn(f"{ended.session.name} left detached jobs running: {', '.join(ended.left_running)}")
+
+    if args.session:
+        return await _each(call, args.session, act)
+    sessions = await listing.status(
+        call.engine, host=args.host or (None if args.project else LOCAL), project=args.project
+    )
+    # An agent that ends everything must end itself last.
+    own = [each.id for each in sessions if each.id == call.engine.caller]
+    code = await _each(call, [each.id for each in sessions if each.id not in own], act)
+    return await _each(call, own, act) or code
+
+
+@command(
+    "close",
+    "Ask sessions to quit, then make them",
+    *TARGETS,
+    Arg("--timeout", "from SIGTERM to SIGKILL (default: close_timeout)", "DURATION", parse_duration),
+    examples=["af close api", "af close --all --timeout 3s"],
+    destructive=True,
+)
+async def close(call: Call) -> int:
+    """First the harness's quit keys, unless it is a service or shows a dialog or a draft. Two seconds later,
+    SIGTERM to its process group; after the timeout, SIGKILL. Detached jobs go on, and are named."""
+    return await _end(call, "closed", lambda each: ending.close(call.engine, each, timeout=call.args.timeout))
+
+
+@command("kill", "End sessions now", *TARGETS, examples=["af kill api"], destructive=True)
+async def kill(call: Call) -> int:
+    """SIGKILL, to detached jobs too. Sessions that the agent opened go on."""
+    return await _end(call, "killed", lambda each: ending.kill(call.engine, each))
+
+
+def _report(call: Call, removal: forgetting.Removal) -> None:
+    call.say(f"removed {removal.session.id}  {removal.session.name}")
+    if removal.kept:
+        call.warn(removal.kept)
+
+
+@command(
+    "rm",
+    "Forget finished sessions and their logs",
+    LIVE._replace(times="+", completes="finished"),
+    QUIET,
+    examples=["af rm api"],
+    destructive=True,
+)
+async def rm(call: Call) -> int:
+    async def act(reference: str) -> None:
+        _report(call, await forgetting.rm(call.engine, reference))
+
+    return await _each(call, call.args.session, act)
+
+
+@command(
+    "prune", "Forget all finished sessions and their logs", QUIET, examples=["af prune"], destructive=True
+)
+async def prune(call: Call) -> None:
+    for removal in await forgetting.prune(call.engine):
+        _report(call, removal)

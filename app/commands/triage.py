@@ -1,0 +1,89 @@
+import time
+
+from agentfactory.app.cli import render
+from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, command
+from agentfactory.app.commands.status import spell_question, warn_of_stale_hosts
+from agentfactory.core.durations import format_age
+from agentfactory.core.errors import AfError, UsageError
+from agentfactory.core.ops import explaining, triage
+from agentfactory.core.text import inert, one_line
+
+_MAX_SCREEN = 1 << 20
+
+
+@command("inbox", "List who needs you", JSON, examples=["af inbox"])
+async def inbox(call: Call) -> None:
+    """Blocked agents first, longest first, then those that have finished unseen."""
+    sessions = await triage.inbox(call.engine)
+    warn_of_stale_hosts(call)
+    if call.args.json:
+        return call.json([each.to_json() for each in sessions])
+    for each in sessions:
+        why = render.paint(call, each.reason or each.status, "yellow" if each.blocked else "green")
+        name = render.paint(call, inert(each.address), "bold")
+        call.write(f"{name}  {why}  {format_age(time.time() - each.since)}  {each.id}\n".encode())
+        body = spell_question(each.question) if each.question else one_line(each.reply, 400)
+        call.print("".join(f"    {line}\n" for line in body.splitlines()))
+    return None if sessions else call.print("Nobody needs you.")
+
+
+@command(
+    "answer",
+    "Answer the dialog on a session's screen",
+    LIVE,
+    Arg("choice", "an option's number, yes or no", completes=("yes", "no")),
+    QUIET,
+    examples=["af answer api yes", "af answer api 2"],
+)
+async def answer(call: Call) -> None:
+    """`yes` is the narrowest approval on offer."""
+    call.say(f"answered: {await triage.answer(call.engine, call.args.session, call.args.choice)}")
+
+
+def _read_screen(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            screen = file.read(_MAX_SCREEN + 1)
+    except OSError as error:
+        raise AfError(f"cannot read {path}: {error.strerror}") from None
+    if len(screen) > _MAX_SCREEN:
+        raise UsageError(f"{path} is over 1 MiB; give one screen, from tmux capture-pane -p -e")
+    return screen
+
+
+@command(
+    "explain",
+    "Show the evidence and the rule behind a status",
+    SESSION._replace(times="?"),
+    Arg("--harness", "with --screen: whose rules to apply", "NAME", completes="harness"),
+    Arg("--screen", "a saved tmux capture-pane -p -e, in place of a session", "FILE", completes="file"),
+    Arg("--title", "with --screen: the pane's title", "TITLE", default=""),
+    JSON,
+    examples=["af explain api", "af explain --harness codex --screen dialog.ansi --json"],
+)
+async def explain(call: Call) -> None:
+    args = call.args
+    if args.session and not (args.screen or args.harness):
+        found = await explaining.explain(call.engine, args.session)
+    elif args.screen and args.harness and not args.session:
+        found = explaining.explain_screen(
+            call.engine.catalog.get(args.harness), _read_screen(args.screen), args.title
+        )
+    else:
+        raise UsageError("give a session, or --harness and --screen")
+    if args.json:
+        body = {
+            "status": found.status,
+            "reason": found.reason,
+            "rule": found.rule,
+            "question": found.question,
+        }
+        return call.json(body | ({"evidence": found.evidence} if args.session else {}))
+    question = spell_question(found.question) if found.question else None
+    head = {
+        "status": (found.status, "bold"),
+        "reason": found.reason,
+        "because": found.rule,
+        "question": question,
+    }
+    return render.details(call, {**head, **found.evidence})

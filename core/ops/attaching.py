@@ -1,0 +1,41 @@
+"""Handing the user's terminal to a session."""
+
+import os
+
+from agentfactory.core.errors import AfError
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.finder import find
+
+# The redraw is put on record before the client resizes the pane, or it would count as output.
+_ATTACH = """
+/bin/sh "$dir/session.sh" resize
+record seen
+unset TMUX
+exec "$tmux" -u -L "$socket" attach-session -t "=af-$id" \\; display-message -d 2500 "$hint"
+"""
+
+
+def refuse_inside_session(engine: Engine, what: str) -> None:
+    if engine.caller:
+        raise AfError(f"{what} cannot run inside a session; detach first (C-b d), or use af peek and af send")
+
+
+def detach_keys() -> str:
+    """Inside the user's own tmux, the prefix has to get past that one first."""
+    return "C-b C-b d" if os.environ.get("TMUX") else "C-b d"
+
+
+def attach_script(agent: Agent) -> str:
+    agent.require_live()
+    return runner.compose(
+        agent.site.host, _ATTACH, id=agent.id, hint=f" {detach_keys()} detaches and leaves it running"
+    )
+
+
+async def attach(engine: Engine, session: str) -> int:
+    """Returns tmux's exit code once the user has detached."""
+    refuse_inside_session(engine, "attach")
+    agent = await find(engine, session)
+    return await agent.site.host.terminal(attach_script(agent))

@@ -1,0 +1,171 @@
+"""Delivering text to an agent: once, whole, and never into a dialog or over a draft."""
+
+import re
+import time
+
+from msgspec import Struct
+
+from agentfactory.core.errors import AfError, UsageError
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.finder import find
+from agentfactory.core.harness.schema import DIALOGS, Delivery
+from agentfactory.core.scripts import source, write
+from agentfactory.core.status.screen import read_screen
+from agentfactory.core.text import inert, one_line
+
+MAX_PROMPT = 4 << 20
+_CONFIRM_TIMEOUT = 15.0
+_DRAFT_LAG = 1.0  # how long the last send's text may still show in the composer
+
+
+class NotFreeError(AfError):
+    """A dialog or a draft is in the way. Nothing was typed, so it is safe to try again."""
+
+
+class Receipt(Struct, frozen=True):
+    id: str
+    name: str
+    bytes: int
+    confirmed: bool  # False: written, to a program that cannot say whether it took it
+    queued: bool = False
+
+
+def check_size(text: str) -> None:
+    if len(text.encode()) > MAX_PROMPT:
+        raise UsageError(f"the text is over {MAX_PROMPT >> 20} MiB; put it in a file and name that")
+
+
+def prepare(text: str, delivery: Delivery, *, literal: bool) -> str:
+    """The text as it is pasted: nothing in it can act as a key."""
+    text = inert(re.sub(r"\r\n?", "\n", text))
+    for rewrite in [*(delivery.literal if literal else []), *delivery.rewrite]:
+        text = re.sub(rewrite.match, rewrite.to, text, count=1)
+    return text
+
+
+def _pieces(text: str, chunk: int) -> list[str]:
+    return re.findall(rf"[^\n]{{1,{chunk}}}\n?|\n", text) if chunk else [text] * bool(text)
+
+
+def _obstacle(agent: Agent, text: str) -> str:
+    state, name = agent.state, agent.record.name
+    if state.sight.state in DIALOGS:
+        asked = one_line(state.sight.question.text, 80) if state.sight.question else ""
+        return f"{name} shows a dialog ({asked}); answer it with af answer or af attach, or give --force"
+    if state.sight.draft and not state.own_draft and text:
+        return f"{name} holds an unsent draft; send or clear it with af attach, or give --force"
+    return ""
+
+
+async def _await_free(agent: Agent, text: str) -> None:
+    while True:
+        agent.require_live()
+        state, harness = agent.state, agent.harness
+        starting = harness.has_ready_rule and state.verdict.status == "starting"
+        obstacle = _obstacle(agent, text)
+        lagging = state.sight.draft and time.time() - state.sent_at < _DRAFT_LAG
+        if not (starting or lagging or (state.sending and (obstacle or harness.has_ready_rule))):
+            if obstacle:
+                raise NotFreeError(obstacle)
+            return
+        await agent.look(fresh=True, wait=0.1)
+
+
+async def _await_submission(agent: Agent, submits: int, was_drafted: bool) -> None:
+    deadline = time.monotonic() + _CONFIRM_TIMEOUT
+    await agent.look(fresh=True)
+    while (
+        agent.state.submits <= submits
+        and agent.record.live
+        and not (was_drafted and not agent.state.sight.draft)
+    ):
+        if time.monotonic() > deadline:
+            raise AfError(
+                f"{agent.record.name} was given the text and Enter, but has not confirmed it;"
+                f" check with af peek {agent.id} before sending it again"
+            )
+        await agent.look(wait=0.25)
+
+
+async def deliver(
+    engine: Engine,
+    agent: Agent,
+    text: str,
+    *,
+    enter: bool = True,
+    delay: float | None = None,
+    force: bool = False,
+    literal: bool = False,
+    confirm: bool = True,
+    tag: str = "",
+) -> Receipt:
+    """For an agent that was just looked at afresh. A `tag` is delivered at most once, whoever tries."""
+    check_size(text)
+    harness, delivery, name = agent.harness, agent.harness.delivery, agent.record.name
+    pasted = prepare(text, delivery if enter else Delivery(), literal=literal)
+    pieces = _pieces(pasted, delivery.chunk)
+    writes = " &&\n".join(write(str(index), piece) for index, piece in enumerate(pieces)) or ":"
+    while True:
+        agent.require_live()
+        if not force:
+            await _await_free(agent, text)
+        state = agent.state
+        busy = harness.reports_turns and state.verdict.status == "working"
+        reply = await agent.run(
+            f"write_pieces() {{ {writes}; }}\n{source('ticket')}{source('send')}",
+            number=state.sends + 1,
+            strict=harness.has_ready_rule and not force,
+            pieces=len(pieces),
+            longest_line=max(map(len, pasted.encode().split(b"\n"))),
+            mode="draft" if not enter else "queue" if busy else "submit",
+            preview=one_line(text, 120),
+            submit_key=delivery.busy_key if busy else "Enter",
+            delay=float(engine.settings.send_delay if delay is None else delay),
+            gap=delivery.gap or 0,
+            echo_polls=150 if harness.has_ready_rule else 15,
+            guard="" if force else delivery.guard,
+            guard_lines=delivery.guard_lines,
+            tag=tag,
+        )
+        if reply.word != "overtaken":
+            break
+        await agent.look(fresh=True)
+
+    match reply.word:
+        case "dead":
+            raise AfError(f"{name} ended before the text could be submitted; see af logs {agent.id}")
+        case "dialog":
+            raise NotFreeError(f"{name} has just opened a dialog; answer it with af answer or af attach")
+        case "dialog-after-paste":
+            raise AfError(
+                f"{name} opened a dialog as the text was pasted, so Enter was not pressed; see af attach"
+            )
+        case "too-long":
+            raise AfError(
+                f"{name} reads whole lines, which its terminal cuts at {reply.detail} bytes; send shorter ones"
+            )
+        case "repeated":
+            raise AfError(f"{tag} has already been delivered to {name}")
+    screen = reply.body.decode(errors="replace")
+    was_drafted = harness.has_ready_rule and read_screen(harness.detect, screen).draft
+    confirmable = any(rule.means == "submitted" for rule in harness.events) or was_drafted
+    confirmed = confirm and enter and bool(text) and confirmable and state.sight.question is None
+    if confirmed:
+        await _await_submission(agent, state.submits, was_drafted)
+    return Receipt(agent.id, name, len(text.encode()), confirmed, busy and enter)
+
+
+async def send(
+    engine: Engine,
+    session: str,
+    text: str,
+    *,
+    enter: bool = True,
+    delay: float | None = None,
+    force: bool = False,
+    literal: bool = False,
+) -> Receipt:
+    """Pastes text into a session and submits it. With `literal`, `!cmd` and `/cmd` reach the model as text."""
+    agent = await find(engine, session, fresh=True)
+    return await deliver(engine, agent, text, enter=enter, delay=delay, force=force, literal=literal)
