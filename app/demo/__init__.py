@@ -1,0 +1,1 @@
+"""A throwaway fleet of scripted agents."""

@@ -1,0 +1,87 @@
+"""What the benchmarks share: a fleet of quiet sessions, the baseline, timing and the report."""
+
+import os
+import statistics
+import subprocess
+import time
+from contextlib import asynccontextmanager, contextmanager
+
+from agentfactory.core.config.settings import load_settings
+from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.ops import opening
+from tests.support.sandbox import TMUX, Sandbox
+
+QUIET = "seq 1 60; exec cat"
+# Per-session polling: three tmux calls for each session.
+POLL = """
+for name in $("$AF_TMUX" -L "$AF_SOCKET" list-sessions -F '#{session_name}'); do
+    "$AF_TMUX" -L "$AF_SOCKET" has-session -t "=$name"
+    "$AF_TMUX" -L "$AF_SOCKET" list-panes -t "=$name:" -F '#{pane_dead} #{pane_dead_status}'
+    "$AF_TMUX" -L "$AF_SOCKET" capture-pane -p -t "=$name:"
+done
+"""
+
+
+@contextmanager
+def inside(sandbox):
+    """Gives this process the sandbox's environment."""
+    saved = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(sandbox.env)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(saved)
+
+
+async def populate(engine, count, cmd=QUIET, prefix="s", **options):
+    async def one(number):
+        return await opening.open(engine, name=f"{prefix}{number}", cmd=cmd, work_dir="/", **options)
+
+    return await gather(one, range(count), limit=4)
+
+
+@asynccontextmanager
+async def fleet_of(count, cmd=QUIET):
+    """A sandbox and an engine with sessions named s0, s1 and so on."""
+    with Sandbox() as sandbox, inside(sandbox):
+        async with Engine(load_settings()[0]) as engine:
+            await populate(engine, count, cmd)
+            yield sandbox, engine
+
+
+def milliseconds(action, repeats=15):
+    """The median, after one run to warm up."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:]) * 1000
+
+
+async def async_milliseconds(action, repeats=15):
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        await action()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:]) * 1000
+
+
+def polling_baseline(sandbox, repeats=5):
+    return milliseconds(
+        lambda: subprocess.run(["sh", "-c", POLL], env=sandbox.env, capture_output=True), repeats
+    )
+
+
+def heading(title):
+    version = subprocess.run([TMUX, "-V"], capture_output=True, text=True).stdout.strip()
+    print(
+        f"\n### {title} ({version}, {os.cpu_count()} cores)\n\n| Measure | Result | Target |\n|---|---|---|"
+    )
+
+
+def report(measure, result, target=""):
+    print(f"| {measure} | {result} | {target} |", flush=True)
