@@ -11,6 +11,7 @@ from agentfactory.app.cli.parser import parse
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.errors import AfError, UsageError, sole_error
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.store.errands import carry_on
 from agentfactory.core.text import one_line
 
 
@@ -59,7 +60,10 @@ async def _run(command: Command, call: Call) -> int:
     async with Engine(settings, asker=_ask if os.isatty(0) and os.isatty(2) else None) as call.engine:
         gc.freeze()
         gc.enable()
-        return await command.run(call) or 0
+        carry_on(settings)
+        code = await command.run(call) or 0
+        carry_on(settings)  # the command may have ended an asker
+        return code
 
 
 def run(words: list[str]) -> int:

@@ -1,7 +1,7 @@
 from agentfactory.app.cli.command import JSON, Arg, Call, command
 from agentfactory.app.commands.recipe_flags import RECIPE, options
 from agentfactory.core.model import Session
-from agentfactory.core.ops import definitions, opening
+from agentfactory.core.ops import definitions, opening, sending
 
 
 def announce(call: Call, session: Session) -> None:
@@ -13,6 +13,7 @@ def announce(call: Call, session: Session) -> None:
     "Start a session in the background",
     Arg("definition", "definitions to open", times="*", completes="definition"),
     Arg("--name", "the session's name (default: the definition's, else the harness's)", "NAME"),
+    Arg("--prompt", "its first turn, delivered once it is ready; - reads standard input", "TEXT"),
     *RECIPE,
     Arg("-q --quiet", "print only the id"),
     JSON,
@@ -20,18 +21,20 @@ def announce(call: Call, session: Session) -> None:
         "af open --harness claude-code -C ~/src/api --name api",
         "af open --cmd 'npm run dev' --service --name web",
         "af open reviewer tester",
+        "af open --harness codex --worktree --prompt 'fix the flaky test'",
         "af open --harness codex -- --search",
     ],
     passes_on=True,
 )
 async def open_(call: Call) -> None:
     """Prints the id and the name. Flags override a definition's fields, and ARGS reach the agent as they are.
-    A name that is taken becomes NAME-2."""
+    A name that is taken becomes NAME-2. af result has the answer to --prompt."""
     args, opened = call.args, []
+    prompt = None if args.prompt is None else call.text([args.prompt], sending.MAX_PROMPT)
     for name in args.definition:
         await definitions.definition(call.engine, name)
     for name in args.definition or [None]:
-        opened.append(await opening.open(call.engine, name, name=args.name, **options(args)))
+        opened.append(await opening.open(call.engine, name, name=args.name, prompt=prompt, **options(args)))
         if not args.json:
             announce(call, opened[-1])
     if args.json:

@@ -10,10 +10,12 @@ from typing import Unpack
 
 from agentfactory.core.errors import NotFoundError, SetupError, UsageError
 from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.model import LOCAL, Definition, Recipe, Session
-from agentfactory.core.ops import checkouts, definitions, listing
+from agentfactory.core.ops import checkouts, definitions, lineage, listing, turns
 from agentfactory.core.ops.definitions import Options, overlay
 from agentfactory.core.ops.launch import launch
 from agentfactory.core.ops.names import MAX_NAME, check_name
@@ -37,6 +39,15 @@ async def installed_agents(engine: Engine, host: str | None = None) -> dict[str,
     return {name: binary for name, binary in binaries.items() if binary in found}
 
 
+async def _join_project(engine: Engine, spec: Definition, *, at_home: bool) -> None:
+    """The project named, else the parent's, else the current one. A child starts where its parent stands."""
+    if not spec.project and (parent := await lineage.caller(engine)) and parent.recipe.spec.project:
+        spec.project = parent.recipe.spec.project
+    elif name := spec.project or await engine.current_project():
+        project = await require_project(engine, name)
+        spec.project, spec.work_dir = name, spec.work_dir or project.work_dir * at_home
+
+
 async def _complete(engine: Engine, spec: Definition) -> Site:
     """Fills in the defaults, and returns where the session is to run."""
     if not spec.harness:
@@ -45,31 +56,48 @@ async def _complete(engine: Engine, spec: Definition) -> Site:
     spec.name = check_name(spec.name or spec.harness)
     site = engine.site(spec.host)
     await site.host.connect()
-    spec.project = spec.project or await engine.current_project()
+    if spec.mcp and not site.host.af_command:
+        raise SetupError(
+            f"--mcp needs af on {site.host.name}; install it there (uv tool install agentfactory),"
+            " or leave --mcp out"
+        )
+    await _join_project(engine, spec, at_home=site is engine.local)
     spec.work_dir = site.host.absolute(spec.work_dir)
     return site
 
 
 async def _start(engine: Engine, site: Site, spec: Definition, definition: str) -> Session:
+    parent = await lineage.caller(engine)
     recipe = Recipe(
         id="".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(6)),
         spec=spec,
         definition=definition,
-        parent=engine.caller,
+        parent=parent.id if parent else None,
         conversation=str(uuid.uuid4()),
     )
-    async with checkouts.prepared(engine, site, recipe):
+    async with lineage.room_for_child(engine, parent), checkouts.prepared(engine, site, recipe):
         return (await launch(engine, site, recipe)).session
 
 
 async def open(
-    engine: Engine, definition: str | None = None, *, name: str | None = None, **options: Unpack[Options]
+    engine: Engine,
+    definition: str | None = None,
+    *,
+    name: str | None = None,
+    prompt: str | None = None,
+    **options: Unpack[Options],
 ) -> Session:
-    """Starts a session from a definition, from options, or from both."""
+    """Starts a session from a definition, from options, or from both. `prompt` is queued as its first turn."""
+    if prompt is not None:
+        turns.check_prompt(prompt)
     base = await definitions.definition(engine, definition) if definition else Definition(name="")
     spec = overlay(base, options)
     spec.name = spec.name if name is None else check_name(name)
-    return await _start(engine, await _complete(engine, spec), spec, definition or "")
+    site = await _complete(engine, spec)
+    session = await _start(engine, site, spec, definition or "")
+    if prompt is not None:
+        await turns.queue(engine, Agent(site, session.id), prompt)
+    return session
 
 
 async def by_word(engine: Engine, word: str) -> Definition:
@@ -100,6 +128,8 @@ async def find_or_open(
     """For `af AGENT`: that agent's live session in this folder, or a new one. True if it is new."""
     base = await by_word(engine, word)
     spec = overlay(base, {"work_dir": work_dir, "host": host, "args": [*base.args, *args]})
+    if engine.site(spec.host) is engine.local:
+        spec.work_dir = spec.work_dir or "."  # this folder, whatever the project's is
     site = await _complete(engine, spec)
     if not new:
         for session in reversed(await listing.status(engine, host=site.host.name)):

@@ -1,0 +1,68 @@
+from agentfactory.app.cli import render
+from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
+from agentfactory.core.errors import UsageError
+from agentfactory.core.ops import projects
+
+NAME = Arg("name", "the project's name", completes="project")
+
+
+@command(
+    "project create",
+    "Create a named group of sessions",
+    NAME._replace(completes=None),
+    Arg("-C --workdir", "where its sessions start (default: this folder)", "DIR", completes="folder"),
+    QUIET,
+    examples=["af project create billing -C ~/src/billing"],
+)
+async def create(call: Call) -> None:
+    """For a project that exists, -C changes its folder."""
+    project, new = await projects.create_project(call.engine, call.args.name, work_dir=call.args.workdir)
+    verb = "created" if new else "updated" if call.args.workdir else "already have"
+    call.say(f"{verb} {project.name}  {render.short_path(project.work_dir)}")
+
+
+@command("project list", "List the projects", JSON, examples=["af project list"])
+async def list_(call: Call) -> None:
+    found = await projects.projects(call.engine)
+    if call.args.json:
+        return call.json(found)
+    if not found:
+        return call.print("No projects. Create one with af project create NAME.")
+    rows = [
+        ((each.name, "bold"), str(each.sessions), "yes" * each.current, render.short_path(each.work_dir))
+        for each in found
+    ]
+    return render.table(call, ("NAME", "SESSIONS", "CURRENT", "WORKDIR"), rows)
+
+
+@command(
+    "project switch",
+    "Choose the project that new sessions join",
+    NAME._replace(times="?"),
+    Arg("--none", "have new sessions join no project"),
+    QUIET,
+    examples=["af project switch billing", "af project switch --none"],
+)
+async def switch(call: Call) -> None:
+    name = call.args.name
+    if (name is None) != bool(call.args.none):
+        raise UsageError("name a project, or give --none, but not both")
+    await projects.switch_project(call.engine, name)
+    call.say(f"new sessions join {name or 'no project'}")
+
+
+@command(
+    "project close",
+    "Close a project's sessions",
+    NAME,
+    Arg("--forget", "remove the project as well"),
+    QUIET,
+    examples=["af project close billing"],
+    destructive=True,
+)
+async def close(call: Call) -> None:
+    """On every host. If it was the current project, new sessions then join none."""
+    for ended in await projects.close_project(call.engine, call.args.name, forget=bool(call.args.forget)):
+        call.say(f"closed {ended.session.id}  {ended.session.name}")
+        if ended.left_running:
+            call.warn(f"{ended.session.name} left detached jobs running: {', '.join(ended.left_running)}")

@@ -1,0 +1,105 @@
+"""The turns that this machine has yet to deliver, and the courier that delivers those nobody waits for.
+
+An errand is an empty file named `TURN@HOST`. Whoever sees to it holds a lock on it, as the courier does on
+its own file, so a process that is killed leaves nothing stale behind.
+"""
+
+import contextlib
+import fcntl
+import os
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Iterator
+from typing import NamedTuple
+
+import anyio
+
+from agentfactory.core.config.settings import Settings
+from agentfactory.core.errors import SetupError
+
+
+class Errand(NamedTuple):
+    turn: str
+    host: str
+
+
+@contextlib.contextmanager
+def _opened(path: str) -> Iterator[int]:
+    try:
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+    except OSError as error:
+        raise SetupError(f"cannot write {path}: {error.strerror}; check the data folder") from None
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextlib.asynccontextmanager
+async def exclusive(path: str) -> AsyncIterator[None]:
+    """One at a time, across tasks and processes."""
+    with _opened(path) as descriptor:
+        while not try_lock(descriptor):
+            await anyio.sleep(0.02)
+        yield
+
+
+class Errands:
+    def __init__(self, data_dir: str, socket: str) -> None:
+        self._folder = f"{data_dir}/errands/{socket}"
+
+    def _path(self, errand: Errand) -> str:
+        return f"{self._folder}/{errand.turn}@{errand.host}"
+
+    @contextlib.contextmanager
+    def attending(self, errand: Errand) -> Iterator[None]:
+        with _opened(self._path(errand)) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+
+    def drop(self, errand: Errand) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self._path(errand))
+
+    def unattended(self) -> list[Errand]:
+        found = []
+        with contextlib.suppress(OSError):
+            for name in os.listdir(self._folder):
+                turn, _, host = name.partition("@")
+                with contextlib.suppress(OSError), open(f"{self._folder}/{name}", "rb") as file:
+                    if host and try_lock(file.fileno(), fcntl.LOCK_SH):
+                        found.append(Errand(turn, host))
+        return found
+
+    def summon(self, arguments: list[str]) -> None:
+        """Starts a courier unless one holds the lock, which it inherits."""
+        with _opened(f"{self._folder}/courier") as lock:
+            if not try_lock(lock):
+                return
+            # Outside the caller's family and without its session's id, it survives `af kill` of the caller.
+            courier = [sys.executable, "-P", "-m", "agentfactory.core.ops.courier", *arguments]
+            subprocess.run(
+                ["/bin/sh", "-c", '"$@" &', "af-courier", *courier],
+                stdin=subprocess.DEVNULL,
+                stdout=lock,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                env={name: value for name, value in os.environ.items() if name != "AF_SESSION_ID"},
+                start_new_session=True,
+            )
+
+
+def carry_on(settings: Settings) -> None:
+    """Sends for a courier if a turn needs one. With nothing to deliver it costs one system call."""
+    errands = Errands(settings.data_dir, settings.socket)
+    if errands.unattended():
+        errands.summon([settings.data_dir, settings.socket])
