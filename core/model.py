@@ -3,7 +3,7 @@
 import time
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 LOCAL = "local"
 
@@ -57,9 +57,10 @@ class Checkout(Struct, frozen=True):
     """The git state that a session started from."""
 
     root: str
-    base: str = ""  # what a diff compares with
+    base: str = ""  # the commit; the files as they were are in the host's `baselines/<id>`
     branch: str = ""
     origin: str = ""  # the user's repository, when `root` is a worktree that af made
+    opened_in: str = ""  # and the folder that the user named
 
 
 class Recipe(Struct, kw_only=True):
@@ -73,7 +74,15 @@ class Recipe(Struct, kw_only=True):
     log_path: str = ""
     parent: str | None = None
     conversation: str = ""  # the id offered to a harness that lets us choose it
+    resumed: str = ""  # the conversation that the latest start went back to
     checkout: Checkout | None = None
+
+    @property
+    def reusable(self) -> Definition:
+        """The spec for another session like this one, which gets a worktree of its own if this has one."""
+        if self.checkout and self.checkout.origin:
+            return structs.replace(self.spec, work_dir=self.checkout.opened_in, worktree="")
+        return self.spec
 
 
 class Session(Struct, frozen=True, kw_only=True):

@@ -5,7 +5,7 @@ from agentfactory.core.durations import parse_duration
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.engine import gather
 from agentfactory.core.model import LOCAL
-from agentfactory.core.ops import ending, forgetting, listing
+from agentfactory.core.ops import ending, forgetting, listing, restoring
 
 TARGETS = (
     LIVE._replace(times="*"),
@@ -92,6 +92,9 @@ def _report(call: Call, removal: forgetting.Removal) -> None:
     destructive=True,
 )
 async def rm(call: Call) -> int:
+    """A worktree that af made goes too, with its branch, unless it holds work that is unsaved or not merged.
+    Your own checkout is never touched."""
+
     async def act(reference: str) -> None:
         _report(call, await forgetting.rm(call.engine, reference))
 
@@ -99,8 +102,23 @@ async def rm(call: Call) -> int:
 
 
 @command(
-    "prune", "Forget all finished sessions and their logs", QUIET, examples=["af prune"], destructive=True
+    "prune",
+    "Forget all finished sessions and their logs",
+    Arg("--all", "those that af restore would bring back, too"),
+    QUIET,
+    examples=["af prune", "af prune --all"],
+    destructive=True,
 )
 async def prune(call: Call) -> None:
-    for removal in await forgetting.prune(call.engine):
+    """Worktrees go as with af rm. One that was kept earlier goes once its work is merged."""
+    removals = await forgetting.prune(call.engine, all=bool(call.args.all))
+    for removal in removals:
         _report(call, removal)
+    told = {removal.kept for removal in removals}
+    for release in await forgetting.prune_worktrees(call.engine):
+        if not release.kept:
+            call.say(f"removed {release.folder}")
+        elif release.kept not in told and not call.args.quiet:
+            call.warn(release.kept)
+    if (spared := restoring.known_restorable(call.engine)) and not call.args.quiet:
+        call.warn(f"kept {len(spared)} that af restore would bring back; af prune --all forgets those too")

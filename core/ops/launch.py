@@ -2,10 +2,11 @@
 
 import os
 import shlex
+from collections.abc import Sequence
 
 import msgspec
 
-from agentfactory.core.errors import AfError, UsageError
+from agentfactory.core.errors import AfError, NotFoundError, UsageError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
@@ -25,9 +26,20 @@ _NOT_INHERITED = (
 )
 
 
-def _command(harness: Harness, recipe: Recipe, folder: str, resume: str) -> str:
+def no_folder(site: Site, folder: str, advice: str = "create it, or give another with -C") -> AfError:
+    where = "" if site.host.name == LOCAL else f" on {site.host.name}"
+    return AfError(f"there is no folder {folder}{where}; {advice}")
+
+
+class AlreadyRunningError(AfError):
+    """A session cannot be started again while it runs."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is already running; see it with af attach or af peek")
+
+
+def _command(harness: Harness, recipe: Recipe, folder: str, args: str) -> str:
     spec = recipe.spec
-    args = shlex.join(spec.args)
     fields: template.Fields = {
         "Name": spec.name,
         "Harness": spec.harness,
@@ -40,7 +52,7 @@ def _command(harness: Harness, recipe: Recipe, folder: str, resume: str) -> str:
         "Effort": spec.effort,
         "Autonomous": spec.autonomous,
         "Conversation": recipe.conversation,
-        "Resume": resume,
+        "Resume": recipe.resumed,
         "Mcp": f"{folder}/bin/af" if spec.mcp else "",
     }
     for flag in ("Effort", "Mcp"):
@@ -107,19 +119,23 @@ def _functions(engine: Engine, site: Site, recipe: Recipe, harness: Harness) -> 
 
 
 async def launch(
-    engine: Engine, site: Site, recipe: Recipe, *, again: bool = False, resume: str = ""
+    engine: Engine, site: Site, recipe: Recipe, *, again: bool = False, args: Sequence[str] | None = None
 ) -> Agent:
-    """Starts the recipe under the first free name. `again` reuses a finished session's id, log and events."""
+    """Starts the recipe under the first free name. `again` reuses a finished session's id, log and events.
+
+    `args` are given to the agent in place of the recipe's, this once.
+    """
+    words = shlex.join(recipe.spec.args if args is None else args)
     await site.host.connect()
     harness = engine.catalog.get(recipe.spec.harness)
     async for name in free_names(site, recipe.spec.project, recipe.spec.name, recipe.id):
         final = msgspec.structs.replace(
             recipe, spec=msgspec.structs.replace(recipe.spec, name=name), log_path=site.log_path(recipe.id)
         )
-        final.command = _command(harness, final, site.folder(recipe.id), resume)
+        final.command = _command(harness, final, site.folder(recipe.id), words)
         reply = await runner.run(
             site.host,
-            _functions(engine, site, final, harness) + source("open"),
+            _functions(engine, site, final, harness) + source("claim") + source("open"),
             id=recipe.id,
             work_dir=recipe.spec.work_dir,
             name_key=name_key(recipe.spec.project, name),
@@ -129,10 +145,15 @@ async def launch(
         )
         if reply.word != "taken":
             break
+    if reply.word == "no-folder" and again:
+        raise no_folder(
+            site, recipe.spec.work_dir, f"put it back, or forget the session with af rm {recipe.id}"
+        )
     if reply.word == "no-folder":
-        where = "" if site.host.name == LOCAL else f" on {site.host.name}"
-        raise AfError(f"there is no folder {recipe.spec.work_dir}{where}; create it, or give another with -C")
+        raise no_folder(site, recipe.spec.work_dir)
+    if reply.word == "removed":
+        raise NotFoundError(f"session {recipe.id} has been removed")
     if reply.word == "running":
-        raise AfError(f"{recipe.spec.name} is already running")
+        raise AlreadyRunningError(recipe.spec.name)
     await site.look([])
     return Agent(site, recipe.id)

@@ -5,12 +5,10 @@ running=$(tmx list-panes -a -F '#{?pane_dead,,#{session_name}}' 2>/dev/null)
 kept=''
 set --
 for id in $ids; do
-    case $running in *"af-$id"*)
-        kept="$kept $id"
-        continue
-        ;;
-    esac
-    set -- "$@" "sessions/$id" "logs/$id.log"
+    dir=$data/sessions/$id
+    case $running in *"af-$id"*) kept="$kept $id" && continue ;; esac
+    if is_claimed; then kept="$kept $id" && continue; fi
+    set -- "$@" "sessions/$id" "logs/$id.log" "baselines/$id"
     [ ! -e "$data/sessions/$id/parts" ] || rm -f "$data/logs/$id".*.log "$data/logs/$id".*.log.gz
 done
 (cd "$data" && rm -rf "$@") || reply disk

@@ -6,21 +6,29 @@ user_umask=$(umask)
 umask 077
 mkdir -p "$data/sessions" "$data/logs" "$fleet" || reply disk
 if [ "$again" ]; then
+    [ -e "$dir/recipe.json" ] || reply removed
+    claim || reply running
+    trap unclaim EXIT
+    pane_is_alive && reply running
     /bin/sh "$dir/session.sh" reap
     tmx has-session -t "=af-$id" 2>/dev/null && reply running
-    mkdir "$dir/opening" 2>/dev/null || [ -n "$(find "$dir/opening" -mmin +1)" ] || reply running
-    trap 'rmdir "$dir/opening"' EXIT
+    ln -f "$dir/recipe.json" "$dir/recipe.before" || reply disk
 else
     mkdir "$dir" || reply disk
 fi
 
 give_up() {
-    if [ "$again" ]; then rm -f "$dir/launch"; else rm -rf "$dir" "$log"; fi
+    if [ "$again" ]; then
+        rm -f "$dir/launch"
+        mv -f "$dir/recipe.before" "$dir/recipe.json" 2>/dev/null
+    else
+        rm -rf "$dir" "$log"
+    fi
     reply "$@"
 }
 
 cd "$dir" || give_up disk
-rm -rf logging bin session.sh
+[ -z "$again" ] || rm -f logging bin/af bin/af-hook
 {
     mkdir -p bin files sends && write_files && chmod 700 session.sh &&
         ln -s ../session.sh bin/af && ln -s ../session.sh bin/af-hook &&
@@ -79,5 +87,6 @@ while [ -e launch ] && [ $tries -lt 1000 ]; do
     sleep 0.005
 done
 [ ! -e launch ] || pane_is_alive || give_up tmux "$said"
+[ -z "$again" ] || rm -f recipe.before
 announce + || reply disk
 reply ok

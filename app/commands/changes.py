@@ -1,0 +1,43 @@
+from agentfactory.app.cli import render
+from agentfactory.app.cli.command import SESSION, Arg, Call, command
+from agentfactory.core.ops import changes
+from agentfactory.core.patch import FileDiff
+from agentfactory.core.text import inert
+
+_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def _row(file: FileDiff) -> list[render.Cell]:
+    path = f"{file.old_path} → {file.path}" if file.change == "renamed" else file.path
+    lines = "binary" if file.binary else f"+{file.added} -{file.removed}"
+    return [(file.change, {"added": "green", "deleted": "red"}.get(file.change, "")), lines, path]
+
+
+def _for_a_screen(call: Call, patch: bytes) -> bytes:
+    lines, in_head = [], False
+    for line in inert(patch.decode(errors="replace")).split("\n"):
+        in_head = line.startswith("diff --git ") or (in_head and not line.startswith("@@"))
+        lines.append(render.paint(call, line, "bold" if in_head and line else _STYLES.get(line[:1], "")))
+    return "\n".join(lines).encode()
+
+
+@command(
+    "diff",
+    "Show what a session's agent has changed",
+    SESSION,
+    Arg("--stat", "list the files, with lines added and removed"),
+    Arg("--json", "the same list as JSON"),
+    examples=["af diff api", "af diff api --stat", "af diff api | git apply"],
+)
+async def diff(call: Call) -> None:
+    """Everything that differs from when the session started: committed or not, and new files too.
+    Changes that were there before are left out. The index and the files are not touched."""
+    args = call.args
+    if args.json or args.stat:
+        files = await changes.changed_files(call.engine, args.session)
+        if args.json:
+            return call.json([file.to_json() for file in files])
+        return render.table(call, ("CHANGE", "LINES", "FILE"), [_row(file) for file in files])
+    patch = await changes.patch(call.engine, args.session)
+    call.write(_for_a_screen(call, patch) if call.width or call.colour else patch)
+    return None

@@ -1,0 +1,4 @@
+# Records what a session in a plain checkout starts from. Given: work_dir.
+cd "$work_dir" 2>/dev/null && root=$(git rev-parse --show-toplevel 2>/dev/null) && [ "$root" ] && cd "$root" || reply none
+printf 'ok\n%s\0%s\0%s' "$root" "$(git rev-parse -q --verify HEAD)" "$(current_branch)"
+start_baseline

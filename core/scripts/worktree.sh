@@ -1,0 +1,73 @@
+# Makes a session's worktree, or leaves nothing.
+# Given: work_dir branch slug, and the functions `configure` (sets copy and setup) and `environment`.
+command -v git >/dev/null || reply no-git
+cd "$work_dir" 2>/dev/null || reply no-folder
+top=$(LC_ALL=C git rev-parse --show-toplevel 2>&1) && [ "$top" ] || reply no-repository "$top"
+prefix=$(git rev-parse --show-prefix)
+cd "$top" || reply no-folder
+base=$(git rev-parse -q --verify HEAD) || reply no-commits
+parent=$(git symbolic-ref -q HEAD)
+# The main checkout, since this one may be another session's worktree and go first.
+origin=$(cd "$(git rev-parse --git-common-dir)" && pwd -P)
+origin=${origin%/.git}
+root=$data/worktrees/$(printf %s "${origin##*/}" | LC_ALL=C tr -c 'A-Za-z0-9_.-' - | cut -c1-60)-$id
+facts=$data/checkouts/$id
+(umask 077 && mkdir -p "$data/worktrees" "$facts") || reply disk
+
+own_branch='' said=''
+give_up() {
+    cd "$top" || exit
+    [ ! -e "$root" ] || git worktree remove --force --force "$root" >/dev/null 2>&1
+    [ -z "$own_branch" ] || git update-ref -d "refs/heads/$branch" "$base" >/dev/null 2>&1
+    rm -rf "$facts"
+    reply "$@"
+}
+create() { said=$(LC_ALL=C git branch --no-track -- "$1" "$base" 2>&1) && branch=$1 own_branch=1; }
+user_of_branch() { git worktree list --porcelain | awk -v ref="branch refs/heads/$branch" '/^worktree / { at = substr($0, 10) } $0 == ref { print at; exit }'; }
+
+if [ -z "$branch" ]; then
+    create "af/$slug" || create "af/$slug-$id" || create "af-$slug-$id" || give_up git "$said"
+else
+    [ "$(git check-ref-format --branch "$branch" 2>/dev/null)" = "$branch" ] || give_up bad-branch
+    create "$branch" || base=$(git rev-parse -q --verify "refs/heads/$branch") || give_up git "$said"
+fi
+# Git can trip over another worktree that is being added at the same moment.
+for tries_left in 3 2 1 0; do
+    user=$(user_of_branch 2>/dev/null)
+    [ -z "$user" ] || { own_branch='' && give_up in-use "$user"; }
+    said=$(environment && LC_ALL=C git worktree add -q "$root" "$branch" 2>&1) && break
+    [ $tries_left != 0 ] && [ ! -e "$root" ] || give_up git "$said"
+    sleep 0.1
+done
+
+# is_repository PATH|NAME
+is_repository() {
+    # shellcheck disable=SC3013
+    case $1 in /*) [ "$1" -ef "$origin" ] || [ "$1" -ef "$top" ] ;; *) [ "$1" = "${origin##*/}" ] ;; esac
+}
+copy='' setup=''
+configure
+said=$(
+    IFS='
+'
+    for path in $copy; do
+        [ -e "$path" ] && [ ! -e "$root/$path" ] || continue
+        mkdir -p "$(dirname "$root/$path")" 2>&1 && cp -pRH "./${path%/}" "$root/${path%/}" 2>&1 || exit
+    done
+) || give_up copy "$said"
+cd "$root" && mkdir -p "./$prefix" || give_up disk
+if [ "$setup" ]; then
+    (umask 077 && true >"$facts/setup.log")
+    (environment && AF_REPOSITORY=$top exec /bin/sh -c "$setup") >"$facts/setup.log" 2>&1 ||
+        give_up setup "$? $(grep . "$facts/setup.log" | tail -n 1)"
+fi
+
+# Ignored files that are still as they were at this moment are nobody's work.
+umask 077
+{
+    look ls-files -o -i --exclude-standard >"$facts/paths" && stamps "$facts/paths" >"$facts/ignored" &&
+        printf '%s\n' "$root" "$origin" "$branch" "$own_branch" "$parent" >"$facts/worktree"
+} || give_up disk
+rm -f "$facts/paths"
+printf 'ok\n%s\0%s\0%s\0%s\0%s' "$root" "$base" "$branch" "$origin" "$prefix"
+start_baseline
