@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.fleet.engine import Engine
+from tests.support.remote import Remote
 from tests.support.rig import Rig
 from tests.support.sandbox import Sandbox
 
@@ -38,8 +40,9 @@ async def engine(sandbox):
         yield opened
 
 
-@pytest.fixture(params=["local"])
+@pytest.fixture(params=["local", "ssh"])
 async def rig(request, sandbox):
     """The engine, once for each kind of host."""
-    async with Engine(load_settings()[0]) as opened:
-        yield Rig(sandbox, opened, request.param)
+    with Remote(sandbox, "ssh") if request.param == "ssh" else contextlib.nullcontext() as remote:
+        async with Engine(load_settings()[0]) as opened:
+            yield Rig(sandbox, opened, request.param, remote)

@@ -7,10 +7,11 @@ from typing import Self, TypeVar
 
 import anyio
 
-from agentfactory.core.config.settings import Settings
+from agentfactory.core.config.settings import HostSettings, Settings
 from agentfactory.core.errors import NotFoundError, SetupError, sole_error
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.harness.catalog import Catalog
+from agentfactory.core.hosts.base import Asker, Host
 from agentfactory.core.hosts.local import LocalHost
 from agentfactory.core.model import LOCAL
 from agentfactory.core.store.database import Database
@@ -18,9 +19,6 @@ from agentfactory.core.store.documents import Documents
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-# Asks a person: `(question, secret)`. It returns None if they decline.
-Asker = Callable[[str, bool], Awaitable[str | None]]
 
 
 async def gather(work: Callable[[T], Awaitable[R]], items: Iterable[T], limit: int = 16) -> list[R]:
@@ -51,13 +49,12 @@ class Engine:
         self.catalog = Catalog(settings.harnesses)
         self.database = Database(settings.data_dir)
         self.preferences = Documents(self.database, "preference", str)
-        self.local = Site(
-            LocalHost(settings.socket, settings.data_dir, settings.tmux),
-            self.database,
-            self.catalog,
-            settings,
-        )
-        self.sites = {LOCAL: self.local}
+        self.sites: dict[str, Site] = {}
+        self._sites_changed: anyio.Event | None = None
+        self._asking = anyio.Lock()
+        self.local = self._enlist(LocalHost(settings.socket, settings.data_dir, settings.tmux))
+        for name, host in settings.hosts.items():
+            self._enlist_remote(name, host)
         self.caller = os.environ.get("AF_SESSION_ID") or None  # the session that af is run in
 
     async def __aenter__(self) -> Self:
@@ -66,11 +63,63 @@ class Engine:
 
     async def __aexit__(self, *_: object) -> None:
         with anyio.CancelScope(shield=True):
-            for site in self.sites.values():
-                with contextlib.suppress(SetupError):  # what was not saved is read again next time
-                    await site.save()
-                await site.host.aclose()
+            for site in list(self.sites.values()):
+                await self._leave(site)
             await self.database.aclose()
+
+    async def _leave(self, site: Site) -> None:
+        with contextlib.suppress(SetupError):  # what was not saved is read again next time
+            await site.save()
+        await site.host.aclose()
+
+    def _enlist(self, host: Host) -> Site:
+        self.sites[host.name] = Site(host, self.database, self.catalog, self.settings)
+        return self.sites[host.name]
+
+    def _enlist_remote(self, name: str, settings: HostSettings) -> None:
+        from agentfactory.core.hosts.ssh.host import SshHost
+
+        self._enlist(SshHost(name, settings, lambda: self._ask_in_turn if self.asker else None))
+
+    async def _ask_in_turn(self, question: str, secret: bool) -> str | None:
+        """Several hosts may connect at once, and there is one person."""
+        async with self._asking:
+            return await self.asker(question, secret) if self.asker else None
+
+    async def set_hosts(self, hosts: dict[str, HostSettings]) -> None:
+        """Makes these the remote hosts. Those whose settings are the same keep their connections."""
+        before, self.settings.hosts = self.settings.hosts, hosts
+        self.sites = dict(self.sites)  # someone may be going through the old one
+        gone = [self.sites.pop(name) for name in before if hosts.get(name) != before[name]]
+        for name in hosts:
+            if name not in self.sites:
+                self._enlist_remote(name, hosts[name])
+        if self._sites_changed:
+            self._sites_changed.set()
+            self._sites_changed = None
+        for site in gone:
+            await self._leave(site)
+
+    async def follow_sites(self, follow: Callable[[Site], Awaitable[object]]) -> None:
+        """Runs `follow` on each host, present or to come, until that host is removed or this is cancelled."""
+        scopes: dict[Site, anyio.CancelScope] = {}
+
+        async def run(site: Site, scope: anyio.CancelScope) -> None:
+            with scope:
+                await follow(site)
+
+        try:
+            async with anyio.create_task_group() as tasks:
+                while True:
+                    for site in scopes.keys() - self.sites.values():
+                        scopes.pop(site).cancel()
+                    for site in self.sites.values():
+                        if site not in scopes:
+                            tasks.start_soon(run, site, scopes.setdefault(site, anyio.CancelScope()))
+                    self._sites_changed = self._sites_changed or anyio.Event()
+                    await self._sites_changed.wait()
+        except ExceptionGroup as group:
+            raise sole_error(group) from None
 
     def site(self, name: str | None) -> Site:
         if (name or LOCAL) not in self.sites:

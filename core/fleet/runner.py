@@ -2,7 +2,7 @@
 
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet import tmux
-from agentfactory.core.hosts.base import Host
+from agentfactory.core.hosts.base import Host, Outcome
 from agentfactory.core.model import LOCAL
 from agentfactory.core.scripts import Reply, Value, assign, source
 from agentfactory.core.text import one_line
@@ -16,7 +16,16 @@ def compose(host: Host, body: str, **values: Value) -> str:
 
 async def run(host: Host, body: str, **values: Value) -> Reply:
     await host.connect()
-    outcome = await host.run(compose(host, body, **values))
+    return _reply(host, await host.run(compose(host, body, **values)))
+
+
+async def query(host: Host, body: str, **values: Value) -> Reply:
+    """As `run`, and cheaper over SSH, for a script that changes nothing."""
+    await host.connect()
+    return _reply(host, await host.query(compose(host, body, **values)))
+
+
+def _reply(host: Host, outcome: Outcome) -> Reply:
     first, _, rest = outcome.stdout.partition(b"\n")
     word, _, detail = first.decode(errors="replace").partition(" ")
     where = "" if host.name == LOCAL else f" on {host.name}"

@@ -1,10 +1,18 @@
 """The one interface between the engine and a machine. Nothing above it knows whether a host is remote."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
 from anyio.abc import ByteSendStream
+
+# Asks a person: `(question, secret)`. It returns None if they decline.
+Asker = Callable[[str, bool], Awaitable[str | None]]
+
+
+def whole(script: str) -> str:
+    """What `sh -s` is given. The braces make a script that was cut short a syntax error."""
+    return f"{{ trap : HUP PIPE\n{script}\n}} </dev/null\n"
 
 
 class Outcome(NamedTuple):
@@ -56,13 +64,16 @@ class Host(Protocol):
         by which `af kill` knows to spare it.
         """
 
+    async def query(self, script: str) -> Outcome:
+        """As `run`, for a script that changes nothing. It leaves no receipt, and may run twice."""
+
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
     ) -> Reading:
         """One round trip: reads the files that changed, then runs `tmux` and their commands in one client.
 
         With `wait`, the host first waits up to that long for a change. Files that are not urgent are
-        checked every `patience` seconds.
+        checked every `patience` seconds. It may return early with nothing.
         """
 
     def feed(self, script: str) -> AbstractAsyncContextManager[ByteSendStream]:

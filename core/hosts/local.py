@@ -14,7 +14,7 @@ import anyio
 from anyio.abc import ByteSendStream
 
 from agentfactory.core.errors import AfError, SetupError
-from agentfactory.core.hosts.base import Chunk, Outcome, Probe, Reading
+from agentfactory.core.hosts.base import Chunk, Outcome, Probe, Reading, whole
 from agentfactory.core.model import LOCAL
 
 T = TypeVar("T")
@@ -90,9 +90,9 @@ class LocalHost:
         return Outcome(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
 
     async def run(self, script: str) -> Outcome:
-        # The braces make a script that was cut short a syntax error.
-        whole = f"{{ trap : HUP PIPE\n{script}\n}} </dev/null\n"
-        return await _in_thread(lambda: self._call(["/bin/sh", "-s", "af-script"], whole))
+        return await _in_thread(lambda: self._call(["/bin/sh", "-s", "af-script"], whole(script)))
+
+    query = run
 
     def _read(self, probes: Sequence[Probe], tmux: str) -> Reading:
         changed = [probe for probe in probes if _size(probe.path) != probe.offset]

@@ -73,4 +73,12 @@ async def watch_site(engine: Engine, site: Site, changed: Callable[[], object]) 
 
 async def watch(engine: Engine, changed: Callable[[], object]) -> None:
     """Follows every host until cancelled. No host waits for another; `known_sessions` has the result."""
-    await gather(lambda site: watch_site(engine, site, changed), engine.sites.values(), limit=1000)
+
+    async def follow(site: Site) -> None:
+        try:
+            await watch_site(engine, site, changed)
+        finally:
+            if site not in engine.sites.values():
+                changed()
+
+    await engine.follow_sites(follow)

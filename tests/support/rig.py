@@ -24,11 +24,14 @@ async def until(condition, timeout=PATIENCE):
 
 
 class Rig:
-    def __init__(self, sandbox, engine, host):
+    def __init__(self, sandbox, engine, host, remote=None):
         self.sandbox = sandbox
         self.engine = engine
         self.host = host
+        self.remote = remote  # None on the local host
         self.work = sandbox.work
+        self.home = (remote or sandbox).home
+        self.data = (remote or sandbox).data
 
     @property
     def site(self):

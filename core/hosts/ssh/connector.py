@@ -1,0 +1,91 @@
+"""Keeps one link to a host, however many tasks want it at once, and makes another when it has gone."""
+
+import asyncio
+import importlib
+import time
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+import anyio
+
+from agentfactory.core.hosts.base import Asker
+from agentfactory.core.hosts.ssh.faults import BrokenLinkError, LinkError, RefusedError
+
+if TYPE_CHECKING:
+    from agentfactory.core.hosts.ssh.link import Link
+    from agentfactory.core.hosts.ssh.login import Login
+
+_REST_AFTER_REFUSAL = 60.0  # servers ban an address that keeps failing to log in
+
+
+class Connector:
+    def __init__(
+        self,
+        destination: str,
+        ssh_config: str,
+        asker: Callable[[], Asker | None],
+        greet: Callable[["Link"], Awaitable[None]],
+    ) -> None:
+        self._route = (destination, ssh_config)
+        self._asker = asker
+        self._greet = greet
+        self._login: Login | None = None
+        self._link: Link | None = None
+        # A task of its own, so that a caller who is cancelled takes nobody's prompt or connection along.
+        self._attempt: asyncio.Task[Link | LinkError] | None = None
+        self._refusal: RefusedError | None = None
+        self._refused_until = 0.0
+        self._could_ask = False
+
+    async def link(self) -> "Link":
+        if self._link and not self._link.closed:
+            return self._link
+        if (
+            self._refusal
+            and time.monotonic() < self._refused_until
+            and self._could_ask >= bool(self._asker())
+        ):
+            raise RefusedError(str(self._refusal))
+        if not self._attempt or self._attempt.done():
+            self._attempt = asyncio.create_task(self._connect())
+        attempt = self._attempt
+        await asyncio.wait([attempt])
+        result = BrokenLinkError() if attempt.cancelled() else attempt.result()
+        if isinstance(result, LinkError):
+            raise type(result)(*result.args)
+        return result
+
+    async def _connect(self) -> "Link | LinkError":
+        # A quarter of a second, for which the workspace must not stop.
+        await anyio.to_thread.run_sync(importlib.import_module, "asyncssh")
+        from agentfactory.core.hosts.ssh.link import Link
+        from agentfactory.core.hosts.ssh.login import Login
+
+        self._login = self._login or Login(*self._route)
+        asker, link = self._asker(), None
+        try:
+            link = Link(await self._login.connect(asker), self._login.timeout)
+            await self._greet(link)
+            self._link = link
+            return link
+        except LinkError as error:
+            if isinstance(error, RefusedError):
+                self._refusal, self._could_ask = error, bool(asker)
+                self._refused_until = time.monotonic() + _REST_AFTER_REFUSAL
+            return error
+        finally:
+            if link and link is not self._link:
+                link.close()
+
+    def forgive(self) -> None:
+        """The next attempt is made at once, and may ask its questions again."""
+        self._refusal = None
+        if self._login:
+            self._login.declined = False
+
+    async def aclose(self, last_words: str) -> None:
+        if self._attempt and self._attempt.cancel():
+            await asyncio.wait([self._attempt], timeout=1)
+        if self._link:
+            self._link.close(last_words)
+            await anyio.lowlevel.checkpoint()

@@ -1,0 +1,19 @@
+"""How a link fails. `SshHost` turns these into errors that name the host."""
+
+
+class LinkError(Exception):
+    """The text is the cause, in words that can follow "cannot reach HOST: "."""
+
+
+class BrokenLinkError(LinkError):
+    def __str__(self) -> str:
+        return super().__str__() or "the connection was lost"
+
+
+class SilenceError(LinkError):
+    def __str__(self) -> str:
+        return "it does not answer"
+
+
+class RefusedError(LinkError):
+    """Trying again will not help until a person has done something."""

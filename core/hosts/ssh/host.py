@@ -1,0 +1,248 @@
+"""The `Host` interface over SSH."""
+
+import contextlib
+import os
+import posixpath
+import shlex
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import anyio
+from anyio.abc import ByteSendStream, ByteStream
+
+from agentfactory.core.config.settings import HostSettings
+from agentfactory.core.errors import SetupError, UnreachableError
+from agentfactory.core.hosts.base import Asker, Outcome, Probe, Reading, whole
+from agentfactory.core.hosts.ssh import wire
+from agentfactory.core.hosts.ssh.connector import Connector
+from agentfactory.core.hosts.ssh.faults import BrokenLinkError, LinkError, RefusedError
+from agentfactory.core.text import one_line
+
+if TYPE_CHECKING:
+    from agentfactory.core.hosts.ssh.link import Link, Shell
+
+# Of a link's eight shells; the last is always there for a look.
+_MOST_SCRIPTS, _MOST_WAITS = 4, 3
+_LONGEST_WAIT = 3.0  # with the link's timeout, how long a hung host can pass for a quiet one
+_RECOVERY = 20.0  # how long to try to learn what became of a change
+_FLOOD_RATE = 200_000  # bytes a second, before compression, of output that nobody is watching
+
+
+@cache
+def _source(name: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.sh"), encoding="utf-8") as file:
+        return "".join(line for line in file if not line.lstrip().startswith("#"))
+
+
+def _new_mark() -> str:
+    return os.urandom(8).hex()
+
+
+class SshHost:
+    def __init__(self, name: str, settings: HostSettings, asker: Callable[[], Asker | None]) -> None:
+        self.name = name
+        self.settings = settings
+        self.destination = settings.ssh or name
+        self.socket = settings.socket
+        self.tmux = settings.tmux or "tmux"
+        self.data_dir = settings.data_dir
+        self.af_command = ""
+        self._home = "/"
+        self._variables = ""
+        self._connector = Connector(self.destination, settings.ssh_config, asker, self._greet)
+        self._scripts = anyio.Semaphore(_MOST_SCRIPTS)
+        self._waits = 0
+        self._skew: float | None = None
+        self._least_patience = 0.0
+        self._swept = False
+        self._spent_receipts: list[str] = []
+
+    @contextlib.contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except LinkError as error:
+            raise UnreachableError(f"cannot reach {self.name}: {one_line(str(error), 600)}") from None
+
+    async def _greet(self, link: "Link") -> None:
+        call = f"{_source('shell')}hello {shlex.quote(self.settings.tmux or 'tmux')}"
+        reply = await (await link.shell()).ask(_new_mark(), call, link.timeout)
+        facts = {head[0]: os.fsdecode(body).removesuffix("\n") for head, body in reply}
+        self._home, self.tmux, self.af_command = (
+            facts["home"],
+            facts["tmux"],
+            facts["af"] and shlex.quote(facts["af"]),
+        )
+        self.data_dir = self.absolute(self.settings.data_dir or HostSettings().data_dir)
+        if "\n" in self.data_dir:
+            raise RefusedError("its data_dir has a newline in it; choose another")
+        values = {
+            "tools": facts["tools"],
+            "tmux": self.tmux,
+            "socket": self.socket,
+            "receipts": self._receipts,
+        }
+        self._variables = "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items())
+
+    @property
+    def _receipts(self) -> str:
+        return f"{self.data_dir}/receipts"
+
+    async def _ask(self, shell: "Shell", mark: str, call: str, silence: float | None) -> list[wire.Section]:
+        if not shell.prepared:
+            call, shell.prepared = _source("shell") + self._variables + call, True
+        return await shell.ask(mark, call, silence)
+
+    async def connect(self) -> None:
+        with self._reaching():
+            await self._connector.link()
+
+    def forgive(self) -> None:
+        self._connector.forgive()
+
+    async def aclose(self) -> None:
+        await self._connector.aclose(self._tidying())
+
+    def _tidying(self) -> str:
+        spent, self._spent_receipts = self._spent_receipts, []
+        return f"rm -f {shlex.join(f'{self._receipts}/{each}' for each in spent)}\n" if spent else ""
+
+    async def _script(self, mark: str, call: str) -> Outcome | None:
+        shell = await (await self._connector.link()).shell()
+        return wire.outcome(await self._ask(shell, mark, call, None))
+
+    async def query(self, script: str) -> Outcome:
+        with self._reaching():
+            async with self._scripts:
+                call = f"query {shlex.quote(whole(script))}"
+                try:
+                    outcome = await self._script(_new_mark(), call)
+                except BrokenLinkError:
+                    outcome = await self._script(_new_mark(), call)
+        assert outcome
+        return outcome
+
+    async def run(self, script: str) -> Outcome:
+        mark, call = _new_mark(), f"change {shlex.quote(whole(script))}"
+        async with self._scripts:
+            with self._reaching():
+                shell = await (await self._connector.link()).shell()
+            tidying = self._tidying()
+            if not self._swept:  # of the receipts that broken links left
+                tidying += 'find "$receipts" -type f -mtime +0 -exec rm -f {} + 2>/dev/null\n'
+                self._swept = True
+            try:
+                outcome = wire.outcome(await self._ask(shell, mark, tidying + call, None))
+                self._spent_receipts.append(mark)
+            except LinkError:
+                # This receipt stays, as the first request may yet arrive.
+                outcome = await self._recover(mark, f"{call} again")
+        if not outcome:
+            raise UnreachableError(
+                f"the link to {self.name} broke, and this may or may not have been done there;"
+                " check with af status or af peek before you repeat it"
+            )
+        return outcome
+
+    async def _recover(self, mark: str, call: str) -> Outcome | None:
+        deadline, pause = time.monotonic() + _RECOVERY, 0.1
+        while time.monotonic() < deadline:
+            await anyio.sleep(pause)
+            try:
+                return await self._script(mark, call)
+            except RefusedError:
+                break
+            except LinkError:
+                pause = min(pause * 2, 3)
+        return None
+
+    def _adjust_skew(self, theirs: float, sent: float) -> None:
+        """Each reply gives an upper bound. The lowest is the best, until a clock is set and it cannot be right."""
+        at_most, at_least = time.time() - theirs, sent - theirs - 1
+        if self._skew is None or not at_least <= self._skew <= at_most:
+            self._skew = at_most
+
+    async def _look(
+        self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, patience: float
+    ) -> Reading:
+        for _ in range(3):
+            shell, sent = await link.shell(), time.time()
+            call, paths = shell.names.look(probes, tmux, wait, patience)
+            reply = await self._ask(shell, _new_mark(), call, wait + link.timeout)
+            if (theirs := wire.clock(reply)) is not None:
+                self._adjust_skew(theirs, sent)
+            chunks, short = wire.chunks(reply, paths)
+            if not short:  # as a log is, if it is rotated while we read
+                return Reading(chunks, wire.outcome(reply), self._skew or 0)
+            wait = 0
+        raise SetupError(f"cannot read {short[0]} on {self.name}; check its permissions")
+
+    async def _await_change(
+        self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, patience: float
+    ) -> Reading:
+        if self._waits >= min(_MOST_WAITS, link.capacity - 1):
+            await anyio.sleep(min(wait, 0.1 if any(probe.urgent for probe in probes) else patience))
+            return await self._look(link, probes, tmux, 0, 0)
+        self._waits += 1
+        try:
+            patience = max(patience, self._least_patience, 0.02)
+            reading = await self._look(link, probes, tmux, min(wait, _LONGEST_WAIT), patience)
+        finally:
+            self._waits -= 1
+        if unwatched := [
+            reading.chunks.get(probe.path) for probe in probes if probe.cap and not probe.urgent
+        ]:
+            self._least_patience = sum(len(chunk.data) for chunk in unwatched if chunk) / _FLOOD_RATE
+        return reading
+
+    async def read(
+        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
+    ) -> Reading:
+        look = self._await_change if wait > 0 else self._look
+        with self._reaching():
+            link = await self._connector.link()
+            try:
+                return await look(link, probes, tmux, max(wait, 0), patience)
+            except BrokenLinkError:
+                # A connection can die unnoticed while it is idle.
+                return await self._look(await self._connector.link(), probes, tmux, 0, 0)
+
+    @contextlib.asynccontextmanager
+    async def feed(self, script: str) -> AsyncIterator[ByteSendStream]:
+        with self._reaching():
+            link = await self._connector.link()
+            from agentfactory.core.hosts.ssh.streams import ChannelStream
+
+            async with link.process(f"cd /; exec >/dev/null 2>&1\n{script}", request_pty=False) as process:
+                stream = ChannelStream(process.stdout, process.stdin)
+                try:
+                    yield stream
+                except anyio.BrokenResourceError:
+                    raise BrokenLinkError from None
+                await stream.send_eof()
+                with anyio.move_on_after(link.timeout):
+                    await process.wait_closed()
+
+    async def terminal(self, script: str) -> int:
+        with self._reaching():
+            link = await self._connector.link()
+            from agentfactory.core.hosts.ssh.streams import relay_terminal
+
+            return await relay_terminal(link, script)
+
+    async def dial(self, port: int) -> ByteStream:
+        """A connection to a port on the host's own loopback."""
+        with self._reaching():
+            link = await self._connector.link()
+            from agentfactory.core.hosts.ssh.streams import ChannelStream
+
+            return ChannelStream(*await link.dial(port))
+
+    def environment(self) -> str:
+        return f"(\n{_source('environment')})"
+
+    def absolute(self, path: str) -> str:
+        inside_home = path[2:].lstrip("/") if path == "~" or path.startswith("~/") else path
+        return posixpath.normpath(posixpath.join(self._home, inside_home))

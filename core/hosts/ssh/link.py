@@ -1,0 +1,193 @@
+"""One SSH connection, and the shells that are held open on it.
+
+A new channel costs two round trips and a login, and sshd allows ten at a time, so shells are reused.
+A shell serves one request at a time, and comes back to the pool by itself if its caller has gone.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+import anyio
+import asyncssh
+
+from agentfactory.core.hosts.ssh import wire
+from agentfactory.core.hosts.ssh.faults import BrokenLinkError, SilenceError
+
+MOST_SHELLS = 8  # which leaves a channel for typing and one for attaching
+
+
+class Shell(asyncssh.SSHClientSession[bytes]):
+    def __init__(self, link: "Link") -> None:
+        self.names = wire.Names()
+        self.prepared = False
+        self._link = link
+        self._received = bytearray()
+        self._ending = b""
+        self._answered = self._abandoned = self._closed = False
+        self._news = anyio.Event()
+        self._complaint = b""
+
+    def connection_made(self, chan: asyncssh.SSHClientChannel[bytes]) -> None:
+        self._channel = chan
+
+    def data_received(self, data: bytes, datatype: asyncssh.DataType) -> None:
+        if datatype is not None:
+            self._complaint = data
+        elif self._ending:
+            self._received += data
+            if self._received.find(self._ending, -len(data) - len(self._ending)) >= 0:
+                self._ending, self._answered = b"", True
+                self._news.set()
+                if self._abandoned:
+                    self._link.release(self)
+        self._news.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._closed = True
+        self._news.set()
+        self._link.discard(self)
+
+    def close(self, last_words: str = "") -> None:
+        with contextlib.suppress(OSError):
+            self._channel.write(f"\n{last_words}\n".encode(errors="surrogateescape"))
+        self._channel.close()
+        self._link.discard(self)
+
+    async def _hear(self, silence: float | None) -> None:
+        # The second wait is for a process that was itself stopped, and finds its time up and its answer there.
+        for seconds in (silence, 0.3):
+            with anyio.move_on_after(seconds):
+                self._news = anyio.Event()
+                await self._news.wait()
+                return
+            if self._news.is_set():
+                return
+        self.close()
+        raise SilenceError
+
+    async def ask(self, mark: str, call: str, silence: float | None) -> list[wire.Section]:
+        """Gives the shell back. `silence` is how long the host may say nothing."""
+        self._received, self._ending = bytearray(), wire.ending(mark)
+        self._answered = self._abandoned = False
+        with contextlib.suppress(OSError):
+            self._channel.write(wire.request(mark, call))
+        try:
+            while not (self._answered or self._closed):
+                await self._hear(silence)
+        finally:
+            if self._answered:
+                self._link.release(self)
+            else:
+                self._abandoned = True
+                with contextlib.suppress(OSError):
+                    self._channel.write(b"\n")
+        if not self._answered:
+            said = self._complaint or (b"" if mark.encode() in self._received else self._received[-200:])
+            raise BrokenLinkError(said.decode(errors="replace").strip().rpartition("\n")[2])
+        return wire.sections(mark, bytes(self._received))
+
+
+class Link:
+    def __init__(self, connection: asyncssh.SSHClientConnection, timeout: float) -> None:
+        self.timeout = timeout  # for an answer that should come at once
+        self.capacity = MOST_SHELLS
+        self._connection = connection
+        self._shells: set[Shell] = set()
+        self._idle: list[Shell] = []
+        self._opening: set[asyncio.Task[None]] = set()
+        self._wanted = 0
+        self._news = anyio.Event()
+
+    @property
+    def closed(self) -> bool:
+        return self._connection.is_closed()
+
+    def close(self, last_words: str = "") -> None:
+        if self._idle and last_words:
+            self._idle[-1].close(last_words)
+        for task in self._opening:
+            task.cancel()
+        self._connection.close()
+
+    def _tell(self) -> None:
+        self._news.set()
+        self._news = anyio.Event()
+
+    def release(self, shell: Shell) -> None:
+        if shell in self._shells:
+            self._idle.append(shell)
+        self._tell()
+
+    def discard(self, shell: Shell) -> None:
+        self._shells.discard(shell)
+        self._idle = [each for each in self._idle if each is not shell]
+        self._tell()
+
+    async def _open_shell(self) -> None:
+        shell = Shell(self)
+        try:
+            await self._connection.create_session(
+                lambda: shell, "exec /bin/sh -s af-link", request_pty=False, encoding=None
+            )
+            self._shells.add(shell)
+            self._idle.append(shell)
+        except (asyncssh.Error, OSError):
+            # MaxSessions is lower here, or the server has yet to free a channel.
+            self.capacity = len(self._shells) + len(self._opening) - 1
+            if not self.capacity:
+                self._connection.close()
+        finally:
+            self._opening.discard(asyncio.current_task())
+            self._tell()
+
+    async def shell(self) -> Shell:
+        """An idle shell, to `ask` at once. Shells open in tasks of their own, so that cancelling loses none."""
+        self._wanted += 1
+        try:
+            with anyio.move_on_after(self.timeout):
+                while not self._idle:
+                    if self.closed or not self.capacity:
+                        raise BrokenLinkError("" if self.capacity else "it refuses to run commands")
+                    if len(self._opening) < min(self._wanted, self.capacity - len(self._shells)):
+                        self._opening.add(asyncio.create_task(self._open_shell()))
+                    await self._news.wait()
+                return self._idle.pop()
+        finally:
+            self._wanted -= 1
+        raise SilenceError
+
+    async def _patiently(self, open_channel: Callable[[], Any]) -> Any:
+        with anyio.move_on_after(self.timeout):
+            try:
+                return await open_channel()
+            except (asyncssh.Error, OSError) as error:
+                raise BrokenLinkError(str(error)) from None
+        raise SilenceError
+
+    @contextlib.asynccontextmanager
+    async def process(self, script: str, **options: Any) -> AsyncIterator[asyncssh.SSHClientProcess[bytes]]:
+        """A script with a channel to itself."""
+
+        async def start() -> asyncssh.SSHClientProcess[bytes]:
+            while True:
+                try:
+                    return await self._connection.create_process(
+                        wire.for_any_shell(script), encoding=None, **options
+                    )
+                except asyncssh.ChannelOpenError:
+                    if not self._idle:
+                        raise
+                    self._idle[0].close()
+                    await anyio.sleep(0.2)
+
+        process = await self._patiently(start)
+        try:
+            yield process
+        finally:
+            process.close()
+
+    async def dial(self, port: int) -> tuple[asyncssh.SSHReader[bytes], asyncssh.SSHWriter[bytes]]:
+        reader, writer = await self._patiently(lambda: self._connection.open_connection("localhost", port))
+        return reader, writer
