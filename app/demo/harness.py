@@ -7,7 +7,7 @@ from typing import Any
 
 NAME = "stand-in"
 _PROGRAM = shlex.join([sys.executable, "-IS", os.path.join(os.path.dirname(__file__), "standin.py")])
-_DIALOG = {"after": "^─{8,}$", "lines": 20}
+_DIALOG = {"after": "^─{8,}$", "lines": 20, "digits": True}
 _FOOTER = r"enter to confirm.*\Z"
 
 HARNESS: dict[str, Any] = {

@@ -15,6 +15,8 @@ FileName = Annotated[str, Meta(title="file name")]
 Dialog = Literal["permission", "question", "trust", "login", "menu"]
 ScreenState = Literal[Dialog, "prompt", "limit", "error", "working", "ready", "ended", "interrupted"]
 DIALOGS = ("permission", "question", "trust", "login", "menu")
+# How a dialog shows its options: `1. Yes`, one to a line with a cursor, or side by side.
+Layout = Literal["numbered", "list", "buttons"]
 
 Meaning = Literal[
     "ready",
@@ -22,6 +24,7 @@ Meaning = Literal[
     "working",
     "permission",
     "question",
+    "unblocked",
     "ended",
     "interrupted",
     "error",
@@ -35,8 +38,10 @@ class Pattern(Struct, kw_only=True):
 
     match: list[Regex] = []  # all must be found
     unless: list[Regex] = []  # none may be found
-    lines: int = 40  # the region is this many lines at the bottom,
-    after: Regex = ""  # less everything up to the last line that matches this
+    # `above`, `composer` and `below` exist only while the composer shows, and `dialog` only while it does not.
+    region: Literal["screen", "above", "composer", "below", "dialog"] = "screen"
+    lines: int = 0  # only this many lines at the region's bottom,
+    after: Regex = ""  # less everything up to the last match of this
     title: Regex = ""  # the pane's title must match as well
 
 
@@ -45,14 +50,22 @@ class Rule(Pattern, kw_only=True):
     state: ScreenState
     quiet: bool = False  # counts only once output has paused
     certain: bool = False  # proves that a turn is over even though no event said so
+    layout: Layout = "numbered"
+    digits: bool = False  # a digit picks an option at once; otherwise arrows and Enter do
 
 
 class Detect(Struct, kw_only=True):
+    composer: Regex = ""  # the box that takes prompts
+    ignore: list[Regex] = []  # erased from the capture, colour codes and all, before any rule is tried
     rules: list[Rule] = []  # the first that matches wins
     awaiting_input: list[Regex] = []
     working: list[Regex] = []  # vetoes `awaiting_input`
     draft: Pattern | None = None  # unsent text in the composer; dim text is a placeholder and never counts
     background: Pattern | None = None  # the first `match` describes work that outlives the turn
+    # Its group is when a usage limit ends.
+    resets: Regex = (
+        r"(?i)\b(?:resets?|try again)(?: at| on)? ((?:in )?[^·∙│]*?\d[^·∙│]*?)(?:\.(?: |$)| [·∙/]|$)"
+    )
 
 
 class EventRule(Struct, kw_only=True):
@@ -66,6 +79,7 @@ class EventRule(Struct, kw_only=True):
     reply: str = ""
     turn: str = ""  # a field that is the same in all events of one turn
     conversation: str = ""
+    late: bool = False  # it trails another report of the same thing, so status takes only its fields
 
 
 class Rewrite(Struct, kw_only=True):
@@ -77,6 +91,8 @@ class Delivery(Struct, kw_only=True):
     gap: Duration = 0  # the least time from paste to Enter, where `send_delay` is too short
     chunk: int = 0  # paste line by line, at most this many characters at once
     busy_key: str = "Enter"  # queues a prompt during a turn without cutting the turn off
+    merges: bool = False  # a queued prompt joins the running turn, and has no end of its own
+    settle: Duration = 0  # how long a new dialog ignores keys
     guard: str = ""  # an extended regex for a dialog's footer, tried on the host just before each key
     guard_lines: int = 2
     rewrite: list[Rewrite] = []  # keeps Enter from doing something other than submit
@@ -88,9 +104,7 @@ class Harness(Struct, kw_only=True):
     binary: str = ""  # what must be on PATH, and the word for `af AGENT`
     env: dict[VariableName, str] = {}
     files: dict[FileName, str] = {}
-    markers: list[
-        VariableName
-    ] = []  # variables that this agent sets for its children; no session inherits them
+    markers: list[VariableName] = []  # what this agent sets for its children; no session inherits them
     quit_keys: list[str] = []
     interrupt_keys: list[str] = field(default_factory=lambda: ["C-c"])
     detect: Detect = field(default_factory=Detect)

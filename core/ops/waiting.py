@@ -12,9 +12,9 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.model import STATUSES, Session
 from agentfactory.core.status.state import State, Verdict
+from agentfactory.core.status.turns import MAX_RESULT
 
 AT_REST = ("idle", "awaiting-input", "done")
-MAX_RESULT = 8 << 20
 _CLOSING_WORDS = 5.0  # seconds of output after `done` that do not take it back
 
 
@@ -51,6 +51,14 @@ def _reached(
     live = state.ended_at is None
     if live and (state.sending or (state.unanswered and time.time() - state.sent_at < threshold)):
         return None
+    held_up = state.sight.question or state.sight.draft
+    if (
+        live
+        and state.asked
+        and not held_up
+        and state.verdict.status not in {"working", "starting"} & {*wanted}
+    ):
+        return None  # it rests only until the next turn is typed
     if state.verdict.status in wanted:
         signalled = state.claims.get("done") if "done" in wanted and state.verdict.status == "idle" else None
         return signalled if signalled and signalled not in earlier else state.verdict

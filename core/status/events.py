@@ -12,6 +12,7 @@ import msgspec
 from agentfactory.core.harness.schema import Harness, Meaning
 
 HOOK = "hook:"
+_ESCAPES = r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
 _LINE = re.compile(rb"^(\d{1,12}(?:\.\d+)?)\S* (\d{1,18}) (\S+) ?(.*)\n", re.M)
 
 
@@ -31,6 +32,7 @@ class Report(NamedTuple):
     reply: str | None = None
     turn: str | None = None
     conversation: str | None = None
+    late: bool = False
 
 
 def parse_events(data: bytes, skew: float = 0) -> tuple[list[Event], bytes]:
@@ -54,7 +56,9 @@ def _field(body: object, path: str) -> str | None:
     for step in path.split("."):
         if isinstance(body, dict):
             body = body.get(step)
-        elif isinstance(body, list) and re.fullmatch(r"-?\d+", step) and -len(body) <= int(step) < len(body):
+        elif (
+            isinstance(body, list) and re.fullmatch(r"-?[0-9]+", step) and -len(body) <= int(step) < len(body)
+        ):
             body = body[int(step)]
         else:
             return None
@@ -63,10 +67,15 @@ def _field(body: object, path: str) -> str | None:
 
 def _decode(payload: str) -> object:
     try:
-        body = msgspec.json.decode(payload)
-    except (msgspec.DecodeError, RecursionError):
+        # JavaScript writes half a surrogate pair where it cuts a text short.
+        body = msgspec.json.decode(re.sub(_ESCAPES, lambda found: found[1] or "\ufffd", payload))
+    except (ValueError, RecursionError):
         body = None
     return body if isinstance(body, dict) else {"text": payload}
+
+
+def field_of(payload: str, path: str) -> str | None:
+    return _field(_decode(payload), path)
 
 
 def interpret(harness: Harness, name: str, payload: str) -> Report | None:
@@ -78,7 +87,8 @@ def interpret(harness: Harness, name: str, payload: str) -> Report | None:
             re.search(regex, _field(body, path) or "") for path, regex in rule.unless.items()
         ):
             paths = (rule.prompt, rule.reply, rule.turn, rule.conversation)
-            return Report(rule.means, f"event {name}", *(_field(body, path) for path in paths))
+            prompt, reply, turn, conversation = (_field(body, path) for path in paths)
+            return Report(rule.means, f"event {name}", prompt, reply, turn, conversation, rule.late)
     return None
 
 
@@ -87,7 +97,7 @@ def interpret_osc(body: str) -> Report | None:
     fields = dict(part.partition("=")[::2] for part in body.split(":"))
     blocked: Meaning = "permission" if fields.get("kind") == "permission" else "question"
     meanings: dict[str, Meaning] = {
-        "idle": "ready",
+        "idle": "interrupted",  # a turn that ends well says `done`
         "working": "working",
         "done": "ended",
         "error": "error",

@@ -12,14 +12,22 @@ from msgspec import Struct
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model import Pane, Status
-from agentfactory.core.status.events import HOOK, Event, Report, interpret, interpret_osc, parse_events
+from agentfactory.core.status import phases
+from agentfactory.core.status.events import (
+    HOOK,
+    Event,
+    Report,
+    field_of,
+    interpret,
+    interpret_osc,
+    parse_events,
+)
 from agentfactory.core.status.screen import read_screen
-from agentfactory.core.status.state import Phase, State, Verdict
+from agentfactory.core.status.state import State, Verdict
 from agentfactory.core.status.terminal import Mark, scan, spinner_frames
 from agentfactory.core.status.verdict import judge
 from agentfactory.core.text import one_line
 
-REPLY_PREVIEW = 4000
 _SPINNER_FRAME = 0.1
 _LONGEST_REDRAW = 3.0
 _LONGEST_SEND = 60.0
@@ -43,14 +51,15 @@ class _Fold:
         self.harness = harness
         self.settings = settings
 
-    def claim(self, verdict: Verdict) -> None:
-        self.state.claims = {**self.state.claims, verdict.status: verdict}
-        self.state.unanswered = self.state.seen = False
+    def report(self, report: Report | None, at: float) -> None:
+        if report:
+            self.state.heard = True
+            phases.report(self.state, report, at)
 
     def output(self, data: bytes, at: float) -> None:
         state = self.state
         marks, state.log_carry = scan(state.log_carry + data)
-        state.had_output = True
+        state.had_output, state.drawn_at = True, max(at, state.drawn_at)
         for mark in marks:
             if mark.kind == "output":
                 self.real_output(at)
@@ -85,36 +94,6 @@ class _Fold:
             self.state.terminal = Verdict("awaiting-input", "terminal", f"a terminal {mark.kind}", at)
             self.state.unanswered = self.state.seen = False
 
-    def report(self, report: Report | None, at: float) -> None:
-        if report is None:
-            return
-        state, means = self.state, report.means
-        state.conversation = report.conversation or state.conversation
-        if report.prompt:
-            state.prompt = one_line(report.prompt)
-        if report.reply is not None:
-            state.reply = report.reply[:REPLY_PREVIEW]
-        in_turn = state.phase is not None and state.phase.in_turn
-        if means == "note" or (means == "ready" and state.phase and not in_turn):
-            return
-        if means == "ready" and in_turn:
-            means = "ended"
-        if means == "submitted" or (means == "working" and not in_turn):
-            state.submits += 1
-            state.signal, state.unanswered, state.own_draft, state.reply = None, False, False, ""
-            state.claims = {
-                status: claim for status, claim in state.claims.items() if claim.why == "af signal"
-            }
-        if means in ("ended", "error", "limit", "interrupted") and state.queued:
-            state.queued -= 1
-            means = "note" if means == "ended" else means
-        elif means == "ended" and (in_turn or not state.phase or state.phase.means != "ended"):
-            self.claim(Verdict("awaiting-input", "turn-ended", report.source, at))
-        if means not in ("ready", "submitted", "working", "interrupted") and in_turn:
-            state.seen = False
-        if not state.phase or state.phase.means != means or means == "submitted":
-            state.phase = Phase(means, report.source, at)
-
     def event(self, event: Event) -> None:
         state, words = self.state, event.payload.split(" ", 2)
         numbers = [int(word) for word in words if re.fullmatch(r"-?[0-9]{1,10}", word)]
@@ -133,8 +112,8 @@ class _Fold:
             case "signal":
                 status: Status = "done" if words[0] == "done" else "awaiting-input"
                 state.signal = Verdict(status, None if status == "done" else "signal", "af signal", event.at)
-                state.reply = event.payload.partition(" ")[2][:REPLY_PREVIEW] or state.reply
-                self.claim(state.signal)
+                state.reply = event.payload.partition(" ")[2][: phases.REPLY_PREVIEW] or state.reply
+                phases.claim(state, state.signal)
             case "ticket" if numbers and numbers[0] > state.sends:
                 state.sends, state.sending, state.ticket_at = numbers[0], True, event.at
             case "sending":
@@ -143,7 +122,7 @@ class _Fold:
                 state.sending = state.sending and numbers[0] < state.sends
                 state.sent_at = event.at if "entered" in words else state.sent_at
             case "keys":
-                state.own_draft, state.claims, state.seen = False, {}, True
+                state.own_draft, state.claims, state.seen, state.keys_at = False, {}, True, event.at
             case "resize":
                 state.resizes, state.resized_at = state.resizes + 1, event.at
             case "resized":
@@ -151,7 +130,11 @@ class _Fold:
             case "rename":
                 state.name = event.payload
             case "seen":
-                state.seen = True
+                state.seen, state.collected = True, state.collected or words[0] == "collected"
+            case "turn" if turn := field_of(event.payload, "id"):
+                state.asked |= {turn}
+            case "delivering" | "turn-ended":
+                state.asked -= {words[0]}
             case kind if kind.startswith(HOOK):
                 self.report(interpret(self.harness, kind.removeprefix(HOOK), event.payload), event.at)
 
@@ -159,9 +142,9 @@ class _Fold:
         state = self.state
         state.own_draft = mode == "draft"
         if not state.own_draft:
-            state.queued += mode == "queue"
+            state.queued += mode == "queue" and not self.harness.delivery.merges
             state.signal = state.terminal = None
-            state.unanswered, state.claims, state.seen = True, {}, True
+            state.unanswered, state.claims, state.seen, state.collected = True, {}, True, False
             state.sent_at, state.prompt = at, one_line(preview) or state.prompt
 
     def replay(self, evidence: Evidence) -> None:
@@ -193,19 +176,11 @@ class _Fold:
         state.title, state.size, state.ended_at = one_line(pane.title), (pane.width, pane.height), None
         if pane.screen is None:
             return
-        before, state.sight = state.sight, read_screen(self.harness.detect, pane.screen, pane.title)
-        state.was_ready = state.was_ready or state.sight.state in (
-            "ready",
-            "working",
-            "ended",
-            "interrupted",
-            "error",
-        )
-        if not self.harness.reports_turns and self.settings.detect and before.state != state.sight.state:
-            if state.sight.state == "working":
-                self.report(Report("working", f"screen rule {state.sight.rule}"), now)
-            elif before.state == "working":
-                self.report(Report("ready", "the screen stopped showing work"), now)
+        before, sight = state.sight, read_screen(self.harness.detect, pane.screen, pane.title)
+        state.sight = sight
+        if (before.rule, before.question) != (sight.rule, sight.question):
+            state.sight_at = min(state.drawn_at, now) or now
+        state.was_ready = state.was_ready or (sight.state is not None and sight.question is None)
 
     def end(self, pane: Pane | None, now: float) -> None:
         state = self.state
@@ -228,13 +203,17 @@ def advance(previous: State, evidence: Evidence, harness: Harness, settings: Set
         state.resizes = 0
     if state.sending and now - state.ticket_at > _LONGEST_SEND:
         state.sending = False
+    if settings.detect and state.ended_at is None:
+        phases.follow_screen(state, now)
 
     old, new = state.verdict, judge(state, harness, settings, now)
-    if (new.status, new.reason) == (old.status, old.reason) and old.at:
+    # A whole turn may have passed between two looks.
+    anew = new.status != "working" and state.submits != previous.submits
+    if (new.status, new.reason) == (old.status, old.reason) and old.at and not anew:
         state.verdict = Verdict(new.status, new.reason, new.why, old.at)
     else:
         state.verdict = Verdict(new.status, new.reason, new.why, min(now, max(new.at, old.at)) or now)
-        if new.status == "awaiting-input" and new.why.startswith("screen") and old.status == "working":
+        if state.sight.question and new.status == "awaiting-input":
             state.seen = False
     if state.queued and new.status != "working" and not state.sight.question and not state.sending:
         state.queued = 0

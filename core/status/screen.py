@@ -3,14 +3,16 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState
 from agentfactory.core.model import Question
 from agentfactory.core.status.dialog import read_dialog
+from agentfactory.core.status.styles import highlighted, without_placeholders
+from agentfactory.core.status.styles import plain as plain
 from agentfactory.core.text import one_line
 
-_STYLE = re.compile(r"\x1b\[([0-9;:]*)m")
-_CODES = re.compile(r"\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
+_SIMPLE_RULE_LINES = 40
 
 
 class Sight(Struct, frozen=True, omit_defaults=True):
@@ -22,71 +24,97 @@ class Sight(Struct, frozen=True, omit_defaults=True):
     certain: bool = False
     question: Question | None = None
     selected: int | None = None  # the option under the dialog's cursor
-    numbered: bool = False
+    numbered: bool = False  # a digit picks an option
     draft: bool = False
     background: str = ""
+    resets: str = ""  # when a usage limit ends, in the agent's own words
+    covered: bool = False  # the harness has a composer, and it is not showing
+    sideways: bool = False  # the options are in a row
+    height: int = 0  # the dialog is this many lines, from the bottom and not counting blank ones
+
+    @property
+    def dialog(self) -> bool:
+        """What is asked takes keys, not text."""
+        return self.question is not None and self.state != "prompt"
 
 
-def plain(screen: str) -> str:
-    """A capture without its colours and trailing blanks."""
-    return "\n".join(line.rstrip() for line in _CODES.sub("", screen).split("\n")).rstrip("\n")
+class _Screen:
+    def __init__(self, detect: Detect, capture: str, title: str) -> None:
+        self.title = title
+        text = "\n".join(line for line in plain(capture).replace("\xa0", " ").split("\n") if line)
+        self.regions = {"screen": text}
+        if boxes := detect.composer and list(re.finditer(detect.composer, text, re.M)):
+            start, end = boxes[-1].span()
+            self.regions |= {"above": text[:start], "composer": text[start:end], "below": text[end:]}
+        else:
+            self.regions["dialog"] = text
 
-
-def _without_dim(screen: str) -> str:
-    kept, dim = [], False
-    for index, piece in enumerate(_STYLE.split(screen)):
-        if index % 2 == 0:
-            kept.append("\n" * piece.count("\n") if dim else piece)
-            continue
-        for code in re.sub(r"\b[345]8;(?:5;\d+|2;\d+;\d+;\d+)", "39", piece).split(";"):
-            dim = code == "2" or (dim and code not in ("", "0", "22"))
-    return "".join(kept)
-
-
-def _lines(screen: str) -> list[str]:
-    return [line for line in plain(screen).replace("\xa0", " ").split("\n") if line]
-
-
-def _region(pattern: Pattern, lines: list[str], title: str) -> str | None:
-    """The pattern's region, if the pattern holds there."""
-    if pattern.title and not re.search(pattern.title, title):
-        return None
-    lines = lines[-pattern.lines :]
-    if pattern.after:
-        edges = [index for index, line in enumerate(lines) if re.search(pattern.after, line)]
-        lines = lines[edges[-1] + 1 :] if edges else lines
-    text = "\n".join(lines)
-    found = all(re.search(regex, text, re.M) for regex in pattern.match)
-    return text if found and not any(re.search(regex, text, re.M) for regex in pattern.unless) else None
+    def find(self, pattern: Pattern) -> str | None:
+        """The pattern's region, if the pattern holds there."""
+        if pattern.region not in self.regions or not re.search(pattern.title, self.title):
+            return None
+        text = "\n".join(self.regions[pattern.region].strip("\n").split("\n")[-pattern.lines :])
+        if edges := pattern.after and list(re.finditer(pattern.after, text, re.M)):
+            end = edges[-1].end()
+            text = text[end:] if text[end - 1 : end] in ("", "\n") else text[end:].partition("\n")[2]
+        found = all(re.search(regex, text, re.M) for regex in pattern.match)
+        return text if found and not any(re.search(regex, text, re.M) for regex in pattern.unless) else None
 
 
 def _rules(detect: Detect) -> list[Rule]:
     return detect.rules + [
-        Rule(name="awaiting_input", state="prompt", match=[regex], unless=detect.working, quiet=True)
+        Rule(
+            name="awaiting_input",
+            state="prompt",
+            match=[regex],
+            unless=detect.working,
+            lines=_SIMPLE_RULE_LINES,
+            quiet=True,
+        )
         for regex in detect.awaiting_input
     ]
 
 
-def read_screen(detect: Detect, screen: str, title: str = "") -> Sight:
-    lines = _lines(screen)
-    background = ""
-    if detect.background and (text := _region(detect.background, lines, title)):
-        found = re.search(next(iter(detect.background.match), ".*"), text, re.M)
-        background = one_line(found[0]) if found else ""
-    draft = (
-        bool(detect.draft)
-        and _region(detect.draft or Pattern(), _lines(_without_dim(screen)), title) is not None
+def _asked(sight: Sight, rule: Rule, text: str, capture: str) -> Sight:
+    if rule.state == "prompt":
+        return replace(sight, question=Question(text.rpartition("\n")[2].strip()))
+    if rule.state not in DIALOGS and (rule.state, rule.region) != ("limit", "dialog"):
+        return sight
+    question, selected = read_dialog(text, rule.layout, described=rule.state in ("question", "menu"))
+    sideways = rule.layout == "buttons"
+    return replace(
+        sight,
+        question=question,
+        selected=highlighted(capture, list(question.options)) if sideways else selected,
+        numbered=rule.digits,
+        sideways=sideways,
+        height=text.count("\n") + 1,
     )
+
+
+def _resets(detect: Detect, text: str) -> str:
+    found = re.search(detect.resets, " ".join(text.split()))
+    return one_line(found[found.lastindex or 0], 60) if found else ""
+
+
+def read_screen(detect: Detect, screen: str, title: str = "") -> Sight:
+    for regex in detect.ignore:
+        screen = re.sub(regex, "", screen, flags=re.M)
+    whole = _Screen(detect, screen, title)
+    sight = Sight(covered=bool(detect.composer) and "dialog" in whole.regions)
     for rule in _rules(detect):
-        if (text := _region(rule, lines, title)) is None:
-            continue
-        question, selected, numbered = None, None, False
-        if rule.state in DIALOGS:
-            question, selected, numbered = read_dialog(text)
-        elif rule.state == "prompt":
-            question = Question(text.rpartition("\n")[2].strip())
-        draft = draft and question is None
-        return Sight(
-            rule.name, rule.state, rule.quiet, rule.certain, question, selected, numbered, draft, background
-        )
-    return Sight(draft=draft, background=background)
+        if (text := whole.find(rule)) is not None:
+            sight = replace(
+                sight, rule=rule.name, state=rule.state, needs_quiet=rule.quiet, certain=rule.certain
+            )
+            sight = _asked(sight, rule, text, screen)
+            if rule.state == "limit":
+                sight = replace(sight, resets=_resets(detect, text))
+            break
+    if detect.background and (text := whole.find(detect.background)):
+        found = re.search(next(iter(detect.background.match), ".*"), text, re.M)
+        sight = replace(sight, background=one_line(found[0]) if found else "")
+    if detect.draft and not sight.question:
+        typed = _Screen(detect, without_placeholders(screen), title)
+        sight = replace(sight, draft=typed.find(detect.draft) is not None)
+    return sight

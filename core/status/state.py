@@ -20,10 +20,15 @@ class Phase(Struct, frozen=True):
     means: Meaning
     source: str
     at: float
+    by_screen: bool = False  # only the screen showed that this began, so the screen also ends it
+
+    @property
+    def blocked(self) -> bool:
+        return self.means in ("permission", "question")
 
     @property
     def in_turn(self) -> bool:
-        return self.means in ("submitted", "working", "permission", "question")
+        return self.blocked or self.means in ("submitted", "working")
 
 
 class State(Struct, kw_only=True, omit_defaults=True):
@@ -50,23 +55,29 @@ class State(Struct, kw_only=True, omit_defaults=True):
     had_output: bool = False
     was_ready: bool = False
     last_output: float = 0  # real output only
+    drawn_at: float = 0  # any output
     resizes: int = 0  # while above zero, output is a redraw
     resized_at: float = 0
 
     signal: Verdict | None = None  # from `af signal`
     terminal: Verdict | None = None  # from a bell, a notification or a prompt mark
     phase: Phase | None = None
+    heard: bool = False  # the agent's own reports do arrive
     sight: Sight = field(default_factory=Sight)
+    sight_at: float = 0  # since when the same rule has matched, with the same question
     title: str = ""
     size: tuple[int, int] = (120, 40)
     prompt: str = ""
     reply: str = ""
     seen: bool = True
+    collected: bool = False  # whoever asked has taken this turn's result, so its end is no news
+    asked: frozenset[str] = frozenset()  # turns that wait to be typed
 
     sends: int = 0  # the latest ticket; whatever types into the pane takes the next one on the host
     sending: bool = False
     ticket_at: float = 0
     sent_at: float = 0
+    keys_at: float = 0
     own_draft: bool = False  # the composer holds text from `send --no-enter`
     unanswered: bool = False  # the agent has not reacted to the latest send
     queued: int = 0  # prompts sent during the running turn

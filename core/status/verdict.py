@@ -2,20 +2,21 @@
 
 1. tmux says that the pane is dead or gone.
 2. `af signal`, unless a dialog has come up since.
-3. A dialog on the screen, or work on the screen or in the title.
-4. What the agent last reported. A turn goes on until it reports the end or a `certain` rule proves it.
-5. Terminal signals.
-6. Real output.
+3. A dialog on the screen.
+4. Where the agent is in its turn (see `phases`).
+5. The rest of the screen, and the title.
+6. Terminal signals.
+7. Real output.
 """
 
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model import Reason
+from agentfactory.core.status.phases import deadlines
 from agentfactory.core.status.screen import Sight
 from agentfactory.core.status.state import Phase, State, Verdict
 
 QUIET = 1.0  # a pause in output after which `quiet` rules count
-REDRAW_LAG = 0.4  # how far an agent's screen may trail its events
 QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn
 STARTUP_LIMIT = 30.0  # after this, a ready rule that never matched is no longer waited for
 
@@ -40,19 +41,17 @@ def _sight(state: State, settings: Settings, now: float) -> Sight:
 
 
 def _reported(phase: Phase, sight: Sight, now: float) -> Verdict | None:
-    age, seen_as = now - phase.at, f"screen rule {sight.rule}"
-    if sight.state == "working" and not (phase.means == "ended" and age < REDRAW_LAG):
-        return Verdict("working", None, seen_as, phase.at if phase.in_turn else now)
-    if phase.means == "note" and age < QUEUE_LAG:
-        return Verdict("working", None, "a queued prompt is next", phase.at)
-    if phase.in_turn and not (sight.certain and age >= REDRAW_LAG):
-        if phase.means in REASONS:
-            return Verdict("awaiting-input", REASONS[phase.means], phase.source, phase.at)
-        return Verdict("working", None, phase.source, phase.at)
+    seen_as = f"screen rule {sight.rule}"
     if phase.means == "ready":
         return None
-    if phase.in_turn or sight.state in ("limit", "error"):
-        return Verdict("awaiting-input", REASONS.get(sight.state or "", "turn-ended"), seen_as, phase.at)
+    if phase.means == "note" and now - phase.at < QUEUE_LAG:
+        return Verdict("working", None, "a queued prompt is next", phase.at)
+    if phase.in_turn and sight.state == "working":
+        return Verdict("working", None, seen_as if phase.blocked else phase.source, phase.at)
+    if phase.in_turn and not phase.blocked:
+        return Verdict("working", None, phase.source, phase.at)
+    if not phase.in_turn and sight.state in ("limit", "error") and phase.means != "limit":
+        return Verdict("awaiting-input", REASONS[sight.state], seen_as, phase.at)
     return Verdict("awaiting-input", REASONS.get(phase.means, "turn-ended"), phase.source, phase.at)
 
 
@@ -67,7 +66,8 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
     if state.signal and not (sight.question and state.last_output > state.signal.at):
         return state.signal
     if sight.question and sight.state:
-        return Verdict("awaiting-input", REASONS[sight.state], seen_as, state.last_output)
+        since = state.phase.at if state.phase and state.phase.blocked else state.last_output
+        return Verdict("awaiting-input", REASONS[sight.state], seen_as, since)
     if state.phase and (reported := _reported(state.phase, sight, now)):
         return reported
     if sight.state == "working":
@@ -106,5 +106,5 @@ def next_change(state: State, settings: Settings, now: float) -> float:
     if state.verdict.status == "starting":
         moments.append(state.started_at + STARTUP_LIMIT)
     if state.phase:
-        moments += [state.phase.at + REDRAW_LAG, state.phase.at + QUEUE_LAG]
+        moments += [state.phase.at + QUEUE_LAG, *deadlines(state, state.phase)]
     return min((moment - now for moment in moments if moment > now), default=float("inf"))
