@@ -67,8 +67,10 @@ class Emulator:
 
     def _frame(self, frame: bytes) -> list[str]:
         screen = self._screen
-        if frame.startswith(b"\x1b[?1049"):  # pyte has no alternate screen
-            frame = b"\x1b[2J\x1b[H" + frame
+        if switch := re.match(rb"\x1b\[\?1049[hl]", frame):  # pyte has no alternate screen
+            left, self._cleared, self._rows = self._cleared + self._rows, [], [""] * screen.lines
+            screen.reset()
+            return "\n".join(left).rstrip().splitlines() + self._frame(frame[switch.end() :])
         # pyte trips over codes with parameters that it does not expect, and then starts afresh.
         with contextlib.suppress(TypeError, ValueError, IndexError, KeyError, AssertionError):
             self._stream.feed(frame)
