@@ -132,7 +132,9 @@ def read_settings(source: bytes, path: str, schema: type[T]) -> tuple[T, list[st
     """The file's settings, and a warning for each unknown key."""
     reader = _Reader(path)
     try:
-        root = YAML(typ="safe", pure=True).compose(source)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.composer.warn_double_anchors = False
+        root = yaml.compose(source)
         body = reader.read(root, inspect.type_info(schema), "") if root else {}
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -9,6 +9,7 @@ from agentfactory.core.config.values import parse_variable
 from agentfactory.core.errors import NotFoundError, UsageError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
+from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.model import LOCAL, Definition
 from agentfactory.core.ops.names import check_name
@@ -78,11 +79,13 @@ async def define(
 ) -> Definition:
     """Creates a definition, or changes the fields given. `source` is a session whose recipe is copied first."""
     check_name(name)
+    if project := options.get("project"):
+        await require_project(engine, project)
     copied = None
     if source:
         recipe = (await find(engine, source, stale_ok=True)).recipe
         env = {key: value for key, value in recipe.spec.env.items() if not key.startswith("AF_")}
-        copied = msgspec.structs.replace(recipe.spec, name=name, env=env)
+        copied = msgspec.structs.replace(recipe.reusable, name=name, env=env)
 
     def change(stored: Definition | None) -> Definition:
         spec = overlay(copied or stored or Definition(name=name), options)
