@@ -1,0 +1,75 @@
+"""The commands, against per-session polling and against the least that a Python command can cost."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from agentfactory.core.ops import ending
+from tests.bench.common import fleet_of, milliseconds, polling_baseline, populate, report
+from tests.support.sandbox import AF
+
+BARE = """
+import os, anyio, aiosqlite
+async def main():
+    async with aiosqlite.connect(os.environ["AF_DATA_DIR"] + "/af.db") as database:
+        await database.execute_fetchall("SELECT * FROM documents")
+    await anyio.run_process([os.environ["AF_TMUX"], "-L", os.environ["AF_SOCKET"], "list-panes", "-a"])
+anyio.run(main)
+"""
+ONE_SESSION = (("status", "s0"), ("peek", "s0"), ("signal", "s0", "done"))
+
+
+def timed(sandbox, *argv):
+    return milliseconds(lambda: subprocess.run(argv, env=sandbox.env, capture_output=True, check=True), 21)
+
+
+async def add_finished(engine, count):
+    """Copies of one finished session's files, which af then reads as it would another machine's."""
+    [model] = await populate(engine, 1, prefix="finished")
+    await ending.kill(engine, model.id)
+    data = Path(engine.settings.data_dir)
+    recipe = json.loads((data / "sessions" / model.id / "recipe.json").read_text())
+    with open(data / "sockets" / engine.settings.socket / "roster", "a") as roster:
+        for number in range(1, count):
+            recipe["id"] = recipe["spec"]["name"] = f"f{number:05}"
+            folder = data / "sessions" / recipe["id"]
+            folder.mkdir()
+            (folder / "recipe.json").write_text(json.dumps(recipe))
+            shutil.copy(data / "sessions" / model.id / "events", folder)
+            os.link(model.log_path, data / "logs" / f"{recipe['id']}.log")
+            roster.write(f"+{recipe['id']}\n")
+    await engine.local.look()
+
+
+async def run():
+    async with fleet_of(1) as (sandbox, engine):
+        bare = timed(sandbox, sys.executable, "-c", BARE)
+        report("A bare script: anyio, aiosqlite, one table, one tmux call", f"{bare:.0f} ms")
+        alone = {words: timed(sandbox, AF, *words) for words in ONE_SESSION}
+        for words, took in alone.items():
+            report(
+                f"`af {words[0]}`, one session", f"{took:.0f} ms, {took / bare:.2f}x the bare script", "1.3x"
+            )
+        hook = Path(engine.local.folder(engine.local.live_ids()[0]), "bin/af-hook")
+        report("A hook", f"{timed(sandbox, hook, 'Stop', '{}'):.1f} ms", "10 ms")
+
+        for count, target in ((50, "2.5x"), (200, "10x")):
+            await populate(engine, count - len(engine.local.live_ids()), prefix=f"n{count}-")
+            took, baseline = timed(sandbox, AF, "status", "--json"), polling_baseline(sandbox)
+            report(
+                f"`af status --json`, {count} sessions",
+                f"{took:.0f} ms, {baseline / took:.1f}x polling ({baseline:.0f} ms)",
+                target,
+            )
+
+        await add_finished(engine, 5000)
+        for words, before in alone.items():
+            took = timed(sandbox, AF, *words)
+            report(
+                f"`af {words[0]}`, among 200 live and 5,000 finished",
+                f"{took:.0f} ms, {took / before:.2f}x alone",
+                "1x",
+            )

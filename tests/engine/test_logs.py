@@ -1,0 +1,64 @@
+"""Logs and screens."""
+
+from pathlib import Path
+
+import anyio
+
+from agentfactory.core.ops import reading, sending
+from tests.support.rig import until
+
+LINES = 1_200_000  # a little over one part
+FLOOD = f"seq -f %08.0f {LINES}"
+
+
+async def test_the_log_is_readable_and_the_raw_log_is_not_touched(rig):
+    session = await rig.open(r"printf '\033[31mred\033[0m\n10%%\r55%%\r100%%\n\033]0;title\007last'")
+    await rig.becomes(session, "exited")
+    assert await reading.logs(rig.engine, session.id) == "red\n100%\nlast\n"
+    assert await reading.logs(rig.engine, session.id, lines=2) == "100%\nlast\n"
+    raw = b"".join([block async for block in reading.stream_logs(rig.engine, session.id, raw=True)])
+    assert raw == Path(session.log_path).read_bytes()
+    assert raw.startswith(b"\x1b[31mred")
+
+
+async def test_older_output_is_compressed_and_a_follower_misses_none(rig):
+    session = await rig.open(f"echo ready; read go; {FLOOD}")
+    followed = []
+
+    async def follow():
+        async for block in reading.stream_logs(rig.engine, session.id, follow=True):
+            followed.append(block)
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(follow)
+        await until(lambda: followed and b"ready" in b"".join(followed))
+        await sending.send(rig.engine, session.id, "go")
+
+    expected = "ready\ngo\n" + "".join(f"{number:08}\n" for number in range(1, LINES + 1))
+    folder = Path(session.log_path).parent
+    await until(lambda: not (folder / f"{session.id}.1.log").exists())
+    assert (folder / f"{session.id}.1.log.gz").exists()
+    assert (b"".join(followed).decode() == expected) is True
+    assert (await reading.logs(rig.engine, session.id, lines=0) == expected) is True
+    assert await reading.logs(rig.engine, session.id, lines=2) == expected[-18:]
+
+
+async def test_a_full_screen_agents_redraws_are_not_repeated(rig):
+    prompts = [f"prompt number {number}" for number in range(16)]
+    session = await rig.standin(*prompts)
+    await rig.shows(session, "Echo: prompt number 15")
+    log = await reading.logs(rig.engine, session.id)
+    assert [line[8:] for line in log.splitlines() if line.startswith("● Echo: ")] == prompts
+    assert log.count("Type a prompt") == 1
+
+
+async def test_peek_shows_the_screen_as_rendered(rig):
+    session = await rig.open(r"printf 'one\ntwo\nthree\033[2A\033[1Gfirst\033[2B\n'; cat")
+    assert await rig.shows(session, "first") == "first\ntwo\nthree"
+    assert await reading.peek(rig.engine, session.id, lines=1) == "three"
+
+
+async def test_a_finished_full_screen_is_kept_whole(rig):
+    session = await rig.open("seq 39; printf 40")
+    await rig.becomes(session, "exited")
+    assert (await reading.peek(rig.engine, session.id)).split() == [str(number) for number in range(1, 41)]
