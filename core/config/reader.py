@@ -5,6 +5,7 @@ and stays text in `env`, and every complaint has a line.
 """
 
 import difflib
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -22,6 +23,8 @@ from agentfactory.core.harness.catalog import builtin_names
 from agentfactory.core.harness.schema import Harness
 
 T = TypeVar("T")
+_NO_BREAK_SPACE = re.compile(rb"(?m)(^ *|[:-])\xc2\xa0")
+_RETYPE = "it has a no-break space, as pasted text often does; retype it as a plain one"
 
 
 def _template(text: str) -> str:
@@ -106,6 +109,8 @@ class _Reader:
             if self.scalar(name) == "<<":
                 for base in value.value if isinstance(value, SequenceNode) else [value]:
                     merged = {entry[0].value: entry for entry in self.entries(base, key)} | merged
+            elif "\xa0" in name.value:
+                raise SetupError(f"{self.where(name, name.value)}: {_RETYPE}")
             elif name.value in own:
                 raise SetupError(f"{self.where(name, name.value)}: given twice; keep one")
             else:
@@ -138,7 +143,13 @@ def read_settings(source: bytes, path: str, schema: type[T]) -> tuple[T, list[st
         body = reader.read(root, inspect.type_info(schema), "") if root else {}
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = "a tab indents this line; use spaces" if "'\\t'" in str(error.problem) else error.problem
+        problem = str(error.problem)
+        if "'\\t'" in problem:
+            problem = "a tab indents this line; use spaces"
+        elif stray := _NO_BREAK_SPACE.search(source):
+            line, problem = source.count(b"\n", 0, stray.start()) + 1, _RETYPE
+        elif "'`'" in problem:
+            problem = "remove the ``` lines that came with a paste"
         raise SetupError(f"{path}:{line}: not valid YAML: {problem}") from None
     except YAMLError as error:
         raise SetupError(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import anyio
 
 from agentfactory.core.errors import UsageError
+from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
@@ -30,7 +31,14 @@ class _Stretch(NamedTuple):
 
 
 async def _stretch(agent: Agent, part: int, start: int) -> _Stretch:
-    reply = await agent.run(source("log"), part=part, start=start, limit=-start if start < 0 else _PART_LIMIT)
+    reply = await runner.query(
+        agent.site.host,
+        source("log"),
+        id=agent.id,
+        part=part,
+        start=start,
+        limit=-start if start < 0 else _PART_LIMIT,
+    )
     newest, offset = map(int, reply.detail.split())
     return _Stretch(reply.body, part or newest, offset + len(reply.body), reply.word == "closed")
 
