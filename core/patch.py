@@ -101,6 +101,7 @@ def review_prompt(comments: Sequence[Comment]) -> str:
     for comment in sorted(comments, key=lambda each: (each.path, each.number)):
         place = f"{comment.path}:{comment.number}" if comment.number else comment.path
         removed = " (a line that you removed; the number is from before)" * (comment.kind == "removed")
-        quote = f"\n> {comment.code.strip()[:300]}" * bool(comment.code.strip())
+        # Not `>`, which would empty a file if the session turned out to be a shell.
+        quote = f"\n| {comment.code.strip()[:300]}" * bool(comment.code.strip())
         parts.append(f"{place}{removed}{quote}\n{comment.text}")
     return "\n\n".join(parts)

@@ -51,7 +51,9 @@ async def patch(engine: Engine, session: str) -> bytes:
             " open the next session in one"
         )
     body = source("git") + source("snapshot") + source("diff")
-    reply = await agent.run(body, root=checkout.root, base=checkout.base, limit=MAX_PATCH + 1)
+    reply = await runner.query(
+        agent.site.host, body, id=agent.id, root=checkout.root, base=checkout.base, limit=MAX_PATCH + 1
+    )
     if reply.word == "no-folder":
         raise no_folder(agent.site, checkout.root, "put it back to see what changed in it")
     if reply.word != "ok":
@@ -88,7 +90,7 @@ async def tallies(site: Site, ids: Collection[str]) -> dict[str, Tally]:
     ]
     if not calls:
         return {}
-    reply = await runner.run(site.host, source("git") + source("snapshot") + _TALLY + "".join(calls))
+    reply = await runner.query(site.host, source("git") + source("snapshot") + _TALLY + "".join(calls))
     return {
         each: Tally(branch, *(_number(counts, word) for word in ("file", "insertion", "deletion")))
         for each, branch, counts in re.findall(r"(?m)^(\w+) (\S*) (.*)$", reply.body.decode(errors="replace"))

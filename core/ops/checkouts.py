@@ -86,7 +86,7 @@ async def _make_worktree(engine: Engine, site: Site, recipe: Recipe) -> None:
         raise UsageError(f"{spec.worktree!r} cannot be a branch's name; give another")
     reply = await runner.run(
         site.host,
-        f'environment() {{ eval "$({site.host.environment()})" 2>/dev/null; forget_repository; }}\n'
+        f"print_environment() {{ {site.host.environment()}\n}}\n"
         + _configure(engine, site)
         + "".join(map(source, ("git", "snapshot", "worktree"))),
         id=recipe.id,

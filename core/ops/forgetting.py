@@ -9,7 +9,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.model import Session
-from agentfactory.core.ops import checkouts, listing
+from agentfactory.core.ops import checkouts, listing, reviewing
 from agentfactory.core.ops.restoring import was_cut_off
 from agentfactory.core.scripts import source
 
@@ -21,7 +21,7 @@ class Removal(Struct, frozen=True):
     kept: str = ""  # what was left in place, and why
 
 
-async def _forget(site: Site, agents: list[Agent]) -> list[Removal]:
+async def _forget(engine: Engine, site: Site, agents: list[Agent]) -> list[Removal]:
     sessions = [agent.session for agent in agents]
     in_worktrees = {agent.id for agent in agents if agent.recipe.checkout and agent.recipe.checkout.origin}
     removals = []
@@ -35,6 +35,7 @@ async def _forget(site: Site, agents: list[Agent]) -> list[Removal]:
         released = await checkouts.release(site, worktrees) if worktrees else {}
         kept = {each: release.kept for each, release in released.items()}
         removals += [Removal(each, kept.get(each.id, "")) for each in batch if each.id not in running]
+    await reviewing.discard(engine, {removal.session.id for removal in removals})
     await site.look([])
     return removals
 
@@ -43,7 +44,7 @@ async def rm(engine: Engine, session: str) -> Removal:
     """Forgets a finished session. A worktree that af made for it goes too, unless it holds work."""
     agent = await find(engine, session)
     name = agent.record.name
-    if agent.record.live or not (removed := await _forget(agent.site, [agent])):
+    if agent.record.live or not (removed := await _forget(engine, agent.site, [agent])):
         raise AfError(f"{name} is still running; end it first with af close {agent.id}")
     return removed[0]
 
@@ -55,7 +56,9 @@ async def prune(engine: Engine, *, all: bool = False) -> list[Removal]:
     for site in engine.sites.values():
         if not site.problem:
             finished = [Agent(site, each) for each, record in site.records.items() if not record.live]
-            removals += await _forget(site, [each for each in finished if all or not was_cut_off(each.state)])
+            removals += await _forget(
+                engine, site, [each for each in finished if all or not was_cut_off(each.state)]
+            )
     return removals
 
 

@@ -34,14 +34,13 @@ def was_cut_off(state: State) -> bool:
 def _conversation(agent: Agent) -> str:
     """The one to go back to. An agent saves none until its first prompt, and refuses an id that it has not saved."""
     harness, recipe, state = agent.harness, agent.recipe, agent.state
-    reports_prompts = any(rule.means == "submitted" for rule in harness.events)
-    if ".Resume" not in harness.command or (reports_prompts and not state.submits and not recipe.resumed):
+    if ".Resume" not in harness.command:
         return ""
-    return (
-        state.conversation
-        or recipe.resumed
-        or (recipe.conversation if ".Conversation" in harness.command else "")
-    )
+    preset = recipe.conversation if ".Conversation" in harness.command else ""
+    known = state.conversation or recipe.resumed or preset
+    reports_prompts = any(rule.means == "submitted" for rule in harness.events)
+    unused = known == preset and reports_prompts and not (state.submits or recipe.resumed)
+    return "" if unused else known
 
 
 def without_spent(args: Sequence[str], prompts: Iterable[str], conversation: str) -> list[str]:

@@ -3,11 +3,12 @@
 # Prints `ID<tab>WHAT<tab>WHY<tab>BRANCH<tab>FOLDER` for each, where WHAT is removed, worktree (kept) or branch (kept).
 umask 077
 
-# is_merged COMMIT: into the branch that it began from, the user's checkout or a remote's default branch.
+# is_merged COMMIT: into the branch that it began from, the one that the user is on, or a remote's default branch.
 is_merged() {
-    for target in ${parent:+"$parent"} HEAD $(git -C "$origin" for-each-ref --format='%(refname)' 'refs/remotes/*/HEAD'); do
-        [ "$(git -C "$origin" rev-parse --symbolic-full-name "$target")" != "refs/heads/$branch" ] &&
-            git -C "$origin" merge-base --is-ancestor "$1" "$target" && return
+    [ "$1" != "$base" ] || return 0
+    defaults=$(git -C "$origin" for-each-ref --format='%(refname)' 'refs/remotes/*/HEAD')
+    for into in $parent $(git -C "$origin" symbolic-ref -q HEAD) $defaults; do
+        [ "$into" != "refs/heads/$branch" ] && git -C "$origin" merge-base --is-ancestor "$1" "$into" && return
     done
     return 1
 }
@@ -37,8 +38,9 @@ tell() { printf '%s\t%s\t%s\t%s\t%s\n' "$id" "$1" "${2-}" "$branch" "$root"; }
 release() {
     facts=$data/checkouts/$id
     [ ! -e "$data/sessions/$id" ] || return
-    [ -z "$unused" ] || rm -rf "$data/baselines/$id"
-    { IFS= read -r root && IFS= read -r origin && read -r branch && read -r own_branch && read -r parent; } <"$facts/worktree" || return
+    rm -rf "$data/baselines/$id"
+    { IFS= read -r root && IFS= read -r origin && read -r branch && read -r own_branch && read -r parent &&
+        read -r base; } <"$facts/worktree" || return
     if [ -d "$root" ]; then
         if find "$data/sessions" -name recipe.json -exec grep -lF "/worktrees/${root##*/}" {} + | grep -q .; then
             why="another session in it"
@@ -50,7 +52,7 @@ release() {
     else
         git -C "$origin" worktree remove "$root"
     fi
-    rm -rf "$facts" "$data/baselines/$id"
+    rm -rf "$facts"
     if [ "$own_branch" ] && tip=$(git -C "$origin" rev-parse -q --verify "refs/heads/$branch"); then
         is_merged "$tip" || { root=$origin && tell branch "commits that are not merged" && return; }
         # Git refuses this for a branch that is checked out somewhere.
@@ -60,5 +62,5 @@ release() {
 }
 
 echo ok
-[ "$ids" ] || ids=$(cd "$data/checkouts" 2>/dev/null && find . -name worktree -mmin +5 | cut -d/ -f2)
+[ "$ids" ] || ids=$(cd "$data" && find checkouts/*/worktree baselines/* -prune -mmin +5 2>/dev/null | cut -d/ -f2 | sort -u)
 for id in $ids; do (why='' && release) 2>/dev/null; done

@@ -1,5 +1,5 @@
 # Makes a session's worktree, or leaves nothing.
-# Given: work_dir branch slug, and the functions `configure` (sets copy and setup) and `environment`.
+# Given: work_dir branch slug, and the functions `configure` (sets copy and setup) and `print_environment`.
 command -v git >/dev/null || reply no-git
 cd "$work_dir" 2>/dev/null || reply no-folder
 top=$(LC_ALL=C git rev-parse --show-toplevel 2>&1) && [ "$top" ] || reply no-repository "$top"
@@ -13,6 +13,13 @@ origin=${origin%/.git}
 root=$data/worktrees/$(printf %s "${origin##*/}" | LC_ALL=C tr -c 'A-Za-z0-9_.-' - | cut -c1-60)-$id
 facts=$data/checkouts/$id
 (umask 077 && mkdir -p "$data/worktrees" "$facts") || reply disk
+
+# Git's hooks and filters, and the set-up, need the PATH that a session has.
+exports=$(print_environment)
+environment() {
+    eval "$exports" 2>/dev/null
+    forget_repository
+}
 
 own_branch='' said=''
 give_up() {
@@ -66,7 +73,7 @@ fi
 umask 077
 {
     look ls-files -o -i --exclude-standard >"$facts/paths" && stamps "$facts/paths" >"$facts/ignored" &&
-        printf '%s\n' "$root" "$origin" "$branch" "$own_branch" "$parent" >"$facts/worktree"
+        printf '%s\n' "$root" "$origin" "$branch" "$own_branch" "$parent" "$base" >"$facts/worktree"
 } || give_up disk
 rm -f "$facts/paths"
 printf 'ok\n%s\0%s\0%s\0%s\0%s' "$root" "$base" "$branch" "$origin" "$prefix"

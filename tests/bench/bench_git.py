@@ -1,7 +1,11 @@
 """What git adds to an open, and how long diffs and tallies take."""
 
 import os
+import time
 
+from textual.app import App
+
+from agentfactory.app.workspace.review import ReviewScreen
 from agentfactory.core.ops import changes, opening
 from tests.bench.common import QUIET, async_milliseconds, fleet_of, milliseconds, report
 from tests.git.repository import Repository
@@ -43,3 +47,18 @@ async def run():
             file.truncate(20 << 30)
         took = milliseconds(lambda: sandbox.af("diff", session.id), 5)
         report(f"`af diff`: {LINES:,} lines, binary files of 5 MB and 20 GB", f"{took:.0f} ms")
+
+        async with App().run_test(size=(160, 48)) as pilot:
+            began = time.perf_counter()
+            await pilot.app.push_screen(screen := ReviewScreen(engine, session))
+            await pilot.app.workers.wait_for_complete()
+            screen.action_file(1)
+            await pilot.pause(0)
+            assert len(screen.hunks.rows) > LINES
+            report("The review screen: open on that diff", f"{(time.perf_counter() - began) * 1000:.0f} ms")
+
+            def page():
+                screen.action_page(1)
+                return [screen.hunks.render_line(y) for y in range(screen.hunks.size.height)]
+
+            report("The review screen: draw a new page", f"{milliseconds(page):.0f} ms")

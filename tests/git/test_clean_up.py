@@ -83,6 +83,20 @@ async def test_an_unmerged_branch_outlives_its_folder(rig, repo):
     assert repo.git("show", "topic:new.py") == "work"
 
 
+async def test_looking_at_a_commit_does_not_merge_it(rig, repo):
+    session = await finished(rig, worktree="topic")
+    Repository(session.work_dir).commit({"new.py": "work"})
+    repo.git("checkout", "--detach", "topic")
+    assert "not merged" in (await forgetting.rm(rig.engine, session.id)).kept
+
+
+async def test_an_unused_worktree_goes_even_if_its_first_commit_was_rewritten(rig, repo):
+    session = await finished(rig, worktree="topic")
+    repo.git("commit", "--amend", "-m", "Reworded")
+    assert (await forgetting.rm(rig.engine, session.id)).kept == ""
+    assert (repo.branches(), repo.worktrees()) == (["main"], [])
+
+
 async def test_a_worktree_that_another_session_uses_stays(rig, repo):
     session = await finished(rig, worktree="")
     await rig.open("exec cat", work_dir=f"{session.work_dir}/docs")

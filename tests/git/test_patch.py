@@ -41,7 +41,7 @@ def test_comments_become_one_prompt_in_file_order():
         ]
     )
     assert prompt.split("\n\n")[1:] == [
-        "a.py:2\n> x = 1\nName it.\nAnd test it.",
-        "b.py:7 (a line that you removed; the number is from before)\n> check()\nKeep this.",
+        "a.py:2\n| x = 1\nName it.\nAnd test it.",
+        "b.py:7 (a line that you removed; the number is from before)\n| check()\nKeep this.",
         "logo.png\nToo large.",
     ]

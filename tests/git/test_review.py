@@ -1,0 +1,157 @@
+from contextlib import asynccontextmanager
+
+import pytest
+from textual.app import App
+
+from agentfactory.app.workspace.review import ReviewScreen
+from agentfactory.core.ops import ending, forgetting, reviewing, sending, triage
+from agentfactory.core.patch import Comment, Line
+from agentfactory.widgets.diff.hunks import Hunks
+from agentfactory.widgets.diff.layout import Remark, arrange
+from tests.git.repository import Repository
+from tests.support.rig import Rig, until
+
+BEFORE = '''"""Sales tax."""
+
+from decimal import Decimal
+
+RATES = {"DE": Decimal("0.19"), "FR": Decimal("0.20")}
+
+
+def tax(amount, country):
+    rate = RATES[country]
+    return round(amount * rate, 2)
+
+
+def total(lines):
+    return sum(line.amount for line in lines)
+
+
+def describe(country):
+    # Shown on the invoice.
+    return f"VAT {RATES[country]:.0%}"
+'''
+AFTER = (
+    BEFORE.replace("import Decimal", "import ROUND_HALF_EVEN, Decimal")
+    .replace("    rate = RATES[country]\n", "    if country not in RATES:\n        return Decimal(0)\n")
+    .replace(
+        "round(amount * rate, 2)", '(amount * RATES[country]).quantize(Decimal("0.01"), ROUND_HALF_EVEN)'
+    )
+    .replace("VAT {", "{country} VAT {")
+)
+
+
+@pytest.fixture
+def rig(sandbox, engine):
+    """The screen cannot tell one host from another, so one is enough."""
+    return Rig(sandbox, engine, "local")
+
+
+@pytest.fixture
+async def session(rig, repo):
+    repo.commit({"billing/tax.py": BEFORE})
+    opened = await rig.standin(name="billing")
+    await until(lambda: (rig.data / f"baselines/{opened.id}/tree").exists())
+    repo.write({"billing/tax.py": AFTER, "tests/test_[b]税.py": "assert '[red]\x1b[2J'\n", "logo.png": b"\0"})
+    (repo.path / "docs/guide.md").unlink()
+    return opened
+
+
+@asynccontextmanager
+async def review(rig, session, size=(120, 30), theme="dark"):
+    app = App()
+    app.theme = f"textual-{theme}"
+    async with app.run_test(size=size) as pilot:
+        await app.push_screen(screen := ReviewScreen(rig.engine, session))
+        await app.workers.wait_for_complete()
+        await pilot.pause()
+        yield pilot, screen
+
+
+def shown(screen):
+    return "\n".join(strip.text for strip in screen._compositor.render_strips())
+
+
+def at_cursor(screen):
+    return screen.hunks.file.path, screen.hunks.rows[screen.hunks.cursor].text
+
+
+async def test_the_keyboard_moves_through_files_and_hunks(rig, session):
+    async with review(rig, session) as (pilot, screen):
+        assert "4 files" in shown(screen)
+        await pilot.press("j", "down")
+        assert at_cursor(screen) == ("billing/tax.py", "")
+        await pilot.press("n")
+        assert at_cursor(screen)[1].startswith("@@ -16,4 +17,4 @@")
+        await pilot.press("n", "G")
+        assert at_cursor(screen) == ("docs/guide.md", "guide")
+        await pilot.press("p", "p")
+        assert at_cursor(screen)[1].startswith("@@ -16,4 +17,4 @@")
+        await pilot.press("tab", "j", "j", "enter")
+        assert screen.focused is screen.hunks and "Binary" in shown(screen)
+        await pilot.press("]")
+        assert "assert '[red]␛[2J'" in shown(screen) and shown(screen).count("test_[b]税.py") == 2
+        await pilot.press("q")
+        assert pilot.app.screen is not screen
+
+
+async def test_comments_arrive_as_one_prompt(rig, session):
+    async with review(rig, session) as (pilot, screen):
+        await pilot.press(*"jjjjc", *"sq d", "ctrl+j", "x", "enter", "c", "y", "enter")
+        await pilot.press(*"]jca", "enter", *"]cb", "enter", "d", "s", "s")
+        await pilot.app.workers.wait_for_complete()
+        assert screen.comments == await reviewing.comments(rig.engine, session.id) == []
+    [prompt] = rig.received(session)
+    assert prompt.split("\n\n")[1:] == [
+        "billing/tax.py:3\n| from decimal import ROUND_HALF_EVEN, Decimal\nsq d\nxy",
+        "docs/guide.md:1 (a line that you removed; the number is from before)\n| guide\na",
+    ]
+
+
+async def test_comments_survive_quitting_and_a_refused_send(rig, session):
+    async with review(rig, session) as (pilot, screen):
+        await pilot.press("j", "c", *"half")
+    await sending.send(rig.engine, session.id, "RUN make")
+    await rig.becomes(session, "awaiting-input", "permission")
+    async with review(rig, session) as (pilot, screen):
+        await pilot.press("s")
+        await pilot.app.workers.wait_for_complete()
+        assert ["shows a dialog" in each.message for each in pilot.app._notifications] == [True]
+        assert "┃ half" in shown(screen)
+        await triage.answer(rig.engine, session.id, "no")
+        await pilot.press("s")
+        await until(lambda: rig.received(session)[-1].endswith("\nhalf"))
+
+
+async def test_a_comment_on_a_reverted_file_stays_until_the_session_is_removed(rig, session):
+    await reviewing.replace(rig.engine, session.id, None, Comment("app.py", "added", 4, "four", "Why?"))
+    async with review(rig, session) as (pilot, screen):
+        await pilot.press("tab", "G")
+        assert "(line 4 has changed) Why?" in shown(screen)
+    await ending.kill(rig.engine, session.id)
+    await forgetting.rm(rig.engine, session.id)
+    assert await reviewing.comments(rig.engine, session.id) == []
+
+
+def test_a_comment_follows_its_line():
+    lines = [Line("added", text, 0, number) for number, text in enumerate("xaxb", 1)]
+    comment = Comment("f", "added", 4, "x", "here")
+    assert arrange(lines, [comment], 40) == [*lines[:3], Remark(comment, "here"), lines[3]]
+
+
+async def test_nothing_to_show_and_then_a_huge_diff(rig, repo, monkeypatch):
+    drawn, draw = set(), Hunks.draw
+    monkeypatch.setattr(Hunks, "draw", lambda self, row, width: drawn.add(row) or draw(self, row, width))
+    async with review(rig, await rig.open("exec cat", work_dir="/")) as (pilot, screen):
+        await pilot.press(*"jnp]cds")
+        assert "did not start in a git repository" in shown(screen)
+    session = await rig.open("exec cat", worktree="")
+    async with review(rig, session) as (pilot, screen):
+        assert "Nothing has changed" in shown(screen)
+        Repository(session.work_dir).write(
+            {"a.py": "".join(f"x = {n}\n" for n in range(50_000)) + "y" * 10**6}
+        )
+        await pilot.press("r")
+        await pilot.app.workers.wait_for_complete()
+        await pilot.press("G")
+        assert "x = 49999" in shown(screen) and len(drawn) < 100

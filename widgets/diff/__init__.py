@@ -1,0 +1,1 @@
+"""A diff to read and comment on. Only the rows on screen are ever drawn."""

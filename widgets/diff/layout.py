@@ -1,0 +1,61 @@
+"""Where comments go among a file's lines."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentfactory.core.patch import Comment, FileDiff, Line
+from agentfactory.core.text import inert
+
+_CODE = ("context", "added", "removed")
+
+
+class Remark(NamedTuple):
+    """One row of a comment."""
+
+    comment: Comment
+    text: str
+
+
+Row = Line | Remark
+
+
+def lines_of(file: FileDiff) -> list[Line]:
+    """The hunks, after notes on what they cannot show. There is always a line to comment on."""
+    notes = [
+        f"Renamed from {file.old_path}" * (file.change == "renamed"),
+        f"Mode {file.mode}" * bool(file.mode),
+        f"Binary or very large file, {file.change}" * file.binary,
+    ]
+    return [Line("note", note) for note in notes if note] + file.lines() or [Line("note", "No lines to show")]
+
+
+def blank_comment(path: str, line: Line) -> Comment:
+    """On a hunk's heading or a note, it is about the whole file."""
+    if line.kind not in _CODE:
+        return Comment(path, "note", 0, "", "")
+    return Comment(path, line.kind, line.new or line.old, line.text, "")
+
+
+def _home(comment: Comment, lines: Sequence[Line]) -> int:
+    """The nearest line that still reads as it did, or -1."""
+    removed = comment.kind == "removed"
+    places = [
+        (abs((line.new or line.old) - comment.number), index)
+        for index, line in enumerate(lines)
+        if line.text == comment.code and line.kind in _CODE and (line.kind == "removed") == removed
+    ]
+    return min(places)[1] if places and comment.number else -1
+
+
+def arrange(lines: Sequence[Line], comments: Sequence[Comment], width: int) -> list[Row]:
+    """Each comment under its line, wrapped. One with no line is at the top."""
+    rows: list[Row] = list(lines)
+    for home, _, comment in sorted(
+        ((_home(each, lines), n, each) for n, each in enumerate(comments)), reverse=True
+    ):
+        was = f"(line {comment.number} has changed) " * (home < 0 < comment.number)
+        text = was + inert(comment.text)
+        wrapped = [row for each in text.split("\n") for row in textwrap.wrap(each, max(width, 10)) or [""]]
+        rows[home + 1 : home + 1] = [Remark(comment, row) for row in wrapped]
+    return rows
