@@ -44,8 +44,10 @@ async def key(call: Call) -> None:
     "interrupt", "Stop what an agent is doing, and leave it running", LIVE, examples=["af interrupt api"]
 )
 async def interrupt(call: Call) -> None:
-    """It presses the harness's own interrupt keys, Ctrl+C by default."""
-    await keys.interrupt(call.engine, call.args.session)
+    """It presses the harness's own interrupt keys, Ctrl+C by default. A known agent that is at rest
+    is left alone."""
+    if not await keys.interrupt(call.engine, call.args.session):
+        call.say(f"{call.args.session} has no turn to interrupt; nothing was pressed")
 
 
 @command(

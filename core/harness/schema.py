@@ -34,7 +34,7 @@ Meaning = Literal[
 
 
 class Pattern(Struct, kw_only=True):
-    """Regexes on a region of the screen. Blank lines are gone; `^` and `$` match at each line."""
+    """Regexes on a region of the screen. `^` and `$` match at each line. Only `after` sees blank lines."""
 
     match: list[Regex] = []  # all must be found
     unless: list[Regex] = []  # none may be found
@@ -56,6 +56,7 @@ class Rule(Pattern, kw_only=True):
 
 class Detect(Struct, kw_only=True):
     composer: Regex = ""  # the box that takes prompts
+    sidebar: Regex = ""  # the column where this matches, and all to its right, is left out
     ignore: list[Regex] = []  # erased from the capture, colour codes and all, before any rule is tried
     rules: list[Rule] = []  # the first that matches wins
     awaiting_input: list[Regex] = []
@@ -107,6 +108,7 @@ class Harness(Struct, kw_only=True):
     markers: list[VariableName] = []  # what this agent sets for its children; no session inherits them
     quit_keys: list[str] = []
     interrupt_keys: list[str] = field(default_factory=lambda: ["C-c"])
+    clear_keys: list[str] = []  # empty the composer, when an interrupt has put the prompt back there
     detect: Detect = field(default_factory=Detect)
     events: list[EventRule] = []
     delivery: Delivery = field(default_factory=Delivery)

@@ -2,18 +2,23 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.scripts import source
+from agentfactory.core.status.screen import draft_on
+from agentfactory.core.status.state import State
+from agentfactory.core.status.styles import last_lines
 
 _NAMED = (
     r"Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|IC|DC|Insert|Delete"
     r"|[NP]Page|PageUp|PageDown|PgUp|PgDn|F[1-9]|F1[0-2]"
 )
+_REACTION = 2.0
 _SHIFT_ENTER = "-H 1b 5b 31 33 3b 32 75"  # tmux would send a plain Enter
 
 
@@ -31,16 +36,18 @@ def _arguments(key: str) -> str:
     return _SHIFT_ENTER if key.lower() == "s-enter" else "-- " + shlex.quote(re.sub(r";$", r"\\;", key))
 
 
-async def press(agent: Agent, keys: Sequence[str], *, expected: Sequence[str] = ()) -> bool:
-    """False, with nothing pressed, if a line of `expected` has left the screen or someone else typed first."""
+async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0) -> bool:
+    """With `unchanged`, only if that many lines at the screen's bottom are as the last look saw them,
+    and nobody has typed since. False if nothing was pressed."""
+    seen = agent.pane.screen if agent.pane else None
     # The pause keeps Escape and the next key from reading as one Alt key.
     presses = " && sleep 0.06 &&\n".join(f'tmx send-keys -t "$target" {_arguments(key)}' for key in keys)
     agent.require_live()
     reply = await agent.run(
         f"press() {{ {presses or ':'}; }}\n{source('ticket')}{source('keys')}",
         number=agent.state.sends + 1,
-        strict=bool(expected),
-        expected="\n".join(expected),
+        strict=bool(unchanged),
+        expected=last_lines(seen or "", unchanged) if unchanged else "",
     )
     if reply.word == "dead":
         raise AfError(f"{agent.record.name} has just ended; see af logs {agent.id}")
@@ -52,7 +59,38 @@ async def key(engine: Engine, session: str, *keys: str) -> None:
     await press(await find(engine, session), keys)
 
 
-async def interrupt(engine: Engine, session: str) -> None:
-    """Presses the harness's own interrupt keys."""
-    agent = await find(engine, session)
-    await press(agent, agent.harness.interrupt_keys)
+async def await_change(agent: Agent, changed: Callable[[State], bool], patience: float) -> bool:
+    """Watches what keys do. False if `changed` does not hold in time; an agent's end is a change."""
+    deadline = time.monotonic() + patience
+    await agent.look(fresh=True)
+    while agent.record.live and not changed(agent.state):
+        if time.monotonic() > deadline:
+            return False
+        await agent.look(wait=0.1)
+    return True
+
+
+async def _take_back_prompt(agent: Agent, prompt: str) -> None:
+    """Some agents put an interrupted prompt back in the composer, where it would pass for a person's draft."""
+    await await_change(agent, lambda state: state.sight.state != "working", _REACTION)
+    if agent.pane and agent.pane.screen and agent.state.sight.draft:
+        typed = draft_on(agent.harness.detect, agent.pane.screen, agent.pane.title)
+        letters, wanted = (re.sub(r"\W", "", text) for text in (typed, prompt))
+        if wanted and wanted[:40] in letters and await press(agent, agent.harness.clear_keys, unchanged=3):
+            await await_change(agent, lambda state: not state.sight.draft, _REACTION)
+
+
+async def interrupt(engine: Engine, session: str) -> bool:
+    """Presses the harness's own interrupt keys. False if a known agent had no turn to interrupt."""
+    agent = await find(engine, session, fresh=True)
+    agent.require_live()
+    state, harness = agent.state, agent.harness
+    in_turn = state.verdict.status == "working" or state.unanswered or (state.phase and state.phase.in_turn)
+    # With nothing to stop, the same keys open a menu or quit, as they do in a start-up dialog.
+    resting = not (state.sight.covered or state.sight.background or state.sight.state == "working")
+    if harness.detect.composer and not in_turn and (resting or not state.was_ready):
+        return False
+    await press(agent, harness.interrupt_keys)
+    if harness.clear_keys and state.sent_at and not (state.sight.draft or state.queued):
+        await _take_back_prompt(agent, state.prompt)
+    return True

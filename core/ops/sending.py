@@ -9,14 +9,17 @@ from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.harness.schema import DIALOGS, Delivery
+from agentfactory.core.harness.schema import Delivery, Harness
 from agentfactory.core.scripts import source, write
+from agentfactory.core.status.events import HOOK
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.text import inert, one_line
 
 MAX_PROMPT = 4 << 20
 _CONFIRM_TIMEOUT = 15.0
-_DRAFT_LAG = 1.0  # how long the last send's text may still show in the composer
+_REACTION = 2.0  # how long an agent may take to show what the last send did
+_REDRAW = 1.0  # how long its composer may be missing between two screens
+_MOST_PIECES = 5000
 
 
 class NotFreeError(AfError):
@@ -45,41 +48,64 @@ def prepare(text: str, delivery: Delivery, *, literal: bool) -> str:
 
 
 def _pieces(text: str, chunk: int) -> list[str]:
-    return re.findall(rf"[^\n]{{1,{chunk}}}\n?|\n", text) if chunk else [text] * bool(text)
+    pieces = re.findall(rf"[^\n]{{1,{chunk}}}\n?|\n", text) if chunk else []
+    return pieces if 0 < len(pieces) <= _MOST_PIECES else [text] * bool(text)
+
+
+def _blocking_hooks(harness: Harness) -> str:
+    """The start of each event that announces a dialog, one to a line."""
+    names = {rule.event for rule in harness.events if rule.means in ("permission", "question")}
+    return "\n".join(f" {HOOK}{name} " for name in sorted(names))
 
 
 def _obstacle(agent: Agent, text: str) -> str:
     state, name = agent.state, agent.record.name
-    if state.sight.state in DIALOGS:
-        asked = one_line(state.sight.question.text, 80) if state.sight.question else ""
+    sight = state.sight
+    if sight.dialog and sight.question:
+        asked = one_line(sight.question.text, 80)
         return f"{name} shows a dialog ({asked}); answer it with af answer or af attach, or give --force"
-    if state.sight.draft and not state.own_draft and text:
+    if sight.covered or (state.verdict.reason in ("permission", "question") and not sight.question):
+        return f"{name} is not showing its composer; see af peek {agent.id}, or give --force"
+    if sight.draft and not state.own_draft and text:
         return f"{name} holds an unsent draft; send or clear it with af attach, or give --force"
     return ""
 
 
+def _is_unsettled(agent: Agent, obstacle: str, waited: float) -> bool:
+    """Whether what the screen shows is about to change."""
+    state, known = agent.state, agent.harness.has_ready_rule
+    if state.sending:
+        return known or bool(obstacle)
+    if state.sight.dialog:
+        return False
+    if known and state.verdict.status == "starting":
+        return True
+    taking = known and state.unanswered and state.verdict.status != "working"
+    if (taking or state.sight.draft) and time.time() - state.sent_at < _REACTION:
+        return True
+    return state.sight.covered and waited < _REDRAW
+
+
 async def _await_free(agent: Agent, text: str) -> None:
+    began = time.monotonic()
     while True:
         agent.require_live()
-        state, harness = agent.state, agent.harness
-        starting = harness.has_ready_rule and state.verdict.status == "starting"
         obstacle = _obstacle(agent, text)
-        lagging = state.sight.draft and time.time() - state.sent_at < _DRAFT_LAG
-        if not (starting or lagging or (state.sending and (obstacle or harness.has_ready_rule))):
-            if obstacle:
-                raise NotFreeError(obstacle)
-            return
+        if not _is_unsettled(agent, obstacle, time.monotonic() - began):
+            break
         await agent.look(fresh=True, wait=0.1)
+    if obstacle:
+        raise NotFreeError(obstacle)
 
 
 async def _await_submission(agent: Agent, submits: int, was_drafted: bool) -> None:
     deadline = time.monotonic() + _CONFIRM_TIMEOUT
     await agent.look(fresh=True)
-    while (
-        agent.state.submits <= submits
-        and agent.record.live
-        and not (was_drafted and not agent.state.sight.draft)
-    ):
+    while agent.state.submits <= submits and not (was_drafted and not agent.state.sight.draft):
+        if not agent.record.live:
+            if agent.state.exit_code == 0:
+                return  # the text was a command to quit
+            raise AfError(f"{agent.record.name} ended before it confirmed the text; see af logs {agent.id}")
         if time.monotonic() > deadline:
             raise AfError(
                 f"{agent.record.name} was given the text and Enter, but has not confirmed it;"
@@ -105,15 +131,16 @@ async def deliver(
     harness, delivery, name = agent.harness, agent.harness.delivery, agent.record.name
     pasted = prepare(text, delivery if enter else Delivery(), literal=literal)
     pieces = _pieces(pasted, delivery.chunk)
-    writes = " &&\n".join(write(str(index), piece) for index, piece in enumerate(pieces)) or ":"
+    writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
     while True:
         agent.require_live()
         if not force:
             await _await_free(agent, text)
         state = agent.state
-        busy = harness.reports_turns and state.verdict.status == "working"
+        # An agent that has signalled is still in its turn.
+        busy = state.phase is not None and state.phase.in_turn and harness.has_ready_rule
         reply = await agent.run(
-            f"write_pieces() {{ {writes}; }}\n{source('ticket')}{source('send')}",
+            f"write_pieces() {{ {writes}:; }}\n{source('ticket')}{source('send')}",
             number=state.sends + 1,
             strict=harness.has_ready_rule and not force,
             pieces=len(pieces),
@@ -125,6 +152,8 @@ async def deliver(
             gap=delivery.gap or 0,
             echo_polls=150 if harness.has_ready_rule else 15,
             guard="" if force else delivery.guard,
+            blocking_hooks="" if force else _blocking_hooks(harness),
+            events_offset=state.events_offset,
             guard_lines=delivery.guard_lines,
             tag=tag,
         )

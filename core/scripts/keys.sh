@@ -1,12 +1,5 @@
-# Presses keys. Comes after ticket.sh. Given: expected (lines that must be on the screen), and the function press.
-if [ -n "$expected" ]; then
-    shown=$(screen)
-    while IFS= read -r line; do
-        case $shown in *"$line"*) ;; *) reply changed ;; esac
-    done <<END
-$expected
-END
-fi
+# Presses keys. Comes after ticket.sh. Given: expected (how the screen must end), and the function press.
+case $(screen) in *"$expected") ;; *) reply changed ;; esac
 record keys
 tmx copy-mode -q -t "$target"
 press || reply dead

@@ -1,12 +1,23 @@
 # Pastes a text and submits it. Comes after ticket.sh.
-# Given: pieces longest_line mode preview submit_key delay gap echo_polls guard guard_lines tag, and write_pieces.
-dialog_is_up() { [ -n "$guard" ] && screen | grep '[^ ]' | tail -n "$guard_lines" | grep -Eq -e "$guard"; }
+# Given: pieces longest_line mode preview submit_key delay gap echo_polls guard guard_lines blocking_hooks
+# events_offset tag, and the function write_pieces.
+dialog_is_up() {
+    [ -n "$guard" ] && screen | tail -n "$guard_lines" | grep -Eq -e "$guard" && return
+    # A hook can announce a dialog before it is drawn.
+    [ -n "$blocking_hooks" ] && tail -c "+$((events_offset + 1))" "$dir/events" | grep -Fq -e "$blocking_hooks"
+}
+
+# each_piece FORMAT: one line for each piece, with its number for every %d.
+each_piece() { awk -v count="$pieces" -v line="$1" 'BEGIN { for (i = 0; i < count; i++) printf line "\n", i, i }'; }
 
 # when_alive COMMANDS PREPARATION
 when_alive() {
     [ "$(tmx source-file - 2>/dev/null <<END
 $2
-if -F -t $target '$alive' { $1 ; display -p typed }
+if -F -t $target '$alive' {
+$1
+display -p typed
+}
 END
 )" = typed ]
 }
@@ -22,14 +33,9 @@ case $(stty -a <"$(tmx display -p -t "$target" '#{pane_tty}')") in
 esac
 
 { mkdir "$dir/sends/$number.text" && cd "$dir/sends/$number.text" && write_pieces; } || reply disk
-loads='' piece=0
-pastes="copy-mode -q -t $target"
-while [ $piece -lt "$pieces" ]; do
-    loads="$loads
-load-buffer -b af-$id-$piece $piece"
-    pastes="$pastes ; paste-buffer -d -p -r -b af-$id-$piece -t $target"
-    piece=$((piece + 1))
-done
+loads=$(each_piece "load-buffer -b af-$id-%d %d")
+pastes="copy-mode -q -t $target
+$(each_piece "paste-buffer -d -p -r -b af-$id-%d -t $target")"
 
 dialog_is_up && reply dialog
 if [ -n "$tag" ]; then
@@ -39,7 +45,7 @@ fi
 record sending "$mode $preview"
 size=$(wc -c <"$log")
 if ! when_alive "$pastes" "$loads"; then
-    printf '%s\n' "$loads" | sed 's/^load\(.*\) .*/delete\1/' | tmx source-file - 2>/dev/null
+    each_piece "delete-buffer -b af-$id-%d" | tmx source-file - 2>/dev/null
     reply dead
 fi
 [ "$mode" = draft ] && reply written

@@ -19,4 +19,5 @@ while [ ! -e "$previous.done" ] && holder=$(readlink "$previous"); do
     case $(arguments_of "$holder") in *af-script*) sleep 0.02 ;; *) break ;; esac
 done
 
-screen() { tmx capture-pane -p -t "$target"; }
+# The screen's lines, less the blank ones.
+screen() { tmx capture-pane -p -t "$target" | LC_ALL=C sed -e 's/ *$//' -e '/^$/d'; }

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState
 from agentfactory.core.model import Question
 from agentfactory.core.status.dialog import read_dialog
-from agentfactory.core.status.styles import highlighted, without_placeholders
+from agentfactory.core.status.styles import highlighted, left_of, without_placeholders
 from agentfactory.core.status.styles import plain as plain
 from agentfactory.core.text import one_line
 
@@ -41,7 +41,9 @@ class Sight(Struct, frozen=True, omit_defaults=True):
 class _Screen:
     def __init__(self, detect: Detect, capture: str, title: str) -> None:
         self.title = title
-        text = "\n".join(line for line in plain(capture).replace("\xa0", " ").split("\n") if line)
+        text = plain(capture).replace("\xa0", " ")
+        if sidebar := detect.sidebar and re.search(detect.sidebar, text, re.M):
+            text = left_of(text, sidebar.start())
         self.regions = {"screen": text}
         if boxes := detect.composer and list(re.finditer(detect.composer, text, re.M)):
             start, end = boxes[-1].span()
@@ -53,10 +55,11 @@ class _Screen:
         """The pattern's region, if the pattern holds there."""
         if pattern.region not in self.regions or not re.search(pattern.title, self.title):
             return None
-        text = "\n".join(self.regions[pattern.region].strip("\n").split("\n")[-pattern.lines :])
+        text = self.regions[pattern.region].strip("\n")
         if edges := pattern.after and list(re.finditer(pattern.after, text, re.M)):
             end = edges[-1].end()
             text = text[end:] if text[end - 1 : end] in ("", "\n") else text[end:].partition("\n")[2]
+        text = "\n".join([line for line in text.split("\n") if line][-pattern.lines :])
         found = all(re.search(regex, text, re.M) for regex in pattern.match)
         return text if found and not any(re.search(regex, text, re.M) for regex in pattern.unless) else None
 
@@ -97,9 +100,18 @@ def _resets(detect: Detect, text: str) -> str:
     return one_line(found[found.lastindex or 0], 60) if found else ""
 
 
-def read_screen(detect: Detect, screen: str, title: str = "") -> Sight:
+def _erased(detect: Detect, screen: str) -> str:
     for regex in detect.ignore:
         screen = re.sub(regex, "", screen, flags=re.M)
+    return screen
+
+
+def _draft(detect: Detect, screen: str, title: str) -> str | None:
+    return _Screen(detect, without_placeholders(screen), title).find(detect.draft) if detect.draft else None
+
+
+def read_screen(detect: Detect, screen: str, title: str = "") -> Sight:
+    screen = _erased(detect, screen)
     whole = _Screen(detect, screen, title)
     sight = Sight(covered=bool(detect.composer) and "dialog" in whole.regions)
     for rule in _rules(detect):
@@ -115,6 +127,10 @@ def read_screen(detect: Detect, screen: str, title: str = "") -> Sight:
         found = re.search(next(iter(detect.background.match), ".*"), text, re.M)
         sight = replace(sight, background=one_line(found[0]) if found else "")
     if detect.draft and not sight.question:
-        typed = _Screen(detect, without_placeholders(screen), title)
-        sight = replace(sight, draft=typed.find(detect.draft) is not None)
+        sight = replace(sight, draft=_draft(detect, screen, title) is not None)
     return sight
+
+
+def draft_on(detect: Detect, screen: str, title: str = "") -> str:
+    """The part of the screen that holds unsent text, or ""."""
+    return _draft(detect, _erased(detect, screen), title) or ""

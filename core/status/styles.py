@@ -1,8 +1,11 @@
 """The text of a `capture-pane -e`, and the little that its colours mean."""
 
 import re
+import unicodedata
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 _STYLE = re.compile(r"\x1b\[([0-9;:]*)m")
@@ -37,6 +40,26 @@ def plain(screen: str) -> str:
     """A capture without its colours and trailing blanks."""
     text = _STYLE.sub("", _LINKS.sub("", screen))
     return "\n".join(line.rstrip() for line in text.split("\n")).rstrip("\n")
+
+
+def _cells(char: str) -> int:
+    return 0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+
+
+def left_of(text: str, position: int) -> str:
+    """Every line of plain text, cut at the column of this position."""
+    column = sum(map(_cells, text[:position].rpartition("\n")[2]))
+
+    def cut(line: str) -> str:
+        return line[: bisect_right(list(accumulate(map(_cells, line))), column)].rstrip()
+
+    return "\n".join(map(cut, text.split("\n"))).rstrip("\n")
+
+
+def last_lines(screen: str, count: int) -> str:
+    """As a script sees them: plain, with no trailing spaces and no blank lines."""
+    lines = (line.rstrip(" ") for line in _STYLE.sub("", _LINKS.sub("", screen)).split("\n"))
+    return "\n".join([line for line in lines if line][-count:])
 
 
 def without_placeholders(screen: str) -> str:

@@ -79,7 +79,8 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
 
     age = now - state.started_at
     if settings.detect and harness.has_ready_rule:
-        if not state.was_ready and age < STARTUP_LIMIT:
+        # A start-up dialog may have been up for any length of time.
+        if not state.was_ready and now - max(state.started_at, state.sight_at) < STARTUP_LIMIT:
             return Verdict("starting", None, "no ready rule has matched yet", state.started_at)
     elif not state.had_output and not state.phase and age < settings.idle_threshold:
         return Verdict("starting", None, "no output yet", state.started_at)
@@ -104,7 +105,7 @@ def next_change(state: State, settings: Settings, now: float) -> float:
     if state.sight.needs_quiet:
         moments.append(state.last_output + QUIET)
     if state.verdict.status == "starting":
-        moments.append(state.started_at + STARTUP_LIMIT)
+        moments.append(max(state.started_at, state.sight_at) + STARTUP_LIMIT)
     if state.phase:
         moments += [state.phase.at + QUEUE_LAG, *deadlines(state, state.phase)]
     return min((moment - now for moment in moments if moment > now), default=float("inf"))
