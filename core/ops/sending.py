@@ -129,7 +129,7 @@ async def deliver(
     """For an agent that was just looked at afresh. A `tag` is delivered at most once, whoever tries."""
     check_size(text)
     harness, delivery, name = agent.harness, agent.harness.delivery, agent.record.name
-    pasted = prepare(text, delivery if enter else Delivery(), literal=literal)
+    pasted = prepare(text, delivery if enter else Delivery(literal=delivery.literal), literal=literal)
     pieces = _pieces(pasted, delivery.chunk)
     writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
     while True:

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from tests.support.sandbox import Sandbox
 
-PREFIX = Path(os.environ.get("AF_AGENTS") or Path(__file__).parents[2] / ".agents")
+PREFIX = Path(os.environ.get("AF_AGENTS") or Path(__file__).parents[2] / ".agents").resolve()
 PACKAGES = {
     "claude-code": ("@anthropic-ai/claude-code", "2.1.358"),
     "codex": ("@openai/codex", "0.177.4"),

@@ -1,0 +1,222 @@
+"""What each real agent is put through. A scene notes its rows, or raises."""
+
+import json
+import time
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+import anyio
+
+from agentfactory.core.errors import AfError
+from agentfactory.core.ops import ending, keys, listing, opening, restoring, sending, triage, waiting
+from agentfactory.core.text import inert
+from tests.agents.prompts import varied
+from tests.agents.witness import WORKING, Witness
+from tests.support.rig import until
+
+
+class Cues(NamedTuple):
+    """Text on an agent's screen that marks a state. The harness's own rules play no part in the timing."""
+
+    ready: str
+    permission: str = ""
+    question: str = ""
+    trust: str = ""
+    args: tuple[str, ...] = ()
+    keys_for_questions: tuple[str, ...] = ()
+
+
+CUES = {
+    "claude-code": Cues(
+        "manual mode on", "1. Yes", "2. Postgres", "I trust this folder", ("--permission-mode", "manual")
+    ),
+    "codex": Cues("mock-model default", "1. Yes", "2. Postgres", "1. Trust", keys_for_questions=("BTab",)),
+    "opencode": Cues("Ask anything", "Allow once", "2. Postgres"),
+    "gemini": Cues("Type your message", "1. Allow once", "2.  Postgres", "1. Trust folder"),
+    "pi": Cues("mock-model"),
+}
+
+
+class Stage:
+    def __init__(self, lab, engine, listener, harness):
+        self.lab, self.engine, self.listener, self.harness = lab, engine, listener, harness
+        self.cues = CUES[harness]
+        self.rows = {}  # seconds, or text
+        self.wrong = []
+        self.id = self.witness = None
+
+    @asynccontextmanager
+    async def session(self, folder):
+        opened = await opening.open(
+            self.engine, harness=self.harness, work_dir=str(folder), args=list(self.cues.args)
+        )
+        self.id, self.witness = opened.id, Witness(self.lab, self.listener.local, opened.id)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self.witness.listen)
+            tasks.start_soon(self.witness.film)
+            yield
+            tasks.cancel_scope.cancel()
+        self.wrong += self.witness.wrong
+        await ending.kill(self.engine, self.id)
+
+    async def ask(self, prompt):
+        """Sends a prompt, and returns when the model got it."""
+        since = time.time()
+        await sending.send(self.engine, self.id, prompt)
+
+        def asked():
+            entries = map(json.loads, self.lab.model_log.read_text().split("\n")[:-1])
+            return next((each["t"] for each in entries if each["t"] > since and each.get("tools")), None)
+
+        return await until(asked)
+
+    async def reaches(self, state, text, since=0):
+        return await self.witness.expect(state, await self.witness.shown(text, since))
+
+    async def refuses_a_send(self):
+        before = (await listing.session(self.engine, self.id)).question
+        try:
+            await sending.send(self.engine, self.id, "yes, why not 1")
+        except sending.NotFreeError:
+            await anyio.sleep(0.5)
+            assert (await listing.session(self.engine, self.id)).question == before, "the dialog changed"
+            self.rows["dialogs that refused a send"] = str(
+                int(self.rows.get("dialogs that refused a send", 0)) + 1
+            )
+        else:
+            raise AssertionError("a send went into a dialog")
+
+    async def ready(self):
+        self.rows["ready"] = await self.reaches("idle", self.cues.ready)
+
+    async def streaming(self):
+        self.rows["streaming"] = await self.witness.expect(WORKING, await self.ask("SLOW 3"))
+        self.rows["turn ended"] = await self.reaches("turn-ended", "Finished streaming.")
+
+    async def silence(self):
+        self.rows["silent thinking, 12 s"] = await self.witness.expect(WORKING, await self.ask("SILENT 12"))
+        await waiting.wait(self.engine, self.id, timeout=60)
+        returned = time.time()
+        assert returned > await self.witness.shown("Finished thinking.") - 0.5, "wait returned early"
+        await self.reaches("turn-ended", "Finished thinking.")
+
+    async def _permission(self, command):
+        asked = await self.ask(f"RUN {command}")
+        await self.witness.expect(WORKING, asked) if not self.cues.permission else None
+        if self.cues.permission:
+            self.rows["permission asked"] = await self.reaches("permission", self.cues.permission, asked)
+            question = (await listing.session(self.engine, self.id)).question
+            assert command in question.text, f"the question lacks the command: {question}"
+            await self.refuses_a_send()
+
+    async def long_tool(self):
+        began = self.lab.work / "began"
+        await self._permission("touch began; sleep 7")
+        if self.cues.permission:
+            await triage.answer(self.engine, self.id, "yes")
+            await until(began.exists)
+            self.rows["permission granted"] = await self.witness.expect(WORKING, began.stat().st_mtime)
+        self.rows["end of a 7 s tool"] = await self.reaches("turn-ended", "The tool call is over.")
+
+    async def _last_key(self):
+        return self.engine.local.records[self.id].state.keys_at
+
+    async def refusal(self):
+        if self.cues.permission:
+            await self._permission("touch refused")
+            await triage.answer(self.engine, self.id, "no")
+            self.rows["permission refused"] = await self.witness.expect("turn-ended", await self._last_key())
+            assert not (self.lab.work / "refused").exists(), "the command ran"
+
+    async def _interrupt(self, prompt, row):
+        await self.witness.expect(WORKING, await self.ask(prompt))
+        await anyio.sleep(1.5)
+        assert await keys.interrupt(self.engine, self.id)
+        await listing.session(self.engine, self.id)
+        self.rows[row] = await self.witness.expect("turn-ended", await self._last_key())
+
+    async def interrupts(self):
+        await self._interrupt("SLOW 20", "interrupt")
+        await self._interrupt("SILENT 20", "interrupt before any reply")
+
+    async def api_error(self):
+        await self.ask("ERR 400")
+        self.rows["API error"] = await self.reaches("error", "mock error 400")
+
+    async def queueing(self):
+        await self.witness.expect(WORKING, await self.ask("SLOW 4 again"))
+        await sending.send(self.engine, self.id, "SAY Second\\nin line")
+        await waiting.wait(self.engine, self.id, timeout=60)
+        returned = time.time()
+        await self.witness.expect("turn-ended", asked := await until(lambda: self._asked_at("SAY Second")))
+        assert returned > asked, "wait returned before the queued prompt's turn"
+        assert asked - self._asked_at("SLOW 4 again") > 3.9, "the running turn was cut short"
+        self.rows["a prompt queued behind a turn"] = "yes"
+
+    def _asked_at(self, prompt):
+        entries = map(json.loads, self.lab.model_log.read_text().split("\n")[:-1])
+        return next((e["t"] for e in entries if e.get("tools") and prompt in e["prompt"]), None)
+
+    async def draft(self):
+        self.lab.tmux("send-keys", "-t", f"=af-{self.id}:", "-l", "abc")
+        await self.witness.shown("abc", time.time() - 0.1)
+        try:
+            await sending.send(self.engine, self.id, "xyz")
+        except sending.NotFreeError:
+            self.rows["a person's draft kept"] = "yes"
+        else:
+            raise AssertionError("a send went over a draft")
+        await keys.key(self.engine, self.id, *["BSpace"] * 3)
+        await until(lambda: not self.listener.local.records[self.id].state.sight.draft)
+
+    async def question(self):
+        if self.cues.question:
+            await keys.key(self.engine, self.id, *self.cues.keys_for_questions)
+            asked = await self.ask("ASKTOOL")
+            self.rows["question"] = await self.reaches("question", self.cues.question, asked)
+            await self.refuses_a_send()
+            assert await triage.answer(self.engine, self.id, 2) == "Postgres"
+            await self.witness.expect("turn-ended", await self._last_key())
+            assert "Postgres" in self.lab.model_log.read_text(), "the model never got the answer"
+
+    async def prompts(self, count):
+        once = exact = 0
+        for prompt in varied(count):
+            before = len(self.lab.prompts())
+            try:
+                confirmed = (await sending.send(self.engine, self.id, prompt, literal=True)).confirmed
+                await waiting.wait(self.engine, self.id, timeout=60)
+            except AfError as error:
+                raise AssertionError(f"{prompt[:40]!r}: {error}") from None
+            received, meant = self.lab.prompts()[before:], inert(prompt.replace("\r", "\n"))
+            whole = [text.replace("\u200b", "").split() for text in received] == [meant.split()]
+            once, exact = once + (whole and confirmed), exact + (received == [meant])
+            if not (whole and confirmed):
+                print(
+                    f"{self.harness}: sent {prompt[:60]!r}, got {[text[:60] for text in received]}, {confirmed=}"
+                )
+        self.rows["prompts submitted once"] = f"{once} of {count}"
+        self.rows["of those, byte for byte"] = str(exact)
+        self.witness.skip()
+        assert once == count, "some prompts did not arrive once and whole"
+
+    async def quitting(self):
+        closed = await ending.close(self.engine, self.id)
+        assert closed.session.exit_code == 0, f"it ended as {closed.session.label}"
+        self.rows["quit"] = await self.witness.expect("exited", closed.session.ended_at)
+
+    async def resuming(self):
+        since = time.time()
+        await restoring.resume(self.engine, self.id)
+        await self.witness.shown("Echo", since)
+        await self.ask("SAY Back\\nagain")
+        await waiting.wait(self.engine, self.id, timeout=60)
+        self.witness.skip()
+        self.rows["resumed in its conversation"] = "yes"
+
+    async def trust(self):
+        self.rows["trust dialog"] = await self.reaches("trust", self.cues.trust)
+        await self.refuses_a_send()
+        await triage.answer(self.engine, self.id, "yes")
+        await self.ask("SAY Trusted")
+        await waiting.wait(self.engine, self.id, timeout=60)
