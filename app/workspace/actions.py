@@ -1,0 +1,230 @@
+"""What keys do to sessions, in whichever view they are pressed. Views are imported as they are opened."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from agentfactory.app.workspace.popups import Ask, Confirm
+from agentfactory.core.errors import AfError
+from agentfactory.core.fleet.engine import gather
+from agentfactory.core.model import Session
+from agentfactory.core.ops import attaching, ending, forgetting, keys, names, panes_terminal, sending
+from agentfactory.core.text import one_line
+from agentfactory.widgets.rows import text_of
+
+if TYPE_CHECKING:
+    from agentfactory.app.workspace.app import Workspace
+
+_FOR_LIVE = {"type", "attach", "send", "interrupt", "close", "kill"}
+_FOR_FINISHED = {"resume", "remove"}
+_FOR_ANY = {"detail", "logs", "diff", "shell", "rename", "mark", "pin", "zoom"}
+
+
+def reference(session: Session) -> str:
+    return f"{session.host}:{session.id}"
+
+
+def roll_call(sessions: list[Session]) -> str:
+    """`api`, or `3 sessions (api, web, docs)`."""
+    listed = one_line(", ".join(each.address for each in sessions), 300)
+    return listed if len(sessions) == 1 else f"{len(sessions)} sessions ({listed})"
+
+
+class Actions:
+    def __init__(self, app: "Workspace") -> None:
+        self.app = app
+        self.engine = app.engine
+        self.drafts: dict[str, str] = {}  # prompts that were begun and not sent
+
+    def obstacle(self, action: str, sessions: list[Session]) -> str:
+        """Why the action cannot be taken, or ""."""
+        if action not in _FOR_LIVE | _FOR_FINISHED | _FOR_ANY:
+            return ""
+        if not sessions:
+            return f"No session is selected; {self.app.keymap.first('open')} opens one."
+        if action in _FOR_LIVE and not any(each.live for each in sessions):
+            return f"{roll_call(sessions)} has finished; {self.app.keymap.first('resume')} resumes it."
+        if action in _FOR_FINISHED and all(each.live for each in sessions):
+            return f"{roll_call(sessions)} is still running; {self.app.keymap.first('close')} closes it."
+        return ""
+
+    @property
+    def _subject(self) -> Session:
+        if not (session := self.app.view.subject):
+            raise AfError("No session is selected.")
+        return session
+
+    def _subjects(self, *, live: bool) -> list[Session]:
+        return [each for each in self.app.view.subjects if each.live == live]
+
+    async def each(self, sessions: list[Session], act: Callable[[Session], Awaitable[object]]) -> None:
+        """One failure does not spare the rest."""
+
+        async def attempt(session: Session) -> None:
+            with self.app.reporting():
+                await act(session)
+            self.app.fleet_changed()
+
+        await gather(attempt, sessions)
+
+    async def _confirm(
+        self, verb: str, sessions: list[Session], detail: str, act: Callable[[Session], Awaitable[object]]
+    ) -> None:
+        question = f"{verb} {roll_call(sessions)}?"
+        await self.app.push_screen(Confirm(question, detail, lambda: self.each(sessions, act)))
+
+    async def _end(self, verb: str, detail: str, end: Callable[[str], Awaitable[ending.Ending]]) -> None:
+        async def act(session: Session) -> None:
+            self.app.fleet.ended_here.add(session.id)
+            try:
+                left = (await end(reference(session))).left_running
+            except AfError:
+                self.app.fleet.ended_here.discard(session.id)
+                raise
+            if left:
+                self.app.say(f"{session.name} left detached jobs running: {', '.join(left)}", "warning")
+
+        await self._confirm(verb, self._subjects(live=True), detail, act)
+
+    async def do_close(self) -> None:
+        detail = "It is asked to quit, then made to. Its log and its work stay."
+        await self._end("Close", detail, lambda each: ending.close(self.engine, each))
+
+    async def do_kill(self) -> None:
+        detail = "It ends at once, with everything that it started."
+        await self._end("Kill", detail, lambda each: ending.kill(self.engine, each))
+
+    async def do_remove(self) -> None:
+        async def act(session: Session) -> None:
+            if kept := (await forgetting.rm(self.engine, reference(session))).kept:
+                self.app.say(kept, "warning")
+
+        await self._confirm("Remove", self._subjects(live=False), "Its log goes too. Its work stays.", act)
+
+    def do_interrupt(self) -> None:
+        async def act(session: Session) -> None:
+            await keys.interrupt(self.engine, reference(session))
+
+        self.app.spawn(self.each(self._subjects(live=True), act))
+
+    async def do_rename(self) -> None:
+        session = self._subject
+
+        def answered(name: str | None) -> None:
+            if name is not None:
+                self.app.spawn(
+                    self.each([session], lambda _: names.rename(self.engine, reference(session), name))
+                )
+
+        await self.app.push_screen(Ask(f"Rename {one_line(session.name)}", answered, value=session.name))
+
+    def _reachable(self) -> Session:
+        session = self._subject
+        if problem := self.engine.site(session.host).problem:
+            raise AfError(problem)
+        return session
+
+    def do_attach(self) -> None:
+        session = self._reachable()
+        self.app.fleet.agent(session).require_live()
+
+        async def attach() -> None:
+            if (
+                code := await attaching.attach(self.engine, reference(session))
+            ) and self.app.fleet.sessions.get(session.id, session).live:
+                raise AfError(f"tmux left {session.name} with exit code {code}; see af doctor")
+
+        self.app.hand_over(attach)
+
+    def do_shell(self) -> None:
+        agent = self.app.fleet.agent(self._reachable())
+        self.app.hand_over(lambda: panes_terminal.shell(agent))
+
+    def do_type(self) -> None:
+        session = self._reachable()
+        self.app.fleet.agent(session).require_live()
+        for pane in self.app.view.panes():
+            pane.scroll_back(-pane.back)
+        self.app.typist.start(session)
+
+    def do_stop_typing(self) -> None:
+        self.app.typist.stop()
+
+    async def reply(self, session: Session, text: str) -> None:
+        try:
+            receipt = await sending.send(self.engine, reference(session), text)
+        except sending.NotFreeError:
+            self.drafts[session.id] = text
+            raise
+        if receipt.queued:
+            self.app.say(f"{session.name} is busy, and has queued the prompt.")
+
+    async def do_send(self) -> None:
+        from agentfactory.app.workspace.prompt import PromptBox
+
+        sessions = self._subjects(live=True)
+
+        def send(text: str) -> None:
+            self.app.spawn(self.each(sessions, lambda session: self.reply(session, text)))
+
+        await self.app.push_screen(PromptBox(sessions, await self.app.memory.history("prompt"), send))
+
+    async def do_detail(self) -> None:
+        from agentfactory.app.workspace.detail import Detail
+
+        await self.app.push_screen(Detail(self._subject))
+
+    async def do_logs(self) -> None:
+        from agentfactory.app.workspace.logs import Logs
+
+        await self.app.push_screen(Logs(self._subject))
+
+    async def do_open(self) -> None:
+        from agentfactory.app.workspace.picker import Picker, choices
+
+        await self.app.push_screen(Picker(await choices(self.engine)))
+
+    async def do_command(self) -> None:
+        from agentfactory.app.workspace.bar import CommandBar
+
+        await self.app.push_screen(
+            CommandBar(self.app.view.subject, await self.app.memory.history("command"))
+        )
+
+    async def do_help(self) -> None:
+        from agentfactory.app.workspace.help import Help
+
+        await self.app.push_screen(Help())
+
+    async def do_inbox(self) -> None:
+        from agentfactory.app.workspace.inbox import Inbox
+
+        self.go_home()
+        await self.app.push_screen(Inbox())
+
+    def go_home(self) -> None:
+        while len(self.app.screen_stack) > 1:
+            self.app.pop_screen()
+
+    def do_next(self) -> None:
+        if not (waiting := [each.id for each in self.app.fleet.waiting()]):
+            return self.app.say("Nobody needs you.")
+        current = self.app.memory.layout.selected
+        place = waiting.index(current) + 1 if current in waiting else 0
+        self.go_home()
+        return self.app.home.reveal(waiting[place % len(waiting)])
+
+    def do_copy(self) -> None:
+        subject = self._subject
+        for pane in self.app.view.panes():
+            if pane.session and pane.session.id == subject.id:
+                self.copy("\n".join(map(text_of, pane.rows)).strip("\n"))
+
+    def copy(self, text: str) -> None:
+        self.app.copy_to_clipboard(text)
+        self.app.say(f"Copied {len(text):,} characters.")
+
+    def do_theme(self) -> None:
+        self.app.theme = "af-light" if self.app.theme == "af-dark" else "af-dark"
+
+    def do_suspend(self) -> None:
+        self.app.action_suspend_process()

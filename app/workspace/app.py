@@ -1,0 +1,245 @@
+"""The application: it routes keys, follows the fleet, and turns errors into messages."""
+
+import contextlib
+import os
+from collections.abc import Awaitable, Callable, Iterator
+
+import anyio
+from textual import events
+from textual.app import App
+from textual.notifications import SeverityLevel
+from textual.worker import Worker
+
+from agentfactory.app.workspace.actions import Actions
+from agentfactory.app.workspace.alerts import Alerts
+from agentfactory.app.workspace.driver import Driver, Typed
+from agentfactory.app.workspace.fleet import Fleet
+from agentfactory.app.workspace.home import Home
+from agentfactory.app.workspace.keys import Keymap
+from agentfactory.app.workspace.live import LivePanes
+from agentfactory.app.workspace.memory import Memory
+from agentfactory.app.workspace.popups import Ask
+from agentfactory.app.workspace.typist import Typist
+from agentfactory.app.workspace.view import Popup, View
+from agentfactory.core.errors import AfError, sole_error
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.ops.panes_terminal import Stroke
+from agentfactory.core.text import one_line
+from agentfactory.widgets.palette import PALETTES
+from agentfactory.widgets.pane import PaneView
+from agentfactory.widgets.selectable import Selectable
+
+
+def describe(raised: BaseException) -> str:
+    error = sole_error(raised)
+    return one_line(str(error) if isinstance(error, AfError) else f"unexpected {error!r}", 600)
+
+
+class Workspace(App[None], inherit_bindings=False):
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    CSS = """
+    Screen { overflow: hidden; }
+    ToastRack { dock: top; align: right top; margin: 2 0 0 0; max-height: 60%; overflow-y: hidden; }
+    Toast { width: auto; max-width: 52; padding: 0 1; margin: 0 1 1 0; background: $panel; }
+    """
+
+    home: Home
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(driver_class=Driver)
+        self.animation_level = "none"
+        for palette in PALETTES.values():
+            self.register_theme(palette.theme())
+        self.theme = f"af-{engine.settings.theme}"
+        self.engine = engine
+        self.keymap = Keymap(engine.settings.keys)
+        self.memory = Memory(engine)
+        self.fleet = Fleet(engine)
+        self.live = LivePanes(self)
+        self.typist = Typist(self)
+        self.actions = Actions(self)
+        self.alerts = Alerts(self)
+        self.away = False  # another program has the terminal
+        self.failure: Exception | None = None
+        self.leaving = False
+        self._asking = anyio.Lock()
+
+    async def prepare(self) -> None:
+        """Only this machine is looked at before the first screen, so no host can delay it."""
+        await self.memory.load()
+        await self.engine.local.look()
+        await self.fleet.show_finished(self.memory.layout.finished)
+
+    def get_default_screen(self) -> Home:
+        self.home = Home(self.memory.layout)
+        return self.home
+
+    async def on_ready(self) -> None:
+        self.engine.asker = self._ask
+        self.spawn(self.fleet.watch(self.fleet_changed))
+        self.spawn(self._keep_time())
+        for warning in self.keymap.warnings:
+            self.say(warning, "warning")
+        if self.memory.layout.inbox:
+            await self.home.perform("inbox")
+
+    async def _keep_time(self) -> None:
+        while True:
+            await anyio.sleep(1)
+            self.fleet_changed()
+            await self.memory.save()
+
+    def fleet_changed(self) -> None:
+        with self.reporting():
+            self.fleet.update()
+            self.alerts.update()
+        self.redraw()
+
+    @property
+    def view(self) -> View:
+        """The uppermost view that is not a popup."""
+        views = [each for each in self.screen_stack if isinstance(each, View) and not isinstance(each, Popup)]
+        return views[-1] if views else self.home
+
+    def redraw(self) -> None:
+        stack, view = self.screen_stack, self.view
+        if view not in stack or not self.is_running or self._exit:
+            return
+        if self.away:
+            self.live.show([])
+            return
+        with self.reporting():
+            for each in stack[stack.index(view) :]:
+                if isinstance(each, View) and each.is_mounted:
+                    each.redraw()
+            self.live.show(view.panes(), sizing=view.SIZES_AGENTS)
+
+    def say(self, message: str, severity: SeverityLevel = "information", title: str = "") -> None:
+        if not any((each.message, each.title) == (message, title) for each in self._notifications):
+            timeout = 3 if severity == "information" else 8
+            self.notify(message, title=title, severity=severity, timeout=timeout, markup=False)
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if os.environ.get("AF_DEBUG") and not isinstance(sole_error(error), AfError):
+                raise
+            self.say(describe(error), "error")
+
+    def spawn(self, work: Awaitable[object], *, only: str = "") -> None:
+        """Runs beside the keyboard. It replaces earlier work of the same `only`."""
+
+        async def run() -> None:
+            with self.reporting():
+                await work
+
+        worker: Worker[None] = self.run_worker(run, group=only or "work", exclusive=bool(only))  # type: ignore[arg-type]
+        if (close := getattr(work, "close", None)) and worker._task:  # it may be replaced before it starts
+            worker._task.add_done_callback(lambda _: close())
+
+    def _handle_exception(self, error: Exception) -> None:
+        """A view that breaks is closed, with a message. Only without the first one is there no going on."""
+        if len(self.screen_stack) > 1 and not os.environ.get("AF_DEBUG"):
+            self.pop_screen()
+            self.say(describe(error), "error")
+        else:
+            self.failure = self.failure or getattr(error, "error", error)
+            self.exit()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            pasted = isinstance(event, events.Paste)
+            text = event.text if isinstance(event, events.Paste) else event.character or ""
+            await self.on_typed(Typed(Stroke(text, pasted), event))
+        else:
+            await super().on_event(event)
+
+    async def on_typed(self, typed: Typed) -> None:
+        """Each key has had its whole effect before the next is looked at, however fast they come."""
+        event, screen, editor = typed.event, self.screen, self.focused
+        key = ""
+        if isinstance(event, events.Key):
+            key = (
+                event.character
+                if event.character and event.is_printable and event.key != "space"
+                else event.key
+            )
+        if self.away:
+            return
+        if self.typist.session and not isinstance(screen, Popup):
+            if key in self.keymap.keys["stop_typing"]:
+                await self.view.perform("stop_typing")
+            else:
+                self.typist.send(typed.stroke)
+            return
+        if isinstance(event, events.Key) and not (
+            editor and editor.check_consume_key(event.key, event.character)
+        ):
+            if isinstance(screen, View) and await screen.press(key):
+                return
+            if await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key):
+                return
+        if event and editor:
+            handled = anyio.Event()
+            event.stop()
+            editor._forward_event(event)
+            if editor.call_later(handled.set):
+                with anyio.move_on_after(1):
+                    await handled.wait()
+
+    def hand_over(self, work: Callable[[], Awaitable[object]]) -> None:
+        """Gives the terminal to another program, while the fleet is still followed."""
+
+        async def run() -> None:
+            try:
+                # Painting while suspended would deadlock, and `suspend` does not resume after an error.
+                with self.batch_update(), self.suspend(), self.reporting():
+                    await work()
+            finally:
+                self.away = False
+            if self.leaving:
+                self.leave()
+            self.alerts.retitle()
+            self.screen.refresh()
+            self.fleet_changed()
+
+        self.away = True
+        self.spawn(run())
+
+    def leave(self) -> None:
+        async def run() -> None:
+            await self.typist.finish()
+            self.exit()
+
+        self.leaving = True
+        if not self.away:
+            self.call_later(run)
+
+    def write(self, codes: str) -> None:
+        if self._driver and not self.away and not self._exit:
+            self._driver.write(codes)
+
+    async def _ask(self, question: str, secret: bool) -> str | None:
+        """A host's question, such as whether to trust its key."""
+        answers, done = [], anyio.Event()
+
+        def answered(answer: str | None) -> None:
+            answers.append(answer)
+            done.set()
+
+        async with self._asking:
+            self.call_later(self.push_screen, Ask("SSH", answered, question=question, secret=secret))
+            await done.wait()
+        return answers[0]
+
+    def on_pane_view_resized(self) -> None:
+        self.redraw()
+
+    def on_pane_view_wants_history(self, message: PaneView.WantsHistory) -> None:
+        self.spawn(self.live.fetch_history(message.view), only="history")
+
+    def on_selectable_copied(self, message: Selectable.Copied) -> None:
+        self.actions.copy(message.text)

@@ -1,0 +1,132 @@
+"""The real commands, as the `:` bar reads, completes and runs them."""
+
+import re
+import shlex
+from argparse import Namespace
+from typing import NamedTuple
+
+import anyio
+
+from agentfactory.app.cli import completion, parser, table
+from agentfactory.app.cli.command import Call, Command
+from agentfactory.core.errors import AfError, UsageError, sole_error
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.finder import find
+from agentfactory.core.model import Session
+
+TIME_LIMIT = 30
+OUTPUT_LIMIT = 1 << 20
+_SESSION_NAMES = ("live", "finished", "session")
+
+
+class Order(NamedTuple):
+    command: Command
+    args: Namespace
+    line: str  # as the user would say it, with the default target filled in
+
+
+def _words(line: str) -> list[str]:
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise UsageError(f"{str(error).lower()}; quote it as you would in a shell") from None
+    return words[words[:1] == ["af"] :]
+
+
+def read(line: str, selected: Session | None, known: set[str]) -> Order:
+    """The selected session is the target of a command that needs one and names none of the `known`."""
+    words = _words(line)
+    name, others = parser.split_command(words)
+    operands = [arg for arg in table.load(name).args if not arg.is_flag]
+    spoken = words
+    if selected and operands and operands[0].completes in _SESSION_NAMES and name not in ("status", "help"):
+        named = _first_operand(table.load(name), others)
+        # After the session comes free text, so a first word that names no session begins that text.
+        missing = named is None or (len(operands) > 1 and named.rpartition(":")[2] not in known)
+        if missing and not {"--all", "--screen"} & {word.partition("=")[0] for word in others}:
+            words = [*name.split(), f"{selected.host}:{selected.id}", *others]
+            spoken = [*name.split(), selected.address, *others]
+    command, args = parser.parse(words)
+    if instead := command.unfit_for_bar(args):
+        raise UsageError(instead)
+    if args.socket or args.data_dir:
+        raise UsageError("--socket and --data-dir need a workspace of their own; quit, and give them to af")
+    return Order(command, args, " ".join(word if " " not in word else shlex.quote(word) for word in spoken))
+
+
+def _first_operand(command: Command, words: list[str]) -> str | None:
+    valued = {name for arg in (*command.args, *parser.GLOBAL) if arg.metavar for name in arg.names}
+    pairs = zip(["", *words], words, strict=False)
+    return next((word for before, word in pairs if not word.startswith("-") and before not in valued), None)
+
+
+async def pin_targets(engine: Engine, order: Order) -> list[Session]:
+    """Turns names into ids, so that a command that waits for a yes acts on what the question named."""
+    given = getattr(order.args, "session", None)
+    if not given:
+        return []
+    references = [given] if isinstance(given, str) else given
+    sessions = [(await find(engine, each, stale_ok=True)).session for each in references]
+    ids = [f"{each.host}:{each.id}" for each in sessions]
+    order.args.session = ids[0] if isinstance(given, str) else ids
+    return sessions
+
+
+class Output:
+    """What a command has written so far."""
+
+    def __init__(self) -> None:
+        self.data = bytearray()
+        self.problems: list[str] = []
+        self.code = 0
+
+    def write(self, data: bytes) -> None:
+        self.data += data[: OUTPUT_LIMIT + 1 - len(self.data)]
+        if len(self.data) > OUTPUT_LIMIT:
+            raise AfError("stopped at 1 MB of output; run it in a shell for the rest")
+
+    @property
+    def text(self) -> str:
+        return self.data[:OUTPUT_LIMIT].decode(errors="replace")
+
+
+async def run(engine: Engine, order: Order, output: Output, width: int) -> None:
+    call = Call(order.args, output.write, output.problems.append, width=width)
+    call.engine = engine
+    try:
+        with anyio.move_on_after(TIME_LIMIT) as limit:
+            output.code = await order.command.run(call) or 0
+        if limit.cancelled_caught:
+            raise AfError(f"stopped after {TIME_LIMIT} s; run it in a shell to wait longer")
+    except Exception as raised:
+        error = sole_error(raised)
+        output.problems.append(str(error) if isinstance(error, AfError) else f"unexpected {error!r}")
+        output.code = getattr(error, "exit_code", 1)
+
+
+def rank(typed: str, candidates: dict[str, str]) -> dict[str, str]:
+    """Those that hold the typed letters in order: prefixes first, then the tightest."""
+    pattern = re.compile("".join(f"[^{char}]*+{char}" for char in map(re.escape, typed.casefold())))
+
+    def score(value: str) -> tuple[bool, bool]:
+        return not value.startswith(typed), typed.casefold() not in value.casefold()
+
+    found = [value for value in candidates if pattern.match(value.casefold())]
+    return {
+        value: candidates[value] for value in sorted(found, key=lambda value: (value != typed, score(value)))
+    }
+
+
+async def complete(engine: Engine, line: str) -> tuple[str, dict[str, str]]:
+    """The line without its last word, and what that word could be."""
+    head, space, typed = line.rpartition(" ")
+    try:
+        words = _words(head)
+        found = await completion.candidates(engine, words, typed)
+    except AfError:
+        return line, {}
+    if not words:
+        barred = ("dashboard", "demo", "attach", "mcp")
+        commands = {name.split()[0] for name in table.MODULES}
+        found = {name: about for name, about in found.items() if name in commands and name not in barred}
+    return head + space, rank(typed, found)

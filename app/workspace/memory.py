@@ -1,0 +1,68 @@
+"""What the workspace remembers from one run to the next."""
+
+import contextlib
+
+import msgspec
+from msgspec import Struct
+
+from agentfactory.core.errors import AfError
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.store.documents import Documents
+
+_HISTORY = 200
+_LONGEST_ENTRY = 64 << 10
+
+
+class Layout(Struct, kw_only=True):
+    selected: str = ""
+    grid: bool = False
+    zoomed: bool = False
+    finished: bool = False
+    inbox: bool = False
+    pinned: list[str] = []
+
+
+class Memory:
+    """Losing any of this is harmless, so a database that cannot be written is not worth a message."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.layout = Layout()
+        self._saved = b""
+        self._name = engine.settings.socket
+        self._layouts = Documents(engine.database, "layout", Layout)
+        self._histories = Documents(engine.database, "history", list[str])
+
+    async def load(self) -> None:
+        with contextlib.suppress(msgspec.DecodeError):
+            self.layout = await self._layouts.get(self._name) or Layout()
+        self._saved = msgspec.json.encode(self.layout)
+
+    async def save(self) -> None:
+        if (now := msgspec.json.encode(self.layout)) != self._saved:
+            self._saved = now
+            with contextlib.suppress(AfError):
+                await self._layouts.put(self._name, self.layout)
+
+    async def history(self, kind: str) -> "History":
+        return History(await self._histories.get(kind) or [])
+
+    async def remember(self, kind: str, entry: str) -> None:
+        def add(entries: list[str] | None) -> list[str]:
+            return [*(each for each in entries or [] if each != entry), entry][-_HISTORY:]
+
+        if len(entry) <= _LONGEST_ENTRY:
+            with contextlib.suppress(AfError):
+                await self._histories.update(kind, add)
+
+
+class History:
+    """Stepping through earlier entries. What was being typed is kept at the end."""
+
+    def __init__(self, entries: list[str]) -> None:
+        self._entries = [*entries, ""]
+        self._index = len(entries)
+
+    def step(self, step: int, current: str) -> str:
+        self._entries[self._index] = current
+        self._index = min(max(0, self._index + step), len(self._entries) - 1)
+        return self._entries[self._index]

@@ -1,0 +1,70 @@
+"""Live panes: their frames as they change, their scrollback and their size."""
+
+import time
+from collections.abc import Callable, Collection
+from typing import NoReturn
+
+import anyio
+
+from agentfactory.core.fleet import tmux
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.site import Site
+from agentfactory.core.hosts.base import Probe
+from agentfactory.core.model import Pane
+
+SMALLEST = (50, 15)  # below this agents cut off their own dialogs, so a view crops instead
+_CPU_SHARE = 0.15  # of one core, for drawing panes that never rest
+_SHORTEST_FRAME, _LONGEST_FRAME = 0.015, 0.2
+
+# tmux checks for a client itself, where there is no race. The redraw is put on record before it happens.
+_FIT = """
+case $(tmx display -p -t "$target" '#{session_attached} #{pane_width} #{pane_height}') in
+"0 $width $height" | [!0]* | "") reply unchanged ;;
+esac
+/bin/sh "$dir/session.sh" resize
+tmx if -F -t "$target" "#{?session_attached,0,$alive}" "resize-window -t $target -x $width -y $height"
+reply resized
+"""
+
+
+async def follow(site: Site, ids: Collection[str], show: Callable[[str, Pane], object]) -> NoReturn:
+    """Calls `show` with each pane now, and again whenever it has printed. One round trip serves them all."""
+    host = site.host
+    await host.connect()
+    sizes = dict.fromkeys(ids, 0)
+    attached: set[str] = set()
+    script, wait = "".join(map(tmux.capture, ids)), 0.0
+    began, spent = time.monotonic(), time.process_time()
+    while True:
+        probes = [
+            Probe(site.log_path(each), size, cap=0, tmux=tmux.capture(each) if wait else "", urgent=True)
+            for each, size in sizes.items()
+        ]
+        reading = await host.read(probes, script, wait=wait)
+        for each in ids:
+            if chunk := reading.chunks.get(site.log_path(each)):
+                sizes[each] = chunk.size
+        for each, pane in tmux.parse_panes(host, reading.tmux).items():
+            if pane.screen is not None:
+                (attached.add if pane.attached else attached.discard)(each)
+                show(each, pane)
+        # A client that detaches leaves no trace in the log.
+        script, wait = "".join(map(tmux.capture, attached)), 1.0 if attached else 30.0
+        owed = (time.process_time() - spent) / _CPU_SHARE - (time.monotonic() - began) if len(ids) > 1 else 0
+        began, spent = time.monotonic(), time.process_time()
+        await anyio.sleep(min(max(owed, _SHORTEST_FRAME), _LONGEST_FRAME))
+
+
+async def scrollback(agent: Agent) -> str:
+    """All that tmux remembers of the pane, the screen included, with its colours."""
+    host = agent.site.host
+    reading = await host.read([], tmux.capture(agent.id, "-S -"))
+    pane = tmux.parse_panes(host, reading.tmux).get(agent.id)
+    return (pane.screen or "") if pane else ""
+
+
+async def fit(agent: Agent, width: int, height: int) -> bool:
+    """Sizes the pane, unless someone is attached or the size is too small to use. True if it changed."""
+    if width < SMALLEST[0] or height < SMALLEST[1]:
+        return False
+    return (await agent.run(_FIT, width=width, height=height)).word == "resized"

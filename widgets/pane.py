@@ -1,0 +1,153 @@
+"""One agent's screen in a frame."""
+
+from rich.style import Style
+from textual import events
+from textual.content import Content
+from textual.message import Message
+from textual.strip import Strip
+
+from agentfactory.core.model import Pane, Session
+from agentfactory.core.text import one_line
+from agentfactory.widgets.ansi import AnsiRow, split_rows
+from agentfactory.widgets.rows import restyle
+from agentfactory.widgets.selectable import Selectable
+from agentfactory.widgets.status import badge
+
+_CURSOR = Style(reverse=True)
+_WHEEL_STEP = 3
+
+
+class PaneView(Selectable):
+    DEFAULT_CSS = """
+    PaneView {
+        width: 1fr; height: 1fr;
+        border: round $border-blurred;
+        border-title-color: $foreground;
+        border-subtitle-color: $text-muted;
+        &.-blocked { border: round $warning 55%; }
+        &.-chosen { border: heavy $primary; }
+        &.-typing { border: heavy $success; border-subtitle-color: $success; border-subtitle-style: bold; }
+    }
+    """
+
+    class Notice(Message):
+        def __init__(self, view: "PaneView") -> None:
+            super().__init__()
+            self.view = view
+
+    class Clicked(Notice):
+        pass
+
+    class Resized(Notice):
+        pass
+
+    class WantsHistory(Notice):
+        """Answer with `show_history`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.session: Session | None = None
+        self.pane: Pane | None = None
+        self.back = 0  # lines scrolled
+        self._screen_rows: list[AnsiRow] = []
+        self._history: list[AnsiRow] | None = None
+        self._cursor: tuple[int, int] | None = None
+        self._note = self._tags = ""
+        self._labels: tuple[object, ...] = ()
+
+    def show_session(self, session: Session | None, *, tags: str = "", note: str = "") -> None:
+        """`tags` follow the name, and `note` takes the lower border."""
+        if (session and session.id) != (self.session and self.session.id):
+            self.pane, self._screen_rows, self._history, self.back = None, [], None, 0
+        self.session, self._tags, self._note = session, tags, note
+        self.set_class(bool(session and session.blocked and not session.stale), "-blocked")
+        self.redraw()
+
+    def show_frame(self, pane: Pane) -> None:
+        if pane != self.pane:
+            self.pane, self._screen_rows = pane, split_rows(pane.screen or "")
+            self.redraw()
+
+    def show_history(self, text: str) -> None:
+        if self.back and text:
+            self._history = split_rows(text)
+            self.scroll_back(0)
+
+    def scroll_back(self, lines: int) -> None:
+        """Negative is towards the live screen. What is scrolled back to holds still."""
+        if self.back == 0 and lines > 0:
+            self.post_message(self.WantsHistory(self))
+        self.back = max(0, self.back + lines)
+        if self._history is not None:
+            self.back = min(self.back, self._top(self._history))
+        if not self.back:
+            self._history = None
+        self.redraw()
+
+    def _top(self, rows: list[AnsiRow]) -> int:
+        """Of a screen that is too tall, the end of its text is what matters."""
+        end, height = len(rows), self.size.height
+        keep = self.pane.cursor[1] + 1 if self.pane and self.pane.cursor and rows is self._screen_rows else 0
+        while end > max(height, keep) and not rows[end - 1].text:
+            end -= 1
+        return max(0, end - height)
+
+    def redraw(self) -> None:
+        rows = self._history or self._screen_rows
+        top = max(0, self._top(rows) - self.back)
+        self.show_rows(rows[top : top + self.size.height])
+        cursor = self.pane.cursor if self.pane and not self.back and not self.pane.dead else None
+        cursor = cursor and (cursor[0], cursor[1] - top)
+        if cursor != self._cursor:
+            self.repaint(*(point[1] for point in (cursor, self._cursor) if point and point[1] >= 0))
+            self._cursor = cursor
+        self._label()
+
+    def _footnote(self) -> str:
+        session, pane = self.session, self.pane
+        if self._note or not session:
+            return self._note
+        if self.back:
+            return f"{self.back} lines back"
+        if session.stale or not session.live:
+            return "last seen screen" if session.stale else "last screen"
+        if pane and pane.attached:
+            return f"attached elsewhere at {pane.width}×{pane.height}"
+        return one_line(" · ".join(filter(None, [session.harness, session.model, session.branch])))
+
+    def _label(self) -> None:
+        session, palette, footnote = self.session, self.palette, self._footnote()
+        labels = (session and (session.address, badge(session)), self._tags, footnote, palette)
+        if labels == self._labels:
+            return
+        self._labels, self.border_subtitle = labels, Content(footnote) if footnote else None
+        if session:
+            glyph, word, role = badge(session)
+            colour = getattr(palette, role.split()[-1])
+            self.border_title = Content.assemble(
+                (one_line(session.address), "bold"),
+                (f" {glyph} {word}", colour),
+                (self._tags, palette.accent),
+            )
+        else:
+            self.border_title = None
+
+    def render_line(self, y: int) -> Strip:
+        strip = super().render_line(y)
+        if self._cursor and self._cursor[1] == y and self._cursor[0] < strip.cell_length:
+            x = self._cursor[0]
+            wide = strip.crop(x, x + 1).text != strip.crop(x, x + 2).text[:1]
+            return restyle(strip, x, x + 1 + wide, _CURSOR)
+        return strip
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized(self))
+
+    def on_click(self) -> None:
+        self.post_message(self.Clicked(self))
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.scroll_back(_WHEEL_STEP)
+
+    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+        self.scroll_back(-_WHEEL_STEP)

@@ -1,0 +1,58 @@
+"""How a session's status looks: always a glyph and a word, never colour alone."""
+
+import os
+from typing import NamedTuple
+
+from agentfactory.core.model import Session
+from agentfactory.core.text import one_line
+
+
+class Badge(NamedTuple):
+    glyph: str
+    word: str
+    role: str
+
+
+_PLAIN = {
+    "starting": Badge("◌", "starting", "muted"),
+    "working": Badge("●", "working", "blue"),
+    "idle": Badge("○", "idle", "muted"),
+    "failed": Badge("✕", "failed", "red"),
+}
+
+
+def badge(session: Session) -> Badge:
+    if session.stale:
+        return Badge("?", "stale", "muted")
+    if session.status == "exited":
+        return (
+            Badge("✕", session.label, "red")
+            if (session.exit_code or 0) > 0
+            else Badge("■", "exited", "muted")
+        )
+    if session.blocked:
+        word = "waiting" if session.reason in (None, "terminal", "signal") else str(session.reason)
+        return Badge("▲", word, "bold red" if session.reason in ("error", "limit") else "bold amber")
+    if session.status == "done":
+        return Badge("✓", "done", "muted" if session.seen else "green")
+    if session.status == "awaiting-input":
+        return Badge("◇", "ready", "muted") if session.seen else Badge("◆", "replied", "green")
+    return _PLAIN[session.status]
+
+
+def gist(session: Session) -> str:
+    """One line on what it asks, has answered or is doing."""
+    if session.question:
+        # A dialog ends with its particulars, or with a stock question that follows them.
+        lines = [line for line in session.question.text.splitlines() if line.strip()]
+        return one_line(" ".join([line for line in lines if not line.rstrip().endswith("?")] or lines))
+    if session.reply and session.status in ("awaiting-input", "done"):
+        return one_line(session.reply)
+    return one_line(session.doing or (session.command if session.harness == "custom" else session.harness))
+
+
+def short_path(path: str) -> str:
+    home = os.path.expanduser("~").rstrip("/")
+    return one_line(
+        "~" + path.removeprefix(home) if home and f"{path}/".startswith(f"{home}/") else path, 4096
+    )
