@@ -94,6 +94,16 @@ async def test_huge_files_and_crowds_of_files_are_not_read(rig, repo):
     assert await summary(rig, session) == {"after.pt": ("added", "binary"), "data/999": ("added", (1, 0))}
 
 
+async def test_a_slow_checkout_does_not_hold_the_agent_up(rig, repo):
+    gate = rig.sandbox.root / "gate"
+    repo.git("config", "filter.slow.clean", f"while [ ! -e {gate} ] && [ -d {rig.work} ]; do sleep 0.05; done; cat")
+    repo.write({".git/info/attributes": "notes filter=slow\n", "notes": "mine\n"})
+    session = await rig.open("exec cat")
+    gate.touch()
+    await until(lambda: (rig.data / f"baselines/{session.id}/tree").exists())
+    assert await changes.diff(rig.engine, session.id) == ""
+
+
 async def test_no_commits_yet_and_a_merge_in_conflict(rig):
     repo = Repository(rig.work)
     repo.git("init", "-b", "main")
