@@ -8,9 +8,11 @@ from msgspec import Struct
 from agentfactory.core.config.settings import Settings, config_path, load_settings
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet import runner, tmux
-from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.hosts.base import Asker
 from agentfactory.core.model import LOCAL
 from agentfactory.core.ops import listing, opening
+from agentfactory.core.scripts import source
 
 _WRITE_TEST = """
 umask 077
@@ -69,6 +71,33 @@ async def _agents(engine: Engine) -> str:
     return ", ".join(found.values()) or "none on PATH; af open --cmd runs any command, and af demo needs none"
 
 
+async def _host(engine: Engine, name: str) -> str:
+    host = engine.site(name).host
+    version = (await runner.query(host, 'need_tmux; reply ok "$version"')).detail
+    await runner.query(host, _WRITE_TEST)
+    panes = tmux.parse_panes(host, (await host.read([], tmux.CENSUS)).tmux)
+    logout = await runner.query(host, source("logout"))
+    if logout.word == "killed":
+        raise SetupError(
+            f"{name} ends your processes when you log out, and would end your agents; have its administrator"
+            f" add KillExcludeUsers=root {logout.detail} to /etc/systemd/logind.conf and restart systemd-logind"
+        )
+    agents = ", ".join((await opening.installed_agents(engine, name)).values()) or "none on PATH"
+    return f"{version}, with {len(panes)} of af's panes; agents: {agents}"
+
+
+async def _check_hosts(settings: Settings, asker: Asker | None) -> list[Check]:
+    engine = Engine(settings, asker=asker)
+
+    async def check(name: str) -> Check:
+        try:
+            return await _check(f"host {name}", _host(engine, name))
+        finally:
+            await engine.site(name).host.aclose()
+
+    return await gather(check, settings.hosts, limit=100)
+
+
 _CHECKS: dict[str, Callable[[Engine], Awaitable[str]]] = {
     "tmux": _tmux,
     "socket": _socket,
@@ -78,14 +107,16 @@ _CHECKS: dict[str, Callable[[Engine], Awaitable[str]]] = {
 }
 
 
-async def _check(name: str, test: Callable[[Engine], Awaitable[str]], settings: Settings) -> Check:
+async def _check(name: str, test: Awaitable[str]) -> Check:
     try:
-        return Check(name, True, await test(Engine(settings)))
+        return Check(name, True, await test)
     except AfError as error:
         return Check(name, False, str(error))
 
 
-async def doctor(*, socket: str | None = None, data_dir: str | None = None) -> list[Check]:
+async def doctor(
+    *, socket: str | None = None, data_dir: str | None = None, asker: Asker | None = None
+) -> list[Check]:
     """Runs every check, even with a config or a database that other commands refuse."""
     try:
         settings, warnings = load_settings(socket=socket, data_dir=data_dir)
@@ -94,5 +125,6 @@ async def doctor(*, socket: str | None = None, data_dir: str | None = None) -> l
     except SetupError as error:
         settings, _ = load_settings(socket=socket, data_dir=data_dir, skip_bad=True)
         config = Check("config", False, str(error))
-    checks = [await _check(name, test, settings) for name, test in _CHECKS.items()]
-    return [*checks, config, await _check("agents", _agents, settings)]
+    checks = [await _check(name, test(Engine(settings))) for name, test in _CHECKS.items()]
+    agents = await _check("agents", _agents(Engine(settings)))
+    return [*checks, config, agents, *await _check_hosts(settings, asker)]

@@ -11,6 +11,7 @@ from agentfactory.core.errors import AfError, UnreachableError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine, gather
 from agentfactory.core.fleet.finder import find
+from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.model import Session
 
@@ -41,7 +42,9 @@ async def status(
         if all:
             await site.load(live=False)
 
-    await gather(look, [engine.site(host)] if host else engine.sites.values())
+    await gather(look, [engine.site(host)] if host else engine.sites.values(), limit=100)
+    if project is not None:
+        await require_project(engine, project)
     sessions = known_sessions(engine, all=all, host=host)
     return [session for session in sessions if project is None or session.project == project]
 

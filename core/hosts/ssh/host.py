@@ -13,7 +13,7 @@ import anyio
 from anyio.abc import ByteSendStream, ByteStream
 
 from agentfactory.core.config.settings import HostSettings
-from agentfactory.core.errors import SetupError, UnreachableError
+from agentfactory.core.errors import AfError, SetupError, UnreachableError
 from agentfactory.core.hosts.base import Asker, Outcome, Probe, Reading, whole
 from agentfactory.core.hosts.ssh import wire
 from agentfactory.core.hosts.ssh.connector import Connector
@@ -238,7 +238,14 @@ class SshHost:
             link = await self._connector.link()
             from agentfactory.core.hosts.ssh.streams import ChannelStream
 
-            return ChannelStream(*await link.dial(port))
+            try:
+                return ChannelStream(*await link.dial(port))
+            except BrokenLinkError as error:
+                if link.closed:
+                    raise
+                raise AfError(
+                    f"cannot connect to port {port} on {self.name}: {one_line(str(error))}"
+                ) from None
 
     def environment(self) -> str:
         return f"(\n{_source('environment')})"

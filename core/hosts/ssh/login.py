@@ -5,7 +5,6 @@ asyncssh gives ProxyJump hops no callbacks, so each hop is connected here, with 
 
 import math
 import os
-import re
 import socket
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +14,7 @@ import asyncssh
 from asyncssh.config import SSHClientConfig
 
 from agentfactory.core.hosts.base import Asker
+from agentfactory.core.hosts.ssh.destination import parse_destination
 from agentfactory.core.hosts.ssh.faults import LinkError, RefusedError, SilenceError
 from agentfactory.core.hosts.ssh.known_keys import KnownKeys
 from agentfactory.core.text import one_line
@@ -23,9 +23,6 @@ TIMEOUT = 6.0  # unless ConnectTimeout is longer
 _TIME_TO_AUTHENTICATE = 30.0  # a key may want a touch, and a second factor a tap on a phone
 _MOST_HOPS = 10
 _DEFAULT_KEYS = [f"~/.ssh/id_{kind}" for kind in ("ed25519", "ecdsa", "rsa", "ed25519_sk", "ecdsa_sk")]
-_DESTINATION = re.compile(
-    r"(?:ssh://)?(?:(?P<user>.+)@)?(?:\[(?P<v6>.+)\]|(?P<host>[^:]+|.*:.*:.*))(?::(?P<port>\d+))?"
-)
 _FIXED: dict[str, Any] = {
     # Nothing of this machine goes to the host, and nothing there comes to depend on this connection.
     "send_env": [],
@@ -71,18 +68,14 @@ class Login:
             raise RefusedError(f"{error}; fix the SSH config") from None
 
     def _target(self, destination: str) -> dict[str, Any]:
-        parts = _DESTINATION.fullmatch(destination.strip())
-        if not parts or not 0 < int(parts["port"] or 22) < 65536:
-            raise RefusedError(
-                f"{destination!r} is not an SSH destination; write an alias or USER@HOST[:PORT]"
-            )
+        user, host, port = parse_destination(destination.strip())
         if self._ssh_config and not os.access(self._ssh_config, os.R_OK):
             raise RefusedError(f"cannot read {self._ssh_config}; fix its ssh_config")
         usual = (os.path.expanduser("~/.ssh/config"), "/etc/ssh/ssh_config")
         return {
-            "host": parts["v6"] or parts["host"],
-            "port": int(parts["port"]) if parts["port"] else (),
-            "username": parts["user"] or (),
+            "host": host,
+            "port": port or (),
+            "username": user or (),
             "config": [self._ssh_config] if self._ssh_config else [p for p in usual if os.access(p, os.R_OK)],
         }
 

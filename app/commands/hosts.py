@@ -1,0 +1,100 @@
+import anyio
+
+from agentfactory.app.cli import render
+from agentfactory.app.cli.command import JSON, Arg, Call, command
+from agentfactory.core.errors import AfError
+from agentfactory.core.fleet import runner
+from agentfactory.core.ops import forwarding, hosts, readings
+from agentfactory.core.readings import Gpu, Readings, format_memory
+
+NAME = Arg("name", "the host's name in af", completes="host")
+
+
+@command(
+    "host add",
+    "Add a machine that you reach by SSH",
+    NAME._replace(completes=None),
+    Arg("destination", "an SSH alias or [USER@]HOST[:PORT] (default: the name)", times="?"),
+    Arg("--ssh-config", "read this in place of ~/.ssh/config", "FILE", completes="file"),
+    Arg("--tmux", "tmux's path there", "PATH"),
+    Arg("--remote-socket", "the tmux socket there (default: af)", "NAME"),
+    Arg("--remote-data-dir", "the data folder there", "DIR"),
+    examples=["af host add gpu", "af host add gpu me@203.0.113.7:2222"],
+)
+async def add(call: Call) -> None:
+    """The host needs sshd and tmux 3.2 or newer. In a terminal, af connects at once so that you can confirm its key."""
+    args = call.args
+    await hosts.add_host(
+        call.engine,
+        args.name,
+        args.destination,
+        ssh_config=args.ssh_config,
+        socket=args.remote_socket,
+        data_dir=args.remote_data_dir,
+        tmux=args.tmux,
+    )
+    if call.engine.asker:
+        try:
+            await runner.query(call.engine.site(args.name).host, "need_tmux; reply ok")
+        except AfError as error:
+            call.warn(f"warning: {error}")
+    call.print(f"Added {args.name}. Start an agent there with af --host {args.name} claude.")
+
+
+def _gpu_cells(gpu: Gpu) -> list[render.Cell]:
+    use = "" if gpu.use is None else f"{gpu.use}%"
+    return [use, format_memory(gpu.memory_used, gpu.memory_total), f"{gpu.index}: {gpu.name}"]
+
+
+def _rows(host: Readings) -> list[list[render.Cell]]:
+    """A row for each GPU."""
+    first: list[render.Cell] = [
+        (host.host, "bold"),
+        host.destination,
+        ("unreachable", "red") if host.round_trip is None else f"{host.round_trip * 1000:.0f} ms",
+        "" if host.load is None else f"{host.load:.1f}/{host.cores or '?'}",
+        format_memory(host.memory_used, host.memory_total),
+    ]
+    again: list[render.Cell] = [(host.host, "dim"), "", "", "", ""]
+    cards = [_gpu_cells(gpu) for gpu in host.gpus] or [["", "", ""]]
+    return [(again if number else first) + cells for number, cells in enumerate(cards)]
+
+
+@command("host list", "Show each host's round trip, load, memory and GPUs", JSON, examples=["af host list"])
+async def list_(call: Call) -> None:
+    """LOAD is the last minute's load average over the number of cores."""
+    found = await readings.readings(call.engine)
+    for host in found:
+        if host.problem:
+            call.warn(f"warning: {host.problem}")
+    if call.args.json:
+        call.json([host.to_json() for host in found])
+    elif found:
+        head = ("NAME", "SSH", "ROUND TRIP", "LOAD", "MEMORY", "GPU USE", "GPU MEMORY", "GPU")
+        render.table(call, head, [row for host in found for row in _rows(host)])
+    else:
+        call.print("No hosts. Add one with af host add NAME [DESTINATION].")
+
+
+@command("host rm", "Take a host out of the fleet", NAME, examples=["af host rm gpu"], destructive=True)
+async def remove(call: Call) -> None:
+    """Its sessions go on running, and are listed again if you add it back."""
+    running = await hosts.remove_host(call.engine, call.args.name)
+    left = f" {running} session{' goes' if running == 1 else 's go'} on running there." if running else ""
+    call.print(f"Removed {call.args.name}.{left}")
+
+
+@command(
+    "forward",
+    "Bring a host's port to this machine",
+    NAME._replace(spelling="host"),
+    Arg("port", "PORT or LOCAL_PORT:PORT; a LOCAL_PORT of 0 is any free one", parse=forwarding.parse_ports),
+    examples=["af forward gpu 6006", "af forward gpu 9000:8888"],
+    unfit_for_bar=lambda _: "run it in a shell; a service's ports are forwarded already",
+)
+async def forward(call: Call) -> None:
+    """It listens on loopback only, until Ctrl+C, and outlasts a lost link."""
+    local_port, port = call.args.port
+    async with forwarding.forward(call.engine, call.args.host, port, local_port, failed=call.warn) as made:
+        call.print(f"{made.address} leads to port {port} on {made.host}. Ctrl+C stops it.")
+        await anyio.sleep_forever()

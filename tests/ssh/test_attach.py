@@ -1,0 +1,31 @@
+"""Attaching to a remote session from a real terminal."""
+
+from tests.support.sandbox import eventually
+
+
+def test_attach_relays_keys_and_sizes_and_gives_the_terminal_back(sandbox, remote):
+    session = sandbox.open("echo ready; exec cat -v", "--host", "box")
+    terminal = sandbox.terminal(f"TERM=not-known-there af attach {session}; stty -a", size=(111, 33))
+    terminal.shows("ready")
+
+    def size():
+        return sandbox.tmux("display", "-p", "#{pane_width}x#{pane_height}", socket=remote.socket).strip()
+
+    eventually(lambda: size() == "111x33")
+    terminal.resize(150, 44)
+    eventually(lambda: size() == "150x44")
+    terminal.press("a", "Up", "Enter")
+    terminal.shows("a^[[A\na^[[A")
+    terminal.press("C-b", "d")
+    assert " icanon " in terminal.shows("[ended 0]")
+    assert remote.authentications == 2  # the open and the attach
+
+
+def test_a_link_lost_while_attached_leaves_a_usable_terminal(sandbox, relay):
+    session = sandbox.open("echo ready; exec cat", "--host", "box")
+    terminal = sandbox.terminal(f"af attach {session}")
+    terminal.shows("ready")
+    relay.cut()
+    assert "af: cannot reach box: the connection was lost" in terminal.shows("[ended 4]")
+    assert terminal.tmux("display", "-p", "#{alternate_on}#{mouse_any_flag}#{cursor_flag}") == "001\n"
+    assert sandbox.json("status", session)["ended_at"] is None
