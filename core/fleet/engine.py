@@ -2,44 +2,24 @@
 
 import contextlib
 import os
-from collections.abc import Awaitable, Callable, Iterable
-from typing import Self, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Self
 
 import anyio
 
 from agentfactory.core.config.settings import HostSettings, Settings
 from agentfactory.core.errors import NotFoundError, SetupError, sole_error
 from agentfactory.core.fleet.site import Site
+from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.hosts.base import Asker, Host
 from agentfactory.core.hosts.local import LocalHost
 from agentfactory.core.model import LOCAL
 from agentfactory.core.store.database import Database
 from agentfactory.core.store.documents import Documents
+from agentfactory.core.store.records import Records
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-
-async def gather(work: Callable[[T], Awaitable[R]], items: Iterable[T], limit: int = 16) -> list[R]:
-    """The results in order. The first error cancels the rest and is raised as it is."""
-    todo = list(items)
-    if len(todo) == 1:
-        return [await work(todo[0])]
-    results: dict[int, R] = {}
-    slots = anyio.Semaphore(limit)
-
-    async def one(index: int) -> None:
-        async with slots:
-            results[index] = await work(todo[index])
-
-    try:
-        async with anyio.create_task_group() as tasks:
-            for index in range(len(todo)):
-                tasks.start_soon(one, index)
-    except ExceptionGroup as group:
-        raise sole_error(group) from None
-    return [results[index] for index in range(len(todo))]
+__all__ = ["Asker", "Engine", "gather"]
 
 
 class Engine:
@@ -72,14 +52,17 @@ class Engine:
             await site.save()
         await site.host.aclose()
 
-    def _enlist(self, host: Host) -> Site:
-        self.sites[host.name] = Site(host, self.database, self.catalog, self.settings)
+    def _enlist(self, host: Host, place: str = "") -> Site:
+        stored = Records(self.database, f"{host.name}/{host.socket}{place}")
+        self.sites[host.name] = Site(host, stored, self.catalog, self.settings)
         return self.sites[host.name]
 
     def _enlist_remote(self, name: str, settings: HostSettings) -> None:
         from agentfactory.core.hosts.ssh.host import SshHost
 
-        self._enlist(SshHost(name, settings, lambda: self._ask_in_turn if self.asker else None))
+        host = SshHost(name, settings, lambda: self._ask_in_turn if self.asker else None)
+        # What was read under this name is no use once the name means another machine or folder.
+        self._enlist(host, f"/{host.destination}/{settings.data_dir}")
 
     async def _ask_in_turn(self, question: str, secret: bool) -> str | None:
         """Several hosts may connect at once, and there is one person."""

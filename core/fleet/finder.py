@@ -1,6 +1,6 @@
 """From what the user typed to one session."""
 
-from agentfactory.core.errors import AfError, NotFoundError, UnreachableError
+from agentfactory.core.errors import AfError, NotFoundError, SetupError, UnreachableError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine, gather
 from agentfactory.core.fleet.site import Site
@@ -33,9 +33,10 @@ async def find(engine: Engine, reference: str, *, fresh: bool = False, stale_ok:
         asked.add(site)
         try:
             await site.look([agent.id for agent in known if agent.site is site], fresh=fresh)
-        except UnreachableError:
-            if host and not known:
+        except SetupError as error:
+            if site is engine.local or (host and not known):
                 raise
+            site.problem = str(error)
 
     likely = [agent.site for agent in await _best(engine, known, name)]
     by_id = any(agent.id == name for agent in known)
@@ -46,7 +47,9 @@ async def find(engine: Engine, reference: str, *, fresh: bool = False, stale_ok:
         best = await _best(engine, await _candidates(sites, name), name)
 
     if not best:
-        raise NotFoundError(f"no session {reference!r}; af status --all lists them")
+        silent = ", ".join(site.host.name for site in sites if site.problem)
+        doubt = f" (but {silent} could not be asked)" if silent else ""
+        raise NotFoundError(f"no session {reference!r}{doubt}; af status --all lists them")
     if len(best) > 1:
         raise AfError(f"{name!r} names {len(best)} sessions; use an id: {', '.join(a.id for a in best[:20])}")
     agent = best[0]

@@ -9,6 +9,7 @@ import msgspec
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.errors import UnreachableError
 from agentfactory.core.fleet import runner, tmux
+from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.hosts.base import Host, Probe, Reading
@@ -17,7 +18,6 @@ from agentfactory.core.scripts import source
 from agentfactory.core.status.fold import Evidence, advance
 from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import next_change
-from agentfactory.core.store.database import Database
 from agentfactory.core.store.records import Record, Records
 
 _HEARTBEAT = 10.0  # a listener asks tmux this often even when no file has changed
@@ -28,13 +28,13 @@ _PLAIN_CAP, _AGENT_CAP = 16 << 10, 256 << 10
 
 
 class Site:
-    def __init__(self, host: Host, database: Database, catalog: Catalog, settings: Settings) -> None:
+    def __init__(self, host: Host, stored: Records, catalog: Catalog, settings: Settings) -> None:
         self.host = host
         self.records: dict[str, Record] = {}
         self.panes: dict[str, Pane] = {}  # the latest of each; its screen may be older, or None
         self.problem = ""  # why the last look failed
         self.hidden: set[str] = set()  # still running, in a server that we cannot reach
-        self.stored = Records(database, f"{host.name}/{host.socket}")
+        self.stored = stored
         self._catalog = catalog
         self._settings = settings
         self._roster_offset: int | None = None
@@ -101,7 +101,6 @@ class Site:
         except UnreachableError as error:
             self.problem = str(error)
             raise
-        self.problem = ""
 
     async def _look(self, ids: Collection[str] | None, fresh: bool, wait: float, patience: float) -> None:
         if ids is None:
@@ -130,7 +129,8 @@ class Site:
         reading = await self.host.read([*listening, *probes], script, wait=wait, patience=patience)
         panes = tmux.parse_panes(self.host, reading.tmux)
         if script == tmux.CENSUS and not panes and not wait:
-            await runner.run(self.host, "need_tmux; reply ok")
+            await runner.query(self.host, "need_tmux; reply ok")
+        self.problem = ""
         if wake.path in reading.chunks:
             self._wake_size = reading.chunks[wake.path].size
 
@@ -172,7 +172,7 @@ class Site:
         sure: bool = False,
     ) -> bool:
         """Folds a reading into the records that it was asked for. True if any status changed."""
-        now, notable, doubtful = time.time(), False, {}
+        now, notable, doubtful, pane_pids = time.time(), False, {}, {}
         for each, record in before.items():
             if each not in self.records:
                 continue
@@ -202,18 +202,25 @@ class Site:
             # The exit may have been recorded after the files were read and before tmux was asked.
             if evidence.gone and not sure and (pane or (record.live and state.exit_code is None)):
                 doubtful[each] = record
-                verdict = await runner.run(self.host, source("vanished"), id=each, pane_pid=state.pgid)
-                (self.hidden.add if verdict.word == "hidden" else self.hidden.discard)(each)
+                pane_pids[each] = state.pgid
             else:
                 notable |= self._keep(each, before[each].state, state)
-        return (await self._read_again(doubtful, sure=True) or notable) if doubtful else notable
+        if not doubtful:
+            return notable
+        await gather(lambda each: self._inquire(each, pane_pids[each]), doubtful, limit=4)
+        return await self._read_again(doubtful, sure=True) or notable
+
+    async def _inquire(self, session_id: str, pane_pid: int) -> None:
+        verdict = await runner.query(self.host, source("vanished"), id=session_id, pane_pid=pane_pid)
+        (self.hidden.add if verdict.word == "hidden" else self.hidden.discard)(session_id)
 
     def _keep(self, session_id: str, basis: State, state: State) -> bool:
         current = self.records[session_id]
         old = current.state
         # Looks overlap; one that read less must not undo one that read more.
         behind = (state.events_offset, state.log_offset) < (old.events_offset, old.log_offset)
-        if state == old or (old is not basis and (behind or (state.ended_at is None and not current.live))):
+        unburies = state.ended_at is None and not current.live and state.started_at <= old.started_at
+        if state == old or (old is not basis and (behind or unburies)):
             return False
         self.records[session_id] = Record(current.recipe, state)
         self._unsaved.add(session_id)

@@ -110,7 +110,6 @@ async def test_a_change_that_cannot_be_confirmed_says_so(box, relay, monkeypatch
 async def test_receipts_are_cleared_away(box):
     for _ in range(3):
         await box.site.host.run("echo secret")
-    await box.site.host.aclose()
     await until(lambda: not list((box.data / "receipts").iterdir()))
 
 

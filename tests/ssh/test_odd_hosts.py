@@ -1,6 +1,5 @@
 """Accounts, clocks and servers that differ from this machine's."""
 
-import os
 import shlex
 import shutil
 import time
@@ -105,13 +104,10 @@ async def test_an_account_that_cannot_run_commands_says_why(add_remote, rig_on):
         await (await rig_on(remote)).open("cat")
 
 
-@pytest.mark.skipif(not os.path.isdir("/proc/self"), reason="the false clock is made with GNU date and stat")
 @pytest.mark.parametrize("offset", [600, -600])
-async def test_a_clock_that_is_ten_minutes_off(remote, rig_on, offset):
-    remote.install("date", f'exec {tools()}/date -d "{offset} seconds" "$@"')
-    remote.install(
-        "stat", f"""{tools()}/stat "$@" | awk 'NF > 2 {{ $2 = sprintf("%.3f", $2 + {offset}) }} 1'"""
-    )
+async def test_a_clock_that_is_ten_minutes_off(remote, rig_on, monkeypatch, offset):
+    true_time = time.time
+    monkeypatch.setattr(time, "time", lambda: true_time() + offset)
     remote.sandbox.configure(idle_threshold="300ms")
     rig, start = await rig_on(remote), time.time() - 1
     session = await rig.open(

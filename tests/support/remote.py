@@ -80,7 +80,7 @@ class Remote:
     def _write_server_files(self, shell, sshd_options):
         variables = shlex.join(f"{name}={value}" for name, value in self.env.items())
         (self.root / "enter").write_text(
-            f'cd {self.home} && exec env {variables} {shell} -c "$SSH_ORIGINAL_COMMAND"\n'
+            f'unset ZDOTDIR; cd {self.home} && exec env {variables} {shell} -c "$SSH_ORIGINAL_COMMAND"\n'
         )
         options = [
             *sshd_options,

@@ -83,9 +83,9 @@ class Connector:
         if self._login:
             self._login.declined = False
 
-    async def aclose(self, last_words: str) -> None:
+    async def aclose(self) -> None:
         if self._attempt and self._attempt.cancel():
             await asyncio.wait([self._attempt], timeout=1)
         if self._link:
-            self._link.close(last_words)
+            self._link.close()
             await anyio.lowlevel.checkpoint()

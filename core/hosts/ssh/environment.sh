@@ -6,7 +6,7 @@ attempt() {
     "$@" </dev/null 2>/dev/null &
     shell=$!
     {
-        trap 'kill $!; wait; exit' TERM
+        trap '[ $! = $shell ] || kill -s KILL $!; wait; exit' TERM
         sleep 10 &
         wait && kill -s KILL $shell
     } >/dev/null 2>&1 &

@@ -57,7 +57,6 @@ class SshHost:
         self._skew: float | None = None
         self._least_patience = 0.0
         self._swept = False
-        self._spent_receipts: list[str] = []
 
     @contextlib.contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -82,13 +81,9 @@ class SshHost:
             "tools": facts["tools"],
             "tmux": self.tmux,
             "socket": self.socket,
-            "receipts": self._receipts,
+            "receipts": f"{self.data_dir}/receipts",
         }
         self._variables = "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items())
-
-    @property
-    def _receipts(self) -> str:
-        return f"{self.data_dir}/receipts"
 
     async def _ask(self, shell: "Shell", mark: str, call: str, silence: float | None) -> list[wire.Section]:
         if not shell.prepared:
@@ -103,11 +98,7 @@ class SshHost:
         self._connector.forgive()
 
     async def aclose(self) -> None:
-        await self._connector.aclose(self._tidying())
-
-    def _tidying(self) -> str:
-        spent, self._spent_receipts = self._spent_receipts, []
-        return f"rm -f {shlex.join(f'{self._receipts}/{each}' for each in spent)}\n" if spent else ""
+        await self._connector.aclose()
 
     async def _script(self, mark: str, call: str) -> Outcome | None:
         shell = await (await self._connector.link()).shell()
@@ -129,13 +120,10 @@ class SshHost:
         async with self._scripts:
             with self._reaching():
                 shell = await (await self._connector.link()).shell()
-            tidying = self._tidying()
-            if not self._swept:  # of the receipts that broken links left
-                tidying += 'find "$receipts" -type f -mtime +0 -exec rm -f {} + 2>/dev/null\n'
-                self._swept = True
+            sweep, self._swept = "" if self._swept else "sweep_receipts\n", True
             try:
-                outcome = wire.outcome(await self._ask(shell, mark, tidying + call, None))
-                self._spent_receipts.append(mark)
+                outcome = wire.outcome(await self._ask(shell, mark, sweep + call, None))
+                shell.tell(f'rm -f "$receipts/{mark}"')
             except LinkError:
                 # This receipt stays, as the first request may yet arrive.
                 outcome = await self._recover(mark, f"{call} again")
@@ -248,7 +236,7 @@ class SshHost:
                 ) from None
 
     def environment(self) -> str:
-        return f"(\n{_source('environment')})"
+        return f"{{ (\n{_source('environment')}); }}"
 
     def absolute(self, path: str) -> str:
         inside_home = path[2:].lstrip("/") if path == "~" or path.startswith("~/") else path

@@ -31,13 +31,16 @@ class KnownKeys:
         self.elsewhere, more_authorities, more_revoked, *_ = known.match(host, "", None)
         self.lists = (self.trusted, [*authorities, *more_authorities], [*revoked, *more_revoked])
 
+    def changed(self, new: str) -> RefusedError:
+        return RefusedError(
+            f"its host key has changed, to {new}, so someone may be in between;"
+            f" if the change is expected, run ssh-keygen -f {self.path} -R '{self.name}'"
+        )
+
     def question(self, key: asyncssh.SSHKey) -> str | None:
         """What to ask a person about a key that is not on record; None if the SSH config accepts new keys."""
         if self.trusted:
-            raise RefusedError(
-                f"its host key has changed, to {key.get_fingerprint()}, so someone may be in between. If the change"
-                f" is expected, run ssh-keygen -f {self.path} -R '{self.name}'"
-            )
+            raise self.changed(key.get_fingerprint())
         if self.policy in ("yes", "true"):
             raise RefusedError(
                 f"its host key is not in {self.path}, and StrictHostKeyChecking is on; add it there"

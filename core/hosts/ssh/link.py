@@ -39,7 +39,6 @@ class Shell(asyncssh.SSHClientSession[bytes]):
             self._received += data
             if self._received.find(self._ending, -len(data) - len(self._ending)) >= 0:
                 self._ending, self._answered = b"", True
-                self._news.set()
                 if self._abandoned:
                     self._link.release(self)
         self._news.set()
@@ -49,9 +48,20 @@ class Shell(asyncssh.SSHClientSession[bytes]):
         self._news.set()
         self._link.discard(self)
 
-    def close(self, last_words: str = "") -> None:
-        with contextlib.suppress(OSError):
-            self._channel.write(f"\n{last_words}\n".encode(errors="surrogateescape"))
+    def _write(self, data: bytes) -> None:
+        with contextlib.suppress(OSError):  # connection_lost will say so
+            self._channel.write(data)
+
+    def tell(self, command: str) -> None:
+        """For a quick command with no reply, straight after `ask`."""
+        self._write(f"\n{{ {command}; }} >/dev/null 2>&1\n".encode())
+
+    def hurry(self) -> None:
+        """Ends a wait that nobody wants. It may take repeating: the shell can read it ahead with the request."""
+        if self._abandoned and not self._answered:
+            self._write(b"\n")
+
+    def close(self) -> None:
         self._channel.close()
         self._link.discard(self)
 
@@ -71,8 +81,7 @@ class Shell(asyncssh.SSHClientSession[bytes]):
         """Gives the shell back. `silence` is how long the host may say nothing."""
         self._received, self._ending = bytearray(), wire.ending(mark)
         self._answered = self._abandoned = False
-        with contextlib.suppress(OSError):
-            self._channel.write(wire.request(mark, call))
+        self._write(wire.request(mark, call))
         try:
             while not (self._answered or self._closed):
                 await self._hear(silence)
@@ -81,8 +90,7 @@ class Shell(asyncssh.SSHClientSession[bytes]):
                 self._link.release(self)
             else:
                 self._abandoned = True
-                with contextlib.suppress(OSError):
-                    self._channel.write(b"\n")
+                self.hurry()
         if not self._answered:
             said = self._complaint or (b"" if mark.encode() in self._received else self._received[-200:])
             raise BrokenLinkError(said.decode(errors="replace").strip().rpartition("\n")[2])
@@ -104,9 +112,7 @@ class Link:
     def closed(self) -> bool:
         return self._connection.is_closed()
 
-    def close(self, last_words: str = "") -> None:
-        if self._idle and last_words:
-            self._idle[-1].close(last_words)
+    def close(self) -> None:
         for task in self._opening:
             task.cancel()
         self._connection.close()
@@ -152,7 +158,10 @@ class Link:
                         raise BrokenLinkError("" if self.capacity else "it refuses to run commands")
                     if len(self._opening) < min(self._wanted, self.capacity - len(self._shells)):
                         self._opening.add(asyncio.create_task(self._open_shell()))
-                    await self._news.wait()
+                    for shell in self._shells:
+                        shell.hurry()
+                    with anyio.move_on_after(0.1):
+                        await self._news.wait()
                 return self._idle.pop()
         finally:
             self._wanted -= 1

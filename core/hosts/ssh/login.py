@@ -134,6 +134,10 @@ class _Hop(asyncssh.SSHClient):
         except asyncssh.HostKeyNotVerifiable as error:
             if not (key := self._stranger):
                 raise RefusedError(f"{error.reason}; check {self._known.path}") from None
+        except asyncssh.KeyExchangeFailed as error:
+            if self._known.trusted and "host key algorithm" in error.reason:
+                raise self._known.changed("one of another kind") from None
+            raise
         except asyncssh.PermissionDenied:
             raise RefusedError(
                 self._unasked or f"{self._who} was refused; check that ssh can log in"

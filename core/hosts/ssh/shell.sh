@@ -61,6 +61,9 @@ change() {
     cat "$receipt"
 } 2>/dev/null
 
+# Those that broken links left, a day ago or more.
+sweep_receipts() { find "$receipts" -type f -mtime +0 -exec rm -f {} + 2>/dev/null; }
+
 # paths_of PROBES: sets `paths` to words for `eval`.
 paths_of() {
     paths=
@@ -124,16 +127,16 @@ report() {
 
 nap() {
     sleep "$1" &
-    napping=$!
     wait $!
-    napping=
+    over=$!
 }
 
 # sentry DELAY INTERVAL PROBES: after the delay, prints something as soon as one changes.
 # The interval counts only where the kernel gives no notice: on a network disk, and with BusyBox.
 sentry() {
-    napping='' following=''
-    trap 'kill $napping $following $!; wait; exit' TERM
+    over=$! following=''
+    # A child that is still starting would miss any other signal.
+    trap '[ "$!" = "$over" ] || following="$following $!"; kill -s KILL $following; wait; exit' TERM
     [ "$1" = 0 ] || nap "$1"
     paths_of "$3"
     case $tools in
