@@ -1,20 +1,24 @@
 """The list of sessions."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from agentfactory.core.durations import format_age
 from agentfactory.core.model import Session
 from agentfactory.core.text import one_line
 from agentfactory.widgets.menu import Entry, Menu
-from agentfactory.widgets.rows import Span, width_of
+from agentfactory.widgets.rows import Span, width_of, wrap
 from agentfactory.widgets.status import badge, gist
+
+_ROOMY, _WIDE = 18, 34  # rows, and columns
 
 
 class Heading(NamedTuple):
     title: str
     major: bool = True
     note: str = ""
+    figures: tuple[str, ...] = ()
     trouble: str = ""
 
 
@@ -26,49 +30,59 @@ class Item(NamedTuple):
 class Sidebar(Menu):
     DEFAULT_CSS = "Sidebar { width: 26%; min-width: 28; max-width: 46; height: 1fr; }"
 
+    _forget: Callable[[], object] = staticmethod(lambda: None)
+
     def show_sessions(
         self,
         items: Sequence[Item | Heading],
         cursor: int | None,
         *,
         marked: Collection[str],
-        notes: Mapping[str, list[Span]],
+        branch: Callable[[Session], str],
+        notes: Callable[[Session], list[Span]],
         now: float,
     ) -> None:
+        @cache
         def entry(index: int) -> Entry:
             item = items[index]
             if isinstance(item, Heading):
                 return self._heading(item, first=index == 0)
-            roomy = self.size.height >= min(18, 2 * len(items))
-            lines = self._session(item, item.session.id in marked, notes.get(item.session.id, []), now)
-            return lines if roomy or index == cursor else lines[:1]
+            session, indent = item.session, "  " * min(item.depth, 3)
+            lines = self._session(session, indent, session.id in marked, now)
+            note, name = notes(session), branch(session)
+            if note or name not in ("", "main", "master"):
+                lines.append(([(f"{indent}  ", ""), (name, "italic muted")], note))
+            # A short list shows more than the name only of the selected session.
+            return lines if index == cursor or self.size.height >= min(_ROOMY, 2 * len(items)) else lines[:1]
 
+        self._forget = entry.cache_clear
         self.show(len(items), cursor, entry)
 
-    def _heading(self, heading: Heading, *, first: bool) -> Entry:
-        title = (one_line(heading.title), "bold accent" if heading.major else "accent")
-        lines: Entry = [([], [])] if heading.major and not first and self.size.height >= 18 else []
-        note = (heading.note, "muted")
-        if width_of([title, note]) + 3 <= self.size.width:
-            lines.append(([title], [note]))
-        else:
-            lines += [([title], []), *[([note], [])] * bool(heading.note)]
-        if heading.trouble:
-            lines.append(([(one_line(heading.trouble), "red")], []))
-        return lines
+    def on_resize(self) -> None:
+        self._forget()
 
-    def _session(self, item: Item, marked: bool, note: list[Span], now: float) -> Entry:
-        session, indent = item.session, "  " * min(item.depth, 3)
+    def _heading(self, heading: Heading, *, first: bool) -> Entry:
+        roomy, room = self.size.height >= _ROOMY, self.size.width - 2
+        lines: Entry = [([], [])] if heading.major and roomy and not first else []
+        title = (one_line(heading.title), "bold accent" if heading.major else "accent")
+        lines.append(([title], [(heading.note, "red" if heading.trouble else "muted")]))
+        figures: list[str] = []
+        for figure in heading.figures:
+            joins = figures and len(figures[-1]) + len(figure) + 3 <= room
+            figures[-1:] = [f"{figures[-1]} · {figure}"] if joins else [*figures[-1:], figure]
+        trouble = wrap(one_line(heading.trouble, 3 * max(room, 1) - 12), room) if heading.trouble else []
+        return lines + [([(text, "muted")], []) for text in (trouble or figures)[: 3 if roomy else 1]]
+
+    def _session(self, session: Session, indent: str, marked: bool, now: float) -> Entry:
         glyph, word, role = badge(session)
         name = [
-            (indent[2:] + "└ " * bool(indent), "line"),
+            (indent[2:] + "└ " * bool(indent), "muted"),
             (f"{glyph} ", role),
             ("+" * marked, "bold accent"),
             (one_line(session.name), "bold accent" if marked else "bold" if session.live else "muted"),
         ]
-        status, age = (word, role), (f"{format_age(now - session.since):>4}", "muted")
-        # The name and the status are the last to be cut.
-        room = self.size.width - 3
-        first = [status, age] if width_of([*name, status, age]) <= room else [status]
-        second = [age] if len(first) == 1 else note if width_of(note) <= room * 0.6 else note[-2:]
-        return [(name, first), ([(f"{indent}  {gist(session)}", "muted")], second)]
+        status, age = (word, role), (f"{format_age(now - session.since):>3}", "muted")
+        doing = [(f"{indent}  {gist(session)}", "muted")]
+        if self.size.width >= _WIDE and width_of([*name, status, age]) <= self.size.width - 4:
+            return [(name, [status, (" ", ""), age]), (doing, [])]
+        return [(name, [status]), (doing, [age])]

@@ -7,7 +7,17 @@ from agentfactory.app.workspace.popups import Ask, Confirm
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.engine import gather
 from agentfactory.core.model import Session
-from agentfactory.core.ops import attaching, ending, forgetting, keys, names, panes_terminal, sending
+from agentfactory.core.ops import (
+    attaching,
+    ending,
+    forgetting,
+    keys,
+    names,
+    panes_terminal,
+    restoring,
+    sending,
+    triage,
+)
 from agentfactory.core.text import one_line
 from agentfactory.widgets.rows import text_of
 
@@ -100,6 +110,30 @@ class Actions:
 
         await self._confirm("Remove", self._subjects(live=False), "Its log goes too. Its work stays.", act)
 
+    def do_resume(self) -> None:
+        async def resume(sessions: list[Session]) -> None:
+            for session in sessions:  # started together, agents can race on a shared login
+                self.app.fleet.ended_here.discard(session.id)
+                await self.each([session], lambda each: restoring.resume(self.engine, reference(each)))
+
+        self.app.spawn(resume(self._subjects(live=False)))
+
+    def do_restore(self) -> None:
+        self.app.spawn(self.app.recovery.restore())
+
+    def do_reconnect(self) -> None:
+        from agentfactory.core.ops import hosts
+
+        stale = [name for name, site in self.engine.sites.items() if site.problem]
+        self.app.say(f"Trying {', '.join(stale)}…" if stale else "Every host answers.")
+        for name in stale:
+            self.app.spawn(hosts.reconnect(self.engine, name))
+
+    async def do_diff(self) -> None:
+        from agentfactory.app.workspace.review import ReviewScreen
+
+        await self.app.push_screen(ReviewScreen(self.engine, self._subject))
+
     def do_interrupt(self) -> None:
         async def act(session: Session) -> None:
             await keys.interrupt(self.engine, reference(session))
@@ -149,10 +183,11 @@ class Actions:
     def do_stop_typing(self) -> None:
         self.app.typist.stop()
 
-    async def reply(self, session: Session, text: str) -> None:
+    async def deliver(self, session: Session, text: str, delivery: Awaitable[sending.Receipt]) -> None:
+        """Text that was refused is kept as the session's draft."""
         try:
-            receipt = await sending.send(self.engine, reference(session), text)
-        except sending.NotFreeError:
+            receipt = await delivery
+        except (sending.NotFreeError, triage.DialogChangedError):
             self.drafts[session.id] = text
             raise
         if receipt.queued:
@@ -164,7 +199,10 @@ class Actions:
         sessions = self._subjects(live=True)
 
         def send(text: str) -> None:
-            self.app.spawn(self.each(sessions, lambda session: self.reply(session, text)))
+            async def act(session: Session) -> None:
+                await self.deliver(session, text, sending.send(self.engine, reference(session), text))
+
+            self.app.spawn(self.each(sessions, act))
 
         await self.app.push_screen(PromptBox(sessions, await self.app.memory.history("prompt"), send))
 

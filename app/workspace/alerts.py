@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from agentfactory.app.workspace.queue import same_need
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.engine import gather
 from agentfactory.core.fleet.site import Site
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace
 
 _COMMAND_TIMEOUT = 30
+_COLLECTED_WITHIN = 0.7  # a reply that the agent which asked for it collects needs nobody
 _MOST_TOASTS = 3
 _SAME_MOMENT = 2.0  # two workspaces date one change a little differently
 _NEEDS = {
@@ -54,20 +56,15 @@ class Alerts:
         self._settings = app.engine.settings.notify
         self._claims = Documents(app.engine.database, "alerts", dict[str, tuple[float, str]])
         self._began = app.fleet.now()
-        self._told: dict[str, tuple[object, ...]] = {}
+        self._told: dict[str, Session] = {}
         self._count: int | None = None
 
     def update(self) -> None:
         fleet = self._app.fleet
         waiting = fleet.waiting()
-        # A dialog that is only wrapped anew is the same need; one that follows an answer is another.
-        needs = {each.id: (each.since, each.reason, fleet.agent(each).state.sends) for each in waiting}
-        news = [
-            each
-            for each in waiting
-            if self._told.get(each.id, ())[:2] != needs[each.id][:2] and not each.stale
-        ]
-        self._told = {each.id: needs[each.id] for each in waiting if not each.stale or each.id in self._told}
+        due = [each for each in waiting if each.blocked or fleet.now() - each.since >= _COLLECTED_WITHIN]
+        told, self._told = self._told, {each.id: each for each in due}
+        news = [each for each in due if not (each.id in told and same_need(told[each.id], each))]
         if news := [each for each in news if each.since >= self._began]:
             self._announce(news)
         if len(waiting) != self._count:
@@ -87,8 +84,8 @@ class Alerts:
             app.say(body, "warning" if loud else "information", title)
         elif not app.away:
             for each in toasts:
-                severity = "warning" if each.blocked else "information"
-                app.say(one_line(gist(each), 100), severity, f"{badge(each).glyph} {headline(each)}")  # type: ignore[arg-type]
+                heading = f"{badge(each).glyph} {headline(each)}"
+                app.say(one_line(gist(each), 100), "warning" if each.blocked else "information", heading)
         if loud and self._settings.bell:
             app.write("\a")
         if self._settings.desktop and (loud or not app.app_focus):

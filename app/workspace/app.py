@@ -1,8 +1,11 @@
 """The application: it routes keys, follows the fleet, and turns errors into messages."""
 
 import contextlib
+import itertools
 import os
+import re
 from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 
 import anyio
 from textual import events
@@ -14,16 +17,19 @@ from agentfactory.app.workspace.actions import Actions
 from agentfactory.app.workspace.alerts import Alerts
 from agentfactory.app.workspace.driver import Driver, Typed
 from agentfactory.app.workspace.fleet import Fleet
+from agentfactory.app.workspace.gauges import Gauges
 from agentfactory.app.workspace.home import Home
 from agentfactory.app.workspace.keys import Keymap
 from agentfactory.app.workspace.live import LivePanes
 from agentfactory.app.workspace.memory import Memory
-from agentfactory.app.workspace.popups import Ask
+from agentfactory.app.workspace.popups import ask_for_host
+from agentfactory.app.workspace.recovery import Recovery
 from agentfactory.app.workspace.typist import Typist
 from agentfactory.app.workspace.view import Popup, View
 from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.ops.panes_terminal import Stroke
+from agentfactory.core.store import errands
 from agentfactory.core.text import one_line
 from agentfactory.widgets.palette import PALETTES
 from agentfactory.widgets.pane import PaneView
@@ -60,33 +66,41 @@ class Workspace(App[None], inherit_bindings=False):
         self.typist = Typist(self)
         self.actions = Actions(self)
         self.alerts = Alerts(self)
+        self.gauges = Gauges(self)
+        self.recovery = Recovery(self)
         self.away = False  # another program has the terminal
         self.failure: Exception | None = None
         self.leaving = False
-        self._asking = anyio.Lock()
 
     async def prepare(self) -> None:
         """Only this machine is looked at before the first screen, so no host can delay it."""
         await self.memory.load()
         await self.engine.local.look()
         await self.fleet.show_finished(self.memory.layout.finished)
+        if not self.fleet.sessions:
+            await self.recovery.update()
 
     def get_default_screen(self) -> Home:
         self.home = Home(self.memory.layout)
         return self.home
 
     async def on_ready(self) -> None:
-        self.engine.asker = self._ask
+        self.engine.asker = partial(ask_for_host, self)
         self.spawn(self.fleet.watch(self.fleet_changed))
         self.spawn(self._keep_time())
+        self.gauges.start()
         for warning in self.keymap.warnings:
             self.say(warning, "warning")
         if self.memory.layout.inbox:
             await self.home.perform("inbox")
 
     async def _keep_time(self) -> None:
-        while True:
+        for second in itertools.count():
             await anyio.sleep(1)
+            if second % 3 == 0:
+                with self.reporting():
+                    await self.recovery.update()
+                    errands.carry_on(self.engine.settings)
             self.fleet_changed()
             await self.memory.save()
 
@@ -136,7 +150,7 @@ class Workspace(App[None], inherit_bindings=False):
             with self.reporting():
                 await work
 
-        worker: Worker[None] = self.run_worker(run, group=only or "work", exclusive=bool(only))  # type: ignore[arg-type]
+        worker: Worker[None] = self.run_worker(run, group=only or "work", exclusive=bool(only))
         if (close := getattr(work, "close", None)) and worker._task:  # it may be replaced before it starts
             worker._task.add_done_callback(lambda _: close())
 
@@ -174,6 +188,11 @@ class Workspace(App[None], inherit_bindings=False):
                 await self.view.perform("stop_typing")
             else:
                 self.typist.send(typed.stroke)
+            return
+        if not editor and re.fullmatch("\x1b[ -~]", typed.stroke.text) and not self.keymap.binds(key):
+            # Over a slow link, Escape and the next key arrive as one Alt key.
+            for part in typed.stroke.text:
+                await self.on_typed(Typed.of(Stroke(part)))
             return
         if isinstance(event, events.Key) and not (
             editor and editor.check_consume_key(event.key, event.character)
@@ -221,19 +240,6 @@ class Workspace(App[None], inherit_bindings=False):
     def write(self, codes: str) -> None:
         if self._driver and not self.away and not self._exit:
             self._driver.write(codes)
-
-    async def _ask(self, question: str, secret: bool) -> str | None:
-        """A host's question, such as whether to trust its key."""
-        answers, done = [], anyio.Event()
-
-        def answered(answer: str | None) -> None:
-            answers.append(answer)
-            done.set()
-
-        async with self._asking:
-            self.call_later(self.push_screen, Ask("SSH", answered, question=question, secret=secret))
-            await done.wait()
-        return answers[0]
 
     def on_pane_view_resized(self) -> None:
         self.redraw()

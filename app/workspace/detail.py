@@ -12,13 +12,16 @@ from agentfactory.app.workspace.reader import Reader
 from agentfactory.core.durations import format_age
 from agentfactory.core.errors import AfError
 from agentfactory.core.model import Session
-from agentfactory.core.ops import explaining, reading
+from agentfactory.core.ops import explaining, reading, turns
+from agentfactory.core.readings import Readings, format_memory
+from agentfactory.core.status.turns import Turn
 from agentfactory.core.text import mask_secrets, one_line
 from agentfactory.widgets.pager import Line, split_lines
 from agentfactory.widgets.rows import wrap
 from agentfactory.widgets.status import badge, short_path
 
 _LOG_LINES = 20
+_TURNS = 10
 _REFRESH = 2.0
 
 
@@ -37,6 +40,34 @@ def _clock(moment: float | None) -> str | None:
     return None if moment is None else time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
 
 
+def _turn(turn: Turn) -> str:
+    result = (turn.result or "").strip()
+    shown = result[:1000] + f"… (af result {turn.id} has the rest)" * (len(result) > 1000)
+    return "\n".join(
+        filter(None, [f"{turns.summary(turn)} · {one_line(turn.prompt)}".removesuffix(" · "), shown])
+    )
+
+
+def _host(found: Readings) -> dict[str, object]:
+    return {
+        "round trip": found.round_trip and f"{found.round_trip * 1000:.0f} ms",
+        "load": None if found.load is None else f"{found.load:.1f} on {found.cores or '?'} cores",
+        "memory": format_memory(found.memory_used, found.memory_total),
+    } | {
+        f"GPU {each.index}": " · ".join(
+            filter(
+                None,
+                [
+                    each.name,
+                    f"{each.use}%" * (each.use is not None),
+                    format_memory(each.memory_used, each.memory_total),
+                ],
+            )
+        )
+        for each in found.gpus
+    }
+
+
 class Detail(Reader):
     SCOPES = (keys.READING, keys.MOVING, keys.SESSION, keys.ANYWHERE)
     HINTS = "resume remove attach send logs diff close search next_match back"
@@ -45,6 +76,7 @@ class Detail(Reader):
         super().__init__(one_line(session.address), session)
         self._reference = reference(session)
         self.why: explaining.Explanation | None = None
+        self.turns: list[Turn] = []
         self.recent: str | None = None
 
     @property
@@ -61,6 +93,7 @@ class Detail(Reader):
                 self.why = await explaining.explain(engine, self._reference)
                 self.app.redraw()
                 if read_at != (read_at := (session.last_active, session.status)):
+                    self.turns = await turns.turns(engine, self._reference)
                     self.recent = await reading.logs(engine, self._reference, lines=_LOG_LINES)
                     self.app.redraw()
             await anyio.sleep(_REFRESH)
@@ -80,6 +113,8 @@ class Detail(Reader):
             "reply": session.reply,
             "host trouble": self.app.engine.site(session.host).problem,
         }
+        gauges = self.app.gauges
+        tally, host = gauges.tallies.get(session.id), gauges.readings.get(session.host)
         parent = self.app.fleet.sessions.get(session.parent or "")
         facts = {
             "id": session.id,
@@ -90,7 +125,12 @@ class Detail(Reader):
             "harness": session.harness,
             "model": session.model,
             "folder": short_path(session.work_dir),
-            "branch": session.branch,
+            "branch": gauges.branch(session),
+            "changed": f"{tally.files} files, +{tally.added} -{tally.removed}"
+            if tally and tally.files
+            else None,
+            "GPU memory": gauges.gpu_memory(session),
+            "ports": ", ".join(f"{each.port} at {each.address}" for each in gauges.ports(session)),
             "command": session.command,
             "process": session.pid or None,
             "service": "yes" * session.service,
@@ -105,7 +145,9 @@ class Detail(Reader):
                 ((f"{glyph} {word}", role), (f" for {age}", "muted")),
                 *_section("", status, width)[1:],
                 *_section("Evidence", self.why.evidence if self.why else {}, width),
+                *_section("Turns", {each.id: _turn(each) for each in self.turns[-_TURNS:]}, width),
                 *_section("Session", facts | session.metadata, width),
+                *_section("Host", _host(host) if host else {}, width),
                 *_section("Environment", mask_secrets(spec.env), width),
                 *([(("Recent log", "bold accent"),), *recent] if recent else []),
             ]

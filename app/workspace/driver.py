@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import os
+import re
 import select
 from typing import Any
 
@@ -28,6 +29,10 @@ class Typed(Message):
         self.stroke = stroke
         self.event = event
 
+    @classmethod
+    def of(cls, stroke: Stroke) -> "Typed":
+        return cls(stroke, _interpret(stroke))
+
 
 def _interpret(stroke: Stroke) -> events.Key | events.Paste | None:
     text = stroke.text.encode(errors="replace").decode()
@@ -35,6 +40,8 @@ def _interpret(stroke: Stroke) -> events.Key | events.Paste | None:
         return events.Paste(inert(text.replace("\r\n", "\n").replace("\r", "\n")))
     if text in _NAMES:
         return events.Key(_NAMES[text], None)
+    if re.fullmatch("\x1b[ -~]", text):
+        return events.Key(f"alt+{text[1]}", None)
     keys = [event for event in XTermParser().feed(text) if isinstance(event, events.Key)]
     return keys[0] if len(keys) == 1 else None
 
@@ -83,5 +90,5 @@ class Driver(LinuxDriver):
                     for message in reports.feed(stroke.text):
                         self.process_message(message)
                 else:
-                    self.send_message(Typed(stroke, _interpret(stroke)))
+                    self.send_message(Typed.of(stroke))
         return None

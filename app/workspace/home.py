@@ -21,14 +21,14 @@ from agentfactory.core.text import one_line
 from agentfactory.widgets import tiles
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.pane import PaneView
-from agentfactory.widgets.rows import Rows
-from agentfactory.widgets.sidebar import Heading, Item, Sidebar
+from agentfactory.widgets.rows import Rows, spread
+from agentfactory.widgets.sidebar import Item, Sidebar
 
 READ_AFTER = 2.0  # a reply that has been in view this long has been seen
 
 
 class Home(View):
-    DEFAULT_CSS = "Home #empty { height: 1fr; padding: 1 2; }"
+    DEFAULT_CSS = "Home #empty { height: 1fr; padding: 1 2; } Home #banner { height: 1; display: none; }"
     SCOPES = (keys.MOVING, keys.SESSION, keys.FLEET, keys.ANYWHERE)
     SIZES_AGENTS = True
 
@@ -40,15 +40,17 @@ class Home(View):
         self.page = 0
         self._pages: list[list[Session]] = [[]]
         self._empty = Rows(id="empty")
+        self._banner = Rows(id="banner")
         self._reading = ""
 
     def compose(self) -> ComposeResult:
         yield self.top_bar
+        yield self._banner
         yield Horizontal(self.sidebar, self.tiles, self._empty)
         yield self.key_bar
 
     def on_mount(self) -> None:
-        if not self.app.fleet.sessions and len(self.app.engine.sites) == 1:
+        if not (self.app.fleet.sessions or self.app.recovery.cut_off or self.app.engine.settings.hosts):
             self.later("open")
 
     @property
@@ -89,13 +91,19 @@ class Home(View):
         app, board, layout = self.app, self.board, self.board.layout
         if app.typist.session:
             layout.selected = app.typist.session.id
-        hosts = {name: Heading(name, trouble=site.problem) for name, site in app.engine.sites.items()}
-        board.update(app.fleet.sessions.values(), hosts)
+        board.update(app.fleet.sessions.values(), app.gauges.headings())
+        self._banner.display = bool(offer := app.recovery.offer())
+        self._banner.show_rows([spread(offer, [], self.size.width)])
         self.sidebar.display = bool(board.items) and not ((layout.grid or layout.zoomed) and board.sessions)
         self.tiles.display, self._empty.display = bool(board.sessions), not board.sessions
         if self.sidebar.display:
             self.sidebar.show_sessions(
-                board.items, board.cursor, marked=board.marked, notes={}, now=app.fleet.now()
+                board.items,
+                board.cursor,
+                marked=board.marked,
+                notes=app.gauges.notes,
+                branch=app.gauges.branch,
+                now=app.fleet.now(),
             )
         self._draw_tiles()
         if not board.sessions:
@@ -235,8 +243,10 @@ class Home(View):
             board.marked.clear()
         elif board.query:
             board.query = ""
-        else:
+        elif board.layout.zoomed:
             board.layout.zoomed = False
+        else:
+            self.app.recovery.decline()
 
     def do_quit(self) -> None:
         self.app.leave()

@@ -13,7 +13,7 @@ from agentfactory.app.workspace.view import View
 from agentfactory.core.durations import format_age
 from agentfactory.core.errors import AfError
 from agentfactory.core.model import Session
-from agentfactory.core.ops import triage
+from agentfactory.core.ops import replying, triage
 from agentfactory.core.text import one_line
 from agentfactory.widgets.menu import Entry, Menu
 from agentfactory.widgets.pane import PaneView
@@ -169,11 +169,16 @@ class Inbox(View):
         from agentfactory.app.workspace.prompt import PromptBox
 
         need = self._waiting()
+        session = need.session
 
         def reply(text: str) -> None:
-            self._settle(need, text, self.app.actions.reply(need.session, text))
+            delivery = replying.reply(self.app.engine, reference(session), text, shown=session.question)
+            self._settle(need, text, self.app.actions.deliver(session, text, delivery))
 
-        await self.app.push_screen(PromptBox([need.session], await self.app.memory.history("prompt"), reply))
+        box = PromptBox([session], await self.app.memory.history("prompt"), reply)
+        if session.question and session.question.options:
+            box.heading = f"Turn this down, and tell {one_line(session.address)} what to do"
+        await self.app.push_screen(box)
 
     def do_skip(self) -> None:
         self.queue.advance()

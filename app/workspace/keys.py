@@ -59,6 +59,7 @@ FLEET = _scope(
     Key("next_page", "]", "next page", "page"),
     Key("previous_page", "[", "previous page"),
     Key("finished", ".", "show or hide finished sessions"),
+    Key("reconnect", "ctrl+r", "try the hosts that are stale now"),
     Key("restore", "R", "bring back what a reboot ended", "restore"),
 )
 ANYWHERE = _scope(
@@ -91,6 +92,20 @@ READING = _scope(
     Key("next_match", "n", "next match, while searching", "next"),
     Key("previous_match", "N", "previous match", "previous"),
 )
+REVIEW = _scope(
+    "Reviewing a diff",
+    Key("comment", "c enter", "comment on the line, or edit its comment", "comment"),
+    Key("uncomment", "d", "delete the comment", "delete"),
+    Key("send_comments", "s", "send all comments as one prompt", "send"),
+    Key("next_hunk", "n", "next hunk", "hunk"),
+    Key("previous_hunk", "p", "previous hunk"),
+    Key("next_file", "]", "next file", "file"),
+    Key("previous_file", "[", "previous file"),
+    Key("switch", "tab", "between the files and the diff", "files"),
+    Key("pan_left", "h left", "scroll left"),
+    Key("pan_right", "l right", "scroll right"),
+    Key("reload", "r", "read the diff again", "reload"),
+)
 PICKER = _scope(
     "Opening an agent",
     Key("choose", "enter", "open it here", "open"),
@@ -108,7 +123,7 @@ EDITING = _scope(
     Key("cancel", "escape ctrl+c", "cancel", "cancel"),
 )
 CONFIRMING = _scope("Questions", Key("yes", "y", "yes", "yes"), Key("no", "n escape q ctrl+c", "no", "no"))
-SCOPES = (MOVING, SESSION, FLEET, ANYWHERE, TYPING, INBOX, READING, PICKER, EDITING, CONFIRMING)
+SCOPES = (MOVING, SESSION, FLEET, ANYWHERE, TYPING, INBOX, READING, REVIEW, PICKER, EDITING, CONFIRMING)
 
 _NAMED = (
     "enter|escape|tab|space|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right|f[0-9]{1,2}"
@@ -156,6 +171,9 @@ class Keymap:
     def actions(self, scopes: Iterable[Scope], key: str) -> list[str]:
         found = [each.action for scope in scopes for each in scope.keys if key in self.keys[each.action]]
         return [action for action in found if action in self._changed] or found
+
+    def binds(self, key: str) -> bool:
+        return any(key in keys for keys in self.keys.values())
 
     def first(self, action: str) -> str:
         """How to write the action's main key."""

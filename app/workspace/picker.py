@@ -11,7 +11,7 @@ from agentfactory.app.workspace.view import Popup
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.model import Definition
-from agentfactory.core.ops import definitions, opening, sending
+from agentfactory.core.ops import definitions, opening
 from agentfactory.core.ops.definitions import Options
 from agentfactory.core.text import one_line
 from agentfactory.widgets.menu import Entry, Menu
@@ -43,9 +43,9 @@ async def choices(engine: Engine) -> list[Choice]:
 async def start(
     app: "Workspace", definition: str, options: Options, *, name: str = "", prompt: str = ""
 ) -> None:
-    session = await opening.open(app.engine, definition or None, name=name or None, **options)
-    if prompt:
-        app.spawn(sending.send(app.engine, session.id, prompt))
+    session = await opening.open(
+        app.engine, definition or None, name=name or None, prompt=prompt or None, **options
+    )
     app.fleet.keep(session)
     app.fleet.update()
     app.home.reveal(session.id)

@@ -1,7 +1,9 @@
 """Small questions: yes or no, and one line of text."""
 
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
+import anyio
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
@@ -10,6 +12,9 @@ from textual.widgets import Input, Static
 from agentfactory.app.workspace import keys
 from agentfactory.app.workspace.view import Popup
 from agentfactory.core.text import inert
+
+if TYPE_CHECKING:
+    from agentfactory.app.workspace.app import Workspace
 
 
 def box(title: str) -> Vertical:
@@ -97,3 +102,23 @@ class Seek(Ask):
             self._last = self.input.value
             self._changed(self._last)
             self.app.redraw()
+
+
+async def ask_for_host(app: "Workspace", question: str, secret: bool) -> str | None:
+    """A host's question, such as whether to trust its key."""
+    answers, done = [], anyio.Event()
+
+    def answered(answer: str | None) -> None:
+        answers.append(answer)
+        done.set()
+
+    # Keys that were meant for an agent or a prompt must not go to a host.
+    while app.away or app.typist.session or app.focused:
+        await anyio.sleep(0.2)
+    popup = Ask("A host asks", answered, question=question, secret=secret)
+    app.call_later(app.push_screen, popup)
+    try:
+        await done.wait()
+    finally:
+        app.call_later(popup.close)
+    return answers[0]

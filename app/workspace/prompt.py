@@ -35,11 +35,12 @@ class PromptBox(Popup):
         super().__init__()
         self._sessions, self._history, self._send = sessions, history, send
         self._draft_name = " ".join(each.id for each in sessions)
+        self.heading = f"Send to {roll_call(sessions)}"
         self.editor = TextArea(highlight_cursor_line=False)
         self.editor.cursor_blink = False
 
     def compose(self) -> ComposeResult:
-        with box(f"Send to {roll_call(self._sessions)}"):
+        with box(self.heading):
             yield self.editor
         yield self.key_bar
 

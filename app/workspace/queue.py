@@ -3,9 +3,21 @@
 from collections.abc import Sequence
 
 from agentfactory.core.model import Session
+from agentfactory.core.status.dialog import same_question
 
 GLANCE = 0.5  # a key this soon after something changed by itself was meant for what was there before
 _FOR_NOW = ("moved on", "snoozed")  # after these, the same need can come back
+
+
+def same_need(one: Session, other: Session) -> bool:
+    """A dialog that has only been wrapped anew is the same."""
+    if (one.id, one.since, one.reason) != (other.id, other.since, other.reason):
+        return False
+    return (
+        same_question(one.question, other.question)
+        if one.question and other.question
+        else one.question is other.question
+    )
 
 
 class Need:
@@ -15,7 +27,7 @@ class Need:
         self.busy = False  # an answer is on its way
 
     def is_of(self, session: Session) -> bool:
-        return (self.session.since, self.session.question) == (session.since, session.question)
+        return same_need(self.session, session)
 
 
 class Queue:
