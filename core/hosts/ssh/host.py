@@ -23,8 +23,8 @@ from agentfactory.core.text import one_line
 if TYPE_CHECKING:
     from agentfactory.core.hosts.ssh.link import Link, Shell
 
-# Of a link's eight shells; the last is always there for a look.
-_MOST_SCRIPTS, _MOST_WAITS = 4, 3
+# Of a link's eight shells. Scripts can be slow, and must never keep a look waiting for longer than a wait does.
+_MOST_SCRIPTS, _MOST_WAITS = 4, 4
 _LONGEST_WAIT = 3.0  # with the link's timeout, how long a hung host can pass for a quiet one
 _RECOVERY = 20.0  # how long to try to learn what became of a change
 _FLOOD_RATE = 200_000  # bytes a second, before compression, of output that nobody is watching

@@ -1,0 +1,142 @@
+"""Fifty sessions on a host that is 100 ms away, and ten hosts of which one hangs."""
+
+import contextlib
+import os
+import random
+import statistics
+import time
+from pathlib import Path
+
+import anyio
+
+from agentfactory.core.config.settings import load_settings
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.finder import find
+from agentfactory.core.ops import ending, listing, panes, panes_terminal, readings
+from tests.bench.common import async_milliseconds, inside, populate, report
+from tests.support.relay import Relay
+from tests.support.remote import Remote
+from tests.support.rig import until
+from tests.support.sandbox import Sandbox
+
+ROUND_TRIP = 0.1
+QUIET_FOR = 20
+FLOOD = "while :; do head -c 3000 /dev/urandom | od; done"
+# Each line written to the pipe is run inside the session, as its agent would.
+OBEDIENT = 'mkfifo {0}; exec 3<>{0}; while read -r line <&3; do eval "$line"; done'
+
+
+@contextlib.contextmanager
+def distant(sandbox, name):
+    with Remote(sandbox, name) as remote, Relay(remote.port) as relay:
+        remote.reach_by(relay.port)
+        yield remote, relay
+
+
+@contextlib.asynccontextmanager
+async def running(*jobs):
+    async with anyio.create_task_group() as tasks:
+        for job in jobs:
+            tasks.start_soon(*job)
+        await anyio.sleep(1.5)
+        yield
+        tasks.cancel_scope.cancel()
+
+
+def cpu_seconds(roots):
+    """Of these processes and all below them, the dead included. It needs /proc."""
+    table = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            table[int(path.parent.name)] = (int(fields[1]), sum(map(int, fields[11:15])))
+    family = set(roots)
+    while more := {pid for pid, (parent, _) in table.items() if parent in family} - family:
+        family |= more
+    return sum(table[pid][1] for pid in family & table.keys()) / os.sysconf("SC_CLK_TCK")
+
+
+class Stopwatch:
+    """Times how long a word takes to turn up in what `notice` is given."""
+
+    def __init__(self):
+        self.word, self.seen = None, None
+
+    def notice(self, text):
+        if self.word and self.word in text:
+            self.seen.set()
+
+    async def measure(self, cause, repeats=20):
+        times, dice = [], random.Random(1)
+        for _ in range(repeats):
+            await anyio.sleep(dice.uniform(0.3, 0.6))
+            self.word, self.seen, start = os.urandom(3).hex(), anyio.Event(), time.perf_counter()
+            await cause(self.word)
+            await self.seen.wait()
+            times.append((time.perf_counter() - start) * 1000)
+        return f"{statistics.median(times):.0f} ms, worst {max(times):.0f}"
+
+
+async def latencies(sandbox, engine, site):
+    pipe = sandbox.root / "orders"
+    [obedient] = await populate(engine, 1, OBEDIENT.format(pipe), "o", host="far", harness="obedient")
+    typed = await find(engine, "far:s0")
+    watch = Stopwatch()
+    keys, batches = anyio.create_memory_object_stream(100)
+
+    async def order(line):
+        pipe.write_text(f"{line}\n")
+
+    async with running(
+        (listing.watch, engine, lambda: watch.notice(site.records[obedient.id].state.prompt or "")),
+        (panes.follow, site, [typed.id, obedient.id], lambda _, pane: watch.notice(pane.screen)),
+        (panes_terminal.type_into, typed, batches),
+    ):
+        echo = await watch.measure(lambda word: keys.send([panes_terminal.Stroke(word)]))
+        output = await watch.measure(lambda word: order(f"echo {word}"))
+        event = await watch.measure(lambda word: order(f'"$AF_HOOK" submit \'{{"prompt": "{word}"}}\''))
+    report("Output to the pane's frame", output, "150 ms")
+    report("A hook event to the new status", event, "150 ms")
+    report("A typed key to its echo", echo, "180 ms")
+    await ending.kill(engine, obedient.id)
+
+
+async def one_host():
+    with Sandbox() as sandbox, inside(sandbox), distant(sandbox, "far") as (remote, relay):
+        hooks = [{"event": "submit", "means": "submitted", "prompt": "prompt"}]
+        sandbox.configure(harnesses={"obedient": {"command": "{{.Config.cmd}}", "events": hooks}})
+        async with Engine(load_settings()[0]) as engine:
+            site = engine.site("far")
+            await populate(engine, 50, host="far")
+            relay.round_trip = ROUND_TRIP
+            look = await async_milliseconds(site.look)
+            report("A look at 50 sessions, 100 ms away", f"{look:.0f} ms", "one round trip")
+            await latencies(sandbox, engine, site)
+
+            server = int(sandbox.tmux("display", "-p", "#{pid}", socket=remote.socket))
+            shown = [site.live_ids()[0]]
+
+            def spent():
+                return relay.bytes, time.thread_time(), cpu_seconds([server, *remote.server_pids])
+
+            async with running(
+                (listing.watch, engine, lambda: None),
+                (panes.follow, site, shown, lambda *_: None),
+                (readings.watch_readings, engine, lambda _: None),
+            ):
+                await until(lambda: all(each.status != "working" for each in listing.known_sessions(engine)))
+                before = spent()
+                await anyio.sleep(QUIET_FOR)
+                traffic, here, there = ((now - then) / QUIET_FOR for now, then in zip(spent(), before, strict=True))
+            report("Quiet, with a pane on show: traffic", f"{traffic / 1000:.2f} KB/s", "2 KB/s")
+            report("The same: CPU here, and there", f"{here:.2%}, {there:.2%}", "1 % each")
+
+            [flood] = await populate(engine, 1, FLOOD, "f", host="far")
+            async with running((listing.watch, engine, lambda: None), (panes.follow, site, [flood.id], lambda *_: None)):
+                before = relay.bytes
+                await anyio.sleep(4)
+                report("A flood of random output, on show: traffic", f"{(relay.bytes - before) / 4000:.0f} KB/s")
+
+
+async def run():
+    await one_host()
