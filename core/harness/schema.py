@@ -56,6 +56,7 @@ class Rule(Pattern, kw_only=True):
 
 class Detect(Struct, kw_only=True):
     composer: Regex = ""  # the box that takes prompts
+    warmup: Duration = 0  # how long a new agent may look ready and not be, unless it reports that it is
     sidebar: Regex = ""  # the column where this matches, and all to its right, is left out
     ignore: list[Regex] = []  # erased from the capture, colour codes and all, before any rule is tried
     rules: list[Rule] = []  # the first that matches wins

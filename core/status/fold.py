@@ -180,7 +180,6 @@ class _Fold:
         state.sight = sight
         if (before.rule, before.question) != (sight.rule, sight.question):
             state.sight_at = min(state.drawn_at, now) or now
-        state.was_ready = state.was_ready or (sight.state is not None and sight.question is None)
 
     def end(self, pane: Pane | None, now: float) -> None:
         state = self.state
@@ -204,7 +203,7 @@ def advance(previous: State, evidence: Evidence, harness: Harness, settings: Set
     if state.sending and now - state.ticket_at > _LONGEST_SEND:
         state.sending = False
     if settings.detect and state.ended_at is None:
-        phases.follow_screen(state, now)
+        phases.follow_screen(state, harness.detect.warmup, now)
 
     old, new = state.verdict, judge(state, harness, settings, now)
     # A whole turn may have passed between two looks.

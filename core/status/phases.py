@@ -66,10 +66,19 @@ def deadlines(state: State, phase: Phase) -> tuple[float, float]:
     return max(state.sight_at + _STEADY, phase.at + lag), phase.at + _LONGEST_STALL
 
 
-def follow_screen(state: State, now: float) -> None:
+def _has_started(state: State, warmup: float, now: float) -> bool:
+    phase, sight = state.phase, state.sight
+    if phase is None:
+        return sight.state is not None and not sight.question and now - state.sight_at >= warmup
+    # What it shows as work before its first turn is its own start-up.
+    return phase.means != "ready" or (sight.state not in (None, "working") and not sight.question)
+
+
+def follow_screen(state: State, warmup: float, now: float) -> None:
+    state.was_ready = state.was_ready or _has_started(state, warmup, now)
     phase, sight = state.phase, state.sight
     source, working = f"screen rule {sight.rule}", sight.state == "working"
-    if working and not state.heard and not (phase and phase.in_turn):
+    if working and state.was_ready and not state.heard and not (phase and phase.in_turn):
         _begin(state)
         state.phase = Phase("working", source, state.sight_at, by_screen=True)
     if phase is None or phase is not state.phase or phase.means == "ready" or sight.question:

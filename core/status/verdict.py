@@ -19,6 +19,7 @@ from agentfactory.core.status.state import Phase, State, Verdict
 QUIET = 1.0  # a pause in output after which `quiet` rules count
 QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn
 STARTUP_LIMIT = 30.0  # after this, a ready rule that never matched is no longer waited for
+_STARTUP_POLL = 0.5
 
 REASONS: dict[str, Reason] = {
     "permission": "permission",
@@ -70,19 +71,15 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
         return Verdict("awaiting-input", REASONS[sight.state], seen_as, since)
     if state.phase and (reported := _reported(state.phase, sight, now)):
         return reported
-    if sight.state == "working":
-        return Verdict("working", None, seen_as, state.last_output)
     if sight.state in REASONS:
         return Verdict("awaiting-input", REASONS[sight.state], seen_as, state.last_output)
-    if sight.state == "ready":
-        return Verdict("idle", None, seen_as, state.last_output)
-
-    age = now - state.started_at
-    if settings.detect and harness.has_ready_rule:
-        # A start-up dialog may have been up for any length of time.
-        if not state.was_ready and now - max(state.started_at, state.sight_at) < STARTUP_LIMIT:
-            return Verdict("starting", None, "no ready rule has matched yet", state.started_at)
-    elif not state.had_output and not state.phase and age < settings.idle_threshold:
+    known = settings.detect and harness.has_ready_rule
+    # A start-up dialog may have been up for any length of time.
+    if known and not state.was_ready and now - max(state.started_at, state.sight_at) < STARTUP_LIMIT:
+        return Verdict("starting", None, "it is not ready for a prompt yet", state.started_at)
+    if sight.state:
+        return Verdict("working" if sight.state == "working" else "idle", None, seen_as, state.last_output)
+    if not (known or state.had_output or state.phase) and now - state.started_at < settings.idle_threshold:
         return Verdict("starting", None, "no output yet", state.started_at)
     if state.phase:
         return Verdict("idle", None, state.phase.source, state.phase.at)
@@ -105,7 +102,7 @@ def next_change(state: State, settings: Settings, now: float) -> float:
     if state.sight.needs_quiet:
         moments.append(state.last_output + QUIET)
     if state.verdict.status == "starting":
-        moments.append(max(state.started_at, state.sight_at) + STARTUP_LIMIT)
+        moments.append(now + _STARTUP_POLL)
     if state.phase:
         moments += [state.phase.at + QUEUE_LAG, *deadlines(state, state.phase)]
     return min((moment - now for moment in moments if moment > now), default=float("inf"))

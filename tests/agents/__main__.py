@@ -29,7 +29,9 @@ async def _play(stage, scenes):
         except (AssertionError, AfError) as error:
             name = getattr(scene, "func", scene).__name__
             said = [each.state for each in stage.witness.said[-6:]]
-            print(f"{stage.harness}: {name} failed: {error}\naf said {said}\n{stage.witness.screens[-1][1]}")
+            print(
+                f"{stage.harness}: {name} failed: {error}\naf said {said}\n{stage.witness.screens[-1][1][-2500:]}"
+            )
             stage.rows["failed"] = name
             return False
     return True
@@ -43,7 +45,8 @@ async def _examine(lab, harness, prompts):
             states += [stage.interrupts, stage.api_error, stage.queueing, stage.draft, stage.question]
             await _play(stage, [*states, partial(stage.prompts, prompts), stage.quitting, stage.resuming])
         if stage.cues.trust:
-            (untrusted := lab.root / "untrusted").mkdir()
+            untrusted = lab.root / "untrusted"
+            await anyio.run_process(["git", "init", untrusted])
             async with stage.session(untrusted):
                 await _play(stage, [stage.trust])
     for wrong in stage.wrong:
