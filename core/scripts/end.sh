@@ -39,7 +39,7 @@ family() {
 }
 
 group_is_gone() {
-    ! kill -s 0 -- "-$group" 2>/dev/null || ! processes | awk -v group="$group" '$3 == group && $4 !~ /^Z/ { found = 1 } END { exit !found }'
+    ! kill -0 "-$group" 2>/dev/null || ! processes | awk -v group="$group" '$3 == group && $4 !~ /^Z/ { found = 1 } END { exit !found }'
 }
 
 # await_end SECONDS
@@ -63,13 +63,13 @@ if [ "$force" ]; then
         pids=$(family | cut -d' ' -f1)
         [ -n "$pids" ] || break
         # shellcheck disable=SC2086
-        kill -s KILL $pids 2>/dev/null
+        kill -KILL $pids 2>/dev/null
     done
 elif [ "$group" != none ] && ! await_end "$grace"; then
     record closing signal
-    kill -s TERM -- "-$group"
-    kill -s CONT -- "-$group"
-    await_end "$timeout" || kill -s KILL -- "-$group"
+    kill -TERM "-$group"
+    kill -CONT "-$group"
+    await_end "$timeout" || kill -KILL "-$group"
     await_end 2
 fi 2>/dev/null
 /bin/sh "$dir/session.sh" reap
