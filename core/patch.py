@@ -25,11 +25,11 @@ class FileDiff(Struct, frozen=True):
     path: str
     change: Change
     old_path: str
-    added: int
-    removed: int
-    binary: bool
-    mode: str  # "100644 → 100755", if it changed
-    hunks: str
+    added: int = 0
+    removed: int = 0
+    binary: bool = False
+    mode: str = ""  # "100644 → 100755", if it changed
+    hunks: str = ""
 
     def lines(self) -> list[Line]:
         lines, old, new = [], 0, 0
@@ -60,6 +60,10 @@ class Comment(Struct, frozen=True):
     number: int  # in the old file for a removed line; 0 for the file as a whole
     code: str
     text: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.number}" if self.number else self.path
 
 
 def _unquoted(name: str) -> str:
@@ -99,9 +103,8 @@ def review_prompt(comments: Sequence[Comment]) -> str:
         "I reviewed your changes. Please address these comments. Paths are from the top of the repository."
     ]
     for comment in sorted(comments, key=lambda each: (each.path, each.number)):
-        place = f"{comment.path}:{comment.number}" if comment.number else comment.path
         removed = " (a line that you removed; the number is from before)" * (comment.kind == "removed")
         # Not `>`, which would empty a file if the session turned out to be a shell.
         quote = f"\n| {comment.code.strip()[:300]}" * bool(comment.code.strip())
-        parts.append(f"{place}{removed}{quote}\n{comment.text}")
+        parts.append(f"{comment.place}{removed}{quote}\n{comment.text}")
     return "\n\n".join(parts)

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet import runner
-from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.ops.launch import no_folder
@@ -119,4 +119,4 @@ async def _watch_site(site: Site, counted: Callable[[dict[str, Tally]], object])
 
 async def watch_tallies(engine: Engine, counted: Callable[[dict[str, Tally]], object]) -> None:
     """Calls `counted` with new tallies, by id, until cancelled. Run it beside `listing.watch`, whose looks it follows."""
-    await gather(lambda site: _watch_site(site, counted), engine.sites.values(), limit=1000)
+    await engine.follow_sites(lambda site: _watch_site(site, counted))

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct, structs
 
@@ -10,6 +10,7 @@ from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
+from agentfactory.core.harness import arguments
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.model import Session
 from agentfactory.core.ops import listing
@@ -18,7 +19,7 @@ from agentfactory.core.status.events import HOOK, interpret, parse_events
 from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import STARTUP_LIMIT
 
-_PROMPT_FLAGS = ("--prompt", "--prompt-interactive", "-i")
+_SURELY_READ = 256 << 10  # of a log; a look passes over the start of a longer flood, and any titles in it
 
 
 class Restoration(Struct, frozen=True):
@@ -38,30 +39,16 @@ def _conversation(agent: Agent) -> str:
         return ""
     preset = recipe.conversation if ".Conversation" in harness.command else ""
     known = state.conversation or recipe.resumed or preset
-    reports_prompts = any(rule.means == "submitted" for rule in harness.events)
-    unused = known == preset and reports_prompts and not (state.submits or recipe.resumed)
+    would_know = any(rule.means == "submitted" for rule in harness.events) or (
+        harness.reports_turns and state.log_offset < _SURELY_READ
+    )
+    unused = known == preset and would_know and not (state.submits or recipe.resumed)
     return "" if unused else known
 
 
-def without_spent(args: Sequence[str], prompts: Iterable[str], conversation: str) -> list[str]:
-    """The arguments, less the first prompts that they gave the agent and their own mention of the conversation."""
-    left, spent = list(args), set[str]()
-    for prompt in map(str.strip, prompts):
-        spellings = [prompt, *(f"{flag}={prompt}" for flag in _PROMPT_FLAGS)]
-        places = [index for index, word in enumerate(left) if word.strip() in spellings]
-        if places:
-            at = places[-1]
-            del left[at - (at > 0 and left[at - 1] in _PROMPT_FLAGS) : at + 1]
-            spent.add(prompt)
-        elif prompt not in spent:
-            break
-    if conversation in left[1:]:
-        at = left.index(conversation, 1)
-        del left[at - 1 : at + 1]
-    return [word for word in left if not word.endswith(f"={conversation}")]
-
-
-async def _reported_prompts(agent: Agent) -> Iterable[str]:
+async def _prompts(agent: Agent) -> Iterable[str]:
+    if not any(rule.prompt for rule in agent.harness.events):
+        return arguments.likely_prompts(agent.recipe.spec.args)
     path = f"{agent.folder}/events"
     chunk = (await agent.site.host.read([Probe(path, 0)])).chunks.get(path)
     events, _ = parse_events(chunk.data if chunk else b"")
@@ -90,7 +77,7 @@ async def _restart(engine: Engine, agent: Agent, *, fresh: bool = False) -> Sess
     )
     args = recipe.spec.args
     if conversation and args:
-        args = without_spent(args, await _reported_prompts(agent), conversation)
+        args = arguments.for_resume(args, await _prompts(agent), conversation)
     await launch(engine, agent.site, recipe, again=True, args=args)
     await _await_start(agent)
     session = agent.session

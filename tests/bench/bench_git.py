@@ -3,8 +3,7 @@
 import os
 import time
 
-from textual.app import App
-
+from agentfactory.app.workspace.app import Workspace
 from agentfactory.app.workspace.review import ReviewScreen
 from agentfactory.core.ops import changes, opening
 from tests.bench.common import QUIET, async_milliseconds, fleet_of, milliseconds, report
@@ -48,17 +47,19 @@ async def run():
         took = milliseconds(lambda: sandbox.af("diff", session.id), 5)
         report(f"`af diff`: {LINES:,} lines, binary files of 5 MB and 20 GB", f"{took:.0f} ms")
 
-        async with App().run_test(size=(160, 48)) as pilot:
+        app = Workspace(engine)
+        await app.prepare()
+        async with app.run_test(size=(160, 48)) as pilot:
             began = time.perf_counter()
-            await pilot.app.push_screen(screen := ReviewScreen(engine, session))
-            await pilot.app.workers.wait_for_complete()
-            screen.action_file(1)
+            await app.push_screen(screen := ReviewScreen(engine, session))
+            await until(lambda: screen.files)
+            await screen.perform("next_file")
             await pilot.pause(0)
             assert len(screen.hunks.rows) > LINES
             report("The review screen: open on that diff", f"{(time.perf_counter() - began) * 1000:.0f} ms")
 
             def page():
-                screen.action_page(1)
+                screen.do_page_down()
                 return [screen.hunks.render_line(y) for y in range(screen.hunks.size.height)]
 
             report("The review screen: draw a new page", f"{milliseconds(page):.0f} ms")

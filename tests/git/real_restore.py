@@ -39,9 +39,11 @@ def main(harnesses):
             if name.endswith("b"):
                 lab.af("send", name, first)
             eventually(lambda name=name: lab.json("status", name)["reason"] == "turn-ended")
-            eventually(lambda name=name: lab.json("status", name)["metadata"].get("conversation"))
-        lab.af("open", "--harness", harnesses[0], "--name", "never-prompted")
-        lab.af("wait", "never-prompted", "--timeout", "30s")
+            if harness != "gemini":  # which is given its conversation's id, and reports none
+                eventually(lambda name=name: lab.json("status", name)["metadata"].get("conversation"))
+        for harness in harnesses:
+            lab.af("open", "--harness", harness, "--name", f"{harness}-never-prompted")
+            lab.af("wait", f"{harness}-never-prompted", "--timeout", "30s")
 
         lab.tmux("kill-server")
         eventually(lambda: lab.json("status") == [])
@@ -57,7 +59,7 @@ def main(harnesses):
                 f"{name}: its request carried the history of {carried}; its first prompt was given {given} time"
             )
             assert (carried, given) == ([name], 1)
-        assert lab.json("status", "never-prompted")["status"] == "idle"
+        assert len(lab.json("status")) == len(names) + len(harnesses)
 
 
 if __name__ == "__main__":

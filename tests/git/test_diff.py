@@ -96,7 +96,9 @@ async def test_huge_files_and_crowds_of_files_are_not_read(rig, repo):
 
 async def test_a_slow_checkout_does_not_hold_the_agent_up(rig, repo):
     gate = rig.sandbox.root / "gate"
-    repo.git("config", "filter.slow.clean", f"while [ ! -e {gate} ] && [ -d {rig.work} ]; do sleep 0.05; done; cat")
+    repo.git(
+        "config", "filter.slow.clean", f"while [ ! -e {gate} ] && [ -d {rig.work} ]; do sleep 0.05; done; cat"
+    )
     repo.write({".git/info/attributes": "notes filter=slow\n", "notes": "mine\n"})
     session = await rig.open("exec cat")
     gate.touch()

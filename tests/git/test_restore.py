@@ -7,6 +7,7 @@ import pytest
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.harness import arguments
 from agentfactory.core.ops import ending, forgetting, listing, names, reading, restoring, sending
 from agentfactory.core.ops.launch import AlreadyRunningError
 from tests.git.repository import crash, finished
@@ -169,11 +170,19 @@ async def test_a_process_id_from_before_is_never_signalled(rig):
         (["--prompt", "fix it", "-v"], ["fix it"], ["-v"]),
         (["--prompt=fix it"], ["fix it"], []),
         (["--resume", "ID", "-v", "--session=ID"], [], ["-v"]),
+        (["--continue", "-c", "--resume", "-v", "--thread", "ID"], [], ["-v"]),
+        (["resume", "--last", "-c", "a=b"], [], ["-c", "a=b"]),
+        (["-r", "an older one", "go"], ["go"], []),
         (["--model", "big"], ["hello"], ["--model", "big"]),
     ],
 )
 def test_spent_arguments(args, prompts, left):
-    assert restoring.without_spent(args, prompts, "ID") == left
+    assert arguments.for_resume(args, prompts, "ID") == left
+
+
+def test_prompts_are_guessed_only_where_it_is_plain():
+    args = ["fix the bug", "--system", "be brief", "-i", "one", "--prompt=two", "word"]
+    assert arguments.likely_prompts(args) == ["fix the bug", "one", "two"]
 
 
 def test_the_commands(sandbox):

@@ -1,8 +1,8 @@
 from contextlib import asynccontextmanager
 
 import pytest
-from textual.app import App
 
+from agentfactory.app.workspace.app import Workspace
 from agentfactory.app.workspace.review import ReviewScreen
 from agentfactory.core.ops import ending, forgetting, reviewing, sending, triage
 from agentfactory.core.patch import Comment, Line
@@ -59,11 +59,16 @@ async def session(rig, repo):
 
 @asynccontextmanager
 async def review(rig, session, size=(120, 30), theme="dark"):
-    app = App()
-    app.theme = f"textual-{theme}"
+    rig.engine.settings.theme = theme
+    app = Workspace(rig.engine)
+    await app.prepare()
     async with app.run_test(size=size) as pilot:
-        await app.push_screen(screen := ReviewScreen(rig.engine, session))
-        await app.workers.wait_for_complete()
+        app.home.reveal(session.id)
+        await until(lambda: app.redraw() or (app.home.subject and app.home.subject.id == session.id))
+        await pilot.press("D")
+        screen = app.screen
+        assert isinstance(screen, ReviewScreen)
+        await until(lambda: "Reading the changes" not in shown(screen) and "changes by" in shown(screen))
         await pilot.pause()
         yield pilot, screen
 
@@ -99,8 +104,8 @@ async def test_comments_arrive_as_one_prompt(rig, session):
     async with review(rig, session) as (pilot, screen):
         await pilot.press(*"jjjjc", *"sq d", "ctrl+j", "x", "enter", "c", "y", "enter")
         await pilot.press(*"]jca", "enter", *"]cb", "enter", "d", "s", "s")
-        await pilot.app.workers.wait_for_complete()
-        assert screen.comments == await reviewing.comments(rig.engine, session.id) == []
+        await until(lambda: not screen.comments)
+        assert await reviewing.comments(rig.engine, session.id) == []
     [prompt] = rig.received(session)
     assert prompt.split("\n\n")[1:] == [
         "billing/tax.py:3\n| from decimal import ROUND_HALF_EVEN, Decimal\nsq d\nxy",
@@ -111,12 +116,12 @@ async def test_comments_arrive_as_one_prompt(rig, session):
 async def test_comments_survive_quitting_and_a_refused_send(rig, session):
     async with review(rig, session) as (pilot, screen):
         await pilot.press("j", "c", *"half")
+        await until(lambda: [each.text for each in screen.comments] == ["half"])
     await sending.send(rig.engine, session.id, "RUN make")
     await rig.becomes(session, "awaiting-input", "permission")
     async with review(rig, session) as (pilot, screen):
         await pilot.press("s")
-        await pilot.app.workers.wait_for_complete()
-        assert ["shows a dialog" in each.message for each in pilot.app._notifications] == [True]
+        await until(lambda: any("shows a dialog" in each.message for each in pilot.app._notifications))
         assert "┃ half" in shown(screen)
         await triage.answer(rig.engine, session.id, "no")
         await pilot.press("s")
@@ -152,6 +157,20 @@ async def test_nothing_to_show_and_then_a_huge_diff(rig, repo, monkeypatch):
             {"a.py": "".join(f"x = {n}\n" for n in range(50_000)) + "y" * 10**6}
         )
         await pilot.press("r")
-        await pilot.app.workers.wait_for_complete()
+        await until(lambda: "x = 0" in shown(screen))
         await pilot.press("G")
         assert "x = 49999" in shown(screen) and len(drawn) < 100
+
+
+def test_in_a_real_terminal_at_any_speed_of_typing(sandbox, repo):
+    record = sandbox.root / "record"
+    sandbox.af("open", "--harness", "stand-in", "--name", "api", "--worktree", "--", "--record", record)
+    sandbox.af("send", "api", "SH echo four >>app.py")
+    sandbox.af("wait", "api")
+    terminal = sandbox.terminal("af", size=(120, 30))
+    terminal.shows("+1")
+    terminal.press("D")
+    terminal.shows("+ four")
+    terminal.press("G", "c", "Spell it 4", "Enter", "s")
+    terminal.shows("Sent 1 comment to api")
+    assert "app.py:4\\n| four\\nSpell it 4" in record.read_text()

@@ -25,19 +25,23 @@ class CursorRows(ScrollView, can_focus=True, inherit_bindings=False):
         background: $background;
         overflow-x: hidden;
         scrollbar-size-vertical: 1;
-        & > .diff--cursor { background: $foreground 7%; }
-        &:focus > .diff--cursor { background: $primary 25%; }
-        & > .diff--muted { color: $foreground 55%; }
-        & > .diff--plus { color: $text-success; }
-        & > .diff--minus { color: $text-error; }
-        & > .diff--remark { color: $text-warning; }
+        scrollbar-background: $background;
+        scrollbar-color: $border-blurred;
+        border: round $border-blurred;
+        border-title-color: $foreground;
+        border-title-style: bold;
+        &:focus { border: round $border; }
+        & > .diff--cursor { background: $panel; }
+        &:focus > .diff--cursor { background: $primary 20%; }
+        & > .diff--muted { color: $text-muted; }
+        & > .diff--plus { color: $success; }
+        & > .diff--minus { color: $error; }
+        & > .diff--remark { color: $warning; }
     }
     """
 
-    class Moved(Message):
-        def __init__(self, rows: "CursorRows") -> None:
-            super().__init__()
-            self.rows = rows
+    class Clicked(Message):
+        pass
 
     cursor = 0
     count = 0
@@ -55,7 +59,6 @@ class CursorRows(ScrollView, can_focus=True, inherit_bindings=False):
         self.scroll_to_region(around, animate=False, top=top, immediate=True, force=True, x_axis=False)
         self.refresh_line(before)
         self.refresh_line(self.cursor)
-        self.post_message(self.Moved(self))
 
     def step(self, rows: int) -> None:
         self.move_to(self.cursor + rows)
@@ -63,6 +66,7 @@ class CursorRows(ScrollView, can_focus=True, inherit_bindings=False):
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) and offset.y + self.scroll_offset.y < self.count:
             self.move_to(offset.y + self.scroll_offset.y)
+            self.post_message(self.Clicked())
 
     def on_focus(self) -> None:
         self.refresh()

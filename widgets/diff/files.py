@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from textual.content import Content
 from textual.strip import Strip
 
 from agentfactory.core.patch import Comment, FileDiff
@@ -31,10 +32,21 @@ def _end_of(path: str, room: int) -> str:
 
 class FileList(CursorRows, inherit_bindings=False):
     files: Sequence[FileDiff] = ()
+    comments: Sequence[Comment] = ()
 
     def show(self, files: Sequence[FileDiff], comments: Sequence[Comment]) -> None:
-        self.files = files
+        """The cursor stays on its file."""
+        if files is self.files and comments is self.comments:
+            return
+        path = self.files[self.cursor].path if self.files else ""
+        self.cursor = next((index for index, file in enumerate(files) if file.path == path), 0)
+        self.files, self.comments = files, comments
         self._remarks = Counter(comment.path for comment in comments)
+        self.border_title = Content.assemble(
+            f"{len(files):,} file{'s' * (len(files) != 1)} ",
+            (f"+{sum(file.added for file in files):,} ", "not bold $success"),
+            (f"-{sum(file.removed for file in files):,}", "not bold $error"),
+        )
         self.set_count(len(files))
 
     def draw(self, row: int, width: int) -> Strip:

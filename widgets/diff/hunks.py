@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
+from textual.content import Content
 from textual.strip import Strip
 
 from agentfactory.core.patch import Comment, FileDiff, Line
-from agentfactory.core.text import inert
+from agentfactory.core.text import inert, one_line
 from agentfactory.widgets.diff.cursor import CursorRows
 from agentfactory.widgets.diff.layout import Remark, Row, arrange, blank_comment, lines_of
 from agentfactory.widgets.diff.syntax import tokens
@@ -29,10 +30,10 @@ class Hunks(CursorRows, inherit_bindings=False):
         & > .diff--removed { background: $error 12%; }
         & > .diff--hunk { background: $foreground 4%; }
         & > .diff--comment { background: $warning 14%; }
-        & > .diff--keyword { color: $text-accent; }
-        & > .diff--string { color: $text-success; }
-        & > .diff--number { color: $text-warning; }
-        & > .diff--name { color: $text-primary; }
+        & > .diff--keyword { color: $accent; }
+        & > .diff--string { color: $success; }
+        & > .diff--number { color: $warning; }
+        & > .diff--name { color: $secondary; }
     }
     """
 
@@ -45,7 +46,11 @@ class Hunks(CursorRows, inherit_bindings=False):
 
     def show(self, file: FileDiff | None, comments: Sequence[Comment]) -> None:
         """The cursor stays where it is unless this is another file."""
+        own = [each for each in comments if file and each.path == file.path]
+        if file is self.file and own == self._comments:
+            return
         if file is not self.file:
+            self.border_title = Content(one_line(file.path, 4096) if file else "")
             if not (file and self.file and file.path == self.file.path):
                 self.cursor = self._shift = 0
                 self.scroll_to(y=0, animate=False, immediate=True, force=True)
@@ -53,7 +58,7 @@ class Hunks(CursorRows, inherit_bindings=False):
             self._digits = max(
                 3, len(str(max((max(each.old, each.new) for each in self._lines[-200:]), default=0)))
             )
-        self._comments = [each for each in comments if file and each.path == file.path]
+        self._comments = own
         self._arrange()
 
     def on_resize(self) -> None:
@@ -82,6 +87,11 @@ class Hunks(CursorRows, inherit_bindings=False):
                 return True
         return False
 
+    def to_last_hunk(self) -> None:
+        self.cursor = self.count
+        if not self.to_hunk(-1):
+            self.move_to(0)
+
     def pan(self, columns: int) -> None:
         in_sight = self.rows[self.scroll_offset.y : self.scroll_offset.y + self.size.height]
         longest = max((len(row.text.expandtabs(4)) for row in in_sight), default=0)
@@ -103,7 +113,7 @@ class Hunks(CursorRows, inherit_bindings=False):
     def draw(self, row: int, width: int) -> Strip:
         item, on_cursor = self.rows[row], row == self.cursor
         numbers = self._numbers(item.old, item.new) if isinstance(item, Line) else self._numbers(0, 0)
-        edge = Segment("▌" if on_cursor else " ", self.ink("name"))
+        edge = Segment("▌" if on_cursor else " ", self.ink("keyword"))
         gutter = [edge, Segment(numbers, Style(bold=True) if on_cursor else self.ink("muted"))]
         room = max(0, width - len(numbers) - 1)
         if isinstance(item, Remark):

@@ -1,11 +1,10 @@
 """Where comments go among a file's lines."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentfactory.core.patch import Comment, FileDiff, Line
-from agentfactory.core.text import inert
+from agentfactory.widgets.rows import wrap
 
 _CODE = ("context", "added", "removed")
 
@@ -55,7 +54,5 @@ def arrange(lines: Sequence[Line], comments: Sequence[Comment], width: int) -> l
         ((_home(each, lines), n, each) for n, each in enumerate(comments)), reverse=True
     ):
         was = f"(line {comment.number} has changed) " * (home < 0 < comment.number)
-        text = was + inert(comment.text)
-        wrapped = [row for each in text.split("\n") for row in textwrap.wrap(each, max(width, 10)) or [""]]
-        rows[home + 1 : home + 1] = [Remark(comment, row) for row in wrapped]
+        rows[home + 1 : home + 1] = [Remark(comment, row) for row in wrap(was + comment.text, max(width, 10))]
     return rows
