@@ -1,7 +1,7 @@
 """The line at the top, which counts statuses, and the line at the bottom, which shows keys."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from textual import events
@@ -11,6 +11,7 @@ from agentfactory.core.model import Session
 from agentfactory.widgets.rows import Rows, Span, spread, width_of
 from agentfactory.widgets.status import badge
 
+_WAYS_OUT = ("back", "cancel", "help", "quit")
 _TALLIES = {
     "▲": ("blocked", "bold amber"),
     "◆": ("replied", "green"),
@@ -29,7 +30,7 @@ class TopBar(Rows):
     DEFAULT_CSS = "TopBar { dock: top; height: 1; }"
 
     _place = ""
-    _counts: Counter[str] = Counter()  # noqa: RUF012
+    _counts: Mapping[str, int] = {}
 
     def show(self, place: str, sessions: Sequence[Session]) -> None:
         self._place, self._counts = place, Counter(badge(each).glyph for each in sessions)
@@ -37,7 +38,7 @@ class TopBar(Rows):
 
     def redraw(self) -> None:
         left = [(" af ", "bold ground on accent"), (f" {self._place}", "bold")]
-        present = [glyph for glyph in _TALLIES if self._counts[glyph]]
+        present = [glyph for glyph in _TALLIES if glyph in self._counts]
         right: list[Span] = []
         # The least urgent lose their words first.
         for worded in range(len(present), -1, -1):
@@ -60,7 +61,7 @@ class Hint(NamedTuple):
 
 
 class KeyBar(Rows):
-    """Shows as many hints as fit, and always the last."""
+    """As many hints as fit, and at the right edge the ways out, which always show."""
 
     DEFAULT_CSS = "KeyBar { dock: bottom; height: 1; }"
 
@@ -73,26 +74,28 @@ class KeyBar(Rows):
     _actions: Sequence[str] = ()  # for each column
 
     def show(self, hints: Sequence[Hint]) -> None:
-        self._hints = hints
-        self.redraw()
+        if hints != self._hints:
+            self._hints = hints
+            self.redraw()
 
     def redraw(self) -> None:
-        def spans(hint: Hint) -> list[Span]:
-            return [(f" {hint.key}", "bold accent"), (f" {hint.label} ", "muted")]
+        def spans(hints: Sequence[Hint]) -> list[Span]:
+            return [
+                span
+                for key, label, _ in hints
+                for span in ((f" {key}", "bold accent"), (f" {label} ", "muted"))
+            ]
 
-        if not self._hints:
-            return self.show_rows([])
-        *others, last = self._hints
-        left: list[Span] = []
-        actions: list[str] = []
-        room = self.size.width - width_of(spans(last))
-        for hint in others:
-            if len(actions) + width_of(spans(hint)) >= room:
-                break
-            left += spans(hint)
-            actions += [hint.action] * width_of(spans(hint))
-        self._actions = actions + [""] * (room - len(actions)) + [last.action] * width_of(spans(last))
-        return self.show_rows([spread(left, spans(last), self.size.width)])
+        def columns(hints: Sequence[Hint]) -> list[str]:
+            return [hint.action for hint in hints for _ in range(width_of(spans([hint])))]
+
+        right = [hint for hint in self._hints if hint.action in _WAYS_OUT]
+        left = [hint for hint in self._hints if hint not in right]
+        room = self.size.width - width_of(spans(right))
+        while left and width_of(spans(left)) >= room:
+            left.pop()
+        self._actions = [*columns(left), *[""] * (room - len(columns(left))), *columns(right)]
+        self.show_rows([spread(spans(left), spans(right), self.size.width)])
 
     def on_click(self, event: events.Click) -> None:
         if event.x < len(self._actions) and self._actions[event.x]:

@@ -1,5 +1,7 @@
 """One agent's screen in a frame."""
 
+from collections.abc import Sequence
+
 from rich.style import Style
 from textual import events
 from textual.content import Content
@@ -15,6 +17,17 @@ from agentfactory.widgets.status import badge
 
 _CURSOR = Style(reverse=True)
 _WHEEL_STEP = 3
+
+
+def crop(rows: Sequence[AnsiRow], height: int, cursor: int) -> list[int]:
+    """The rows to show of a screen that may be too tall. Empty stretches go first, then the top."""
+    kept = list(range(len(rows)))
+    if len(rows) > height:
+        empty = [y != cursor and not row.text for y, row in enumerate(rows)]
+        spare = [y for y in reversed(kept) if empty[y] and (y + 1 == len(rows) or empty[y + 1])]
+        dropped = set(spare[: len(rows) - height])
+        kept = [y for y in kept if y not in dropped]
+    return kept[max(0, len(kept) - height) :]
 
 
 class PaneView(Selectable):
@@ -48,6 +61,7 @@ class PaneView(Selectable):
         super().__init__()
         self.session: Session | None = None
         self.pane: Pane | None = None
+        self.chosen = True  # only then is the cursor drawn
         self.back = 0  # lines scrolled
         self._screen_rows: list[AnsiRow] = []
         self._history: list[AnsiRow] | None = None
@@ -71,6 +85,8 @@ class PaneView(Selectable):
     def show_history(self, text: str) -> None:
         if self.back and text:
             self._history = split_rows(text)
+            while len(self._history) > self.size.height and not self._history[-1].text:
+                self._history.pop()
             self.scroll_back(0)
 
     def scroll_back(self, lines: int) -> None:
@@ -79,27 +95,25 @@ class PaneView(Selectable):
             self.post_message(self.WantsHistory(self))
         self.back = max(0, self.back + lines)
         if self._history is not None:
-            self.back = min(self.back, self._top(self._history))
+            self.back = min(self.back, max(0, len(self._history) - self.size.height))
         if not self.back:
             self._history = None
         self.redraw()
 
-    def _top(self, rows: list[AnsiRow]) -> int:
-        """Of a screen that is too tall, the end of its text is what matters."""
-        end, height = len(rows), self.size.height
-        keep = self.pane.cursor[1] + 1 if self.pane and self.pane.cursor and rows is self._screen_rows else 0
-        while end > max(height, keep) and not rows[end - 1].text:
-            end -= 1
-        return max(0, end - height)
-
     def redraw(self) -> None:
-        rows = self._history or self._screen_rows
-        top = max(0, self._top(rows) - self.back)
-        self.show_rows(rows[top : top + self.size.height])
-        cursor = self.pane.cursor if self.pane and not self.back and not self.pane.dead else None
-        cursor = cursor and (cursor[0], cursor[1] - top)
+        height, cursor = self.size.height, self.pane.cursor if self.pane and not self.pane.dead else None
+        if self._history is not None:
+            end = max(height, len(self._history) - self.back)
+            self.show_rows(self._history[end - height : end])
+            cursor = None
+        else:
+            kept = crop(self._screen_rows, height, cursor[1] if cursor else -1)
+            self.show_rows([self._screen_rows[y] for y in kept])
+            cursor = (
+                (cursor[0], kept.index(cursor[1])) if cursor and cursor[1] in kept and self.chosen else None
+            )
         if cursor != self._cursor:
-            self.repaint(*(point[1] for point in (cursor, self._cursor) if point and point[1] >= 0))
+            self.repaint(*(point[1] for point in (cursor, self._cursor) if point))
             self._cursor = cursor
         self._label()
 

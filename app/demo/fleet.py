@@ -2,26 +2,30 @@
 
 import os
 import shlex
+import sys
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
 
 from agentfactory.app.demo.harness import HARNESS, NAME
+from agentfactory.app.demo.scenes import FILES, SCENES, Edit, Scene
 from agentfactory.core.config.settings import Settings, load_settings
 from agentfactory.core.fleet import runner
-from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.ops import definitions, opening
+from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.ops import definitions, opening, projects
 
-_AGENTS = {
-    "billing": ["SLOW 900 Fix the rounding of tax on invoices"],
-    "migrate-db": ["RUN alembic upgrade head"],
-    "search": ["SLOW 600 Make the search index rebuild in place"],
-    "storage": ["ASK Which database should the cache use?"],
-    "docs": ["SAY The API guide now covers pagination, and its three examples run in the tests."],
-    "release": ["SLOW 8 Prepare the 2.4 release", "RUN git push origin v2.4.0"],
-    "scratch": [],
-}
-_WEB = 'echo "Serving on http://127.0.0.1:8000"; while sleep 3; do echo "$(date +%T) GET /health 200"; done'
+_ACTOR = shlex.join([sys.executable, "-P", "-m", "agentfactory.app.demo.actor"])
+# Without git the demo only lacks its diffs. The user's own git settings and hooks play no part.
+_REPOSITORY = """
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+cd "$folder" && git init -q && git checkout -qb "$branch" && git add . &&
+    git -c user.name=demo -c user.email=demo@example.invalid commit -qm "Start the shop"
+reply ok
+"""
+_WEB = r"""printf '\033]2;Serving the shop\007'; while echo "$(date +%T) GET /health 200"; do sleep 3; done"""
 # Its stdin ends when af does, however that happens.
 _JANITOR = """
 cat >/dev/null
@@ -34,25 +38,58 @@ done
 """
 
 
+async def _lay_out(engine: Engine, folder: Path, scene: Scene) -> None:
+    for name, text in FILES.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    branch = f"af/{scene.name}" if any(isinstance(step, Edit) for step in scene.steps) else "main"
+    await runner.run(engine.local.host, _REPOSITORY, folder=str(folder), branch=branch)
+
+
+async def populate(engine: Engine, folder: str) -> None:
+    await gather(lambda scene: _lay_out(engine, Path(folder, scene.name), scene), SCENES)
+    for project in dict.fromkeys(scene.project for scene in SCENES):
+        await projects.create_project(engine, project, work_dir=folder)
+    await projects.switch_project(engine, SCENES[0].project)
+    await definitions.define(engine, "helper", harness=NAME, work_dir=folder)
+    ids: dict[str, str] = {}
+    for scene in SCENES:
+        engine.caller = ids.get(scene.parent)
+        opened = await opening.open(
+            engine,
+            name=scene.name,
+            harness=NAME,
+            args=[scene.prompt],
+            project=scene.project,
+            work_dir=f"{folder}/{scene.name}",
+        )
+        ids[scene.name] = opened.id
+    engine.caller = None
+    await opening.open(
+        engine, name="web", cmd=_WEB, service=True, work_dir=folder, project=SCENES[-1].project
+    )
+
+
+def demo_harness(folder: str) -> dict[str, Any]:
+    arguments = HARNESS["command"][HARNESS["command"].index(" {{") :]
+    return HARNESS | {"command": _ACTOR + arguments, "env": {"AF_DEMO_FOLDER": folder}}
+
+
 @asynccontextmanager
 async def demo_fleet() -> AsyncIterator[Engine]:
     usual, _ = load_settings(skip_bad=True)
-    folder = tempfile.mkdtemp(prefix="af-demo-")
+    folder = os.path.realpath(tempfile.mkdtemp(prefix="af-demo-"))
     settings = Settings(
         socket=os.path.basename(folder),
         data_dir=f"{folder}/data",
         tmux=usual.tmux,
         keys=usual.keys,
         theme=usual.theme,
-        harnesses={NAME: HARNESS},
+        harnesses={NAME: demo_harness(folder)},
     )
     engine = Engine(settings)
     engine.caller = None
     janitor = runner.compose(engine.local.host, _JANITOR.replace("FOLDER", shlex.quote(folder)))
     async with engine.local.host.feed(janitor), engine:
-        await definitions.define(engine, "helper", harness=NAME, work_dir=folder)
-        for name, prompts in _AGENTS.items():
-            os.mkdir(f"{folder}/{name}")
-            await opening.open(engine, name=name, harness=NAME, work_dir=f"{folder}/{name}", args=prompts)
-        await opening.open(engine, name="web", cmd=_WEB, service=True, work_dir=folder)
+        await populate(engine, folder)
         yield engine

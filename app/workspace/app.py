@@ -74,6 +74,7 @@ class Workspace(App[None], inherit_bindings=False):
 
     async def prepare(self) -> None:
         """Only this machine is looked at before the first screen, so no host can delay it."""
+        self.engine.asker = partial(ask_for_host, self)
         await self.memory.load()
         await self.engine.local.look()
         await self.fleet.show_finished(self.memory.layout.finished)
@@ -85,7 +86,6 @@ class Workspace(App[None], inherit_bindings=False):
         return self.home
 
     async def on_ready(self) -> None:
-        self.engine.asker = partial(ask_for_host, self)
         self.spawn(self.fleet.watch(self.fleet_changed))
         self.spawn(self._keep_time())
         self.gauges.start()

@@ -40,9 +40,14 @@ class Board:
     def update(self, sessions: Iterable[Session], hosts: Mapping[str, Heading]) -> None:
         """The order never depends on status, so nothing moves as agents work."""
         listed = [each for each in sessions if not self.query or matches(each, self.query)]
+        projects: dict[str | None, int] = {None: 0}  # in the order in which they began
+        for each in listed:
+            projects.setdefault(each.project, len(projects))
         self.items = []
         for host in sorted(hosts, key=lambda host: (host != LOCAL, host)):
-            here = sorted((each for each in listed if each.host == host), key=lambda each: each.project or "")
+            here = sorted(
+                (each for each in listed if each.host == host), key=lambda each: projects[each.project]
+            )
             if (len(hosts) > 1 and (here or not self.query)) or hosts[host].trouble:
                 self.items.append(hosts[host])
             for project, members in groupby(here, lambda each: each.project):

@@ -106,7 +106,7 @@ class Detail(Reader):
         spec, question = self.app.fleet.agent(session).recipe.spec, session.question
         options = [f"{number}. {text}" for number, text in enumerate(question.options, 1)] if question else []
         status = {
-            "status": " · ".join(filter(None, [session.label, session.reason])),
+            "status": " · ".join(filter(None, [session.label, session.reason])) * (word != session.label),
             "because": self.why and self.why.rule,
             "asks": question and "\n".join([question.text, *options]),
             "doing": session.doing,
@@ -126,7 +126,7 @@ class Detail(Reader):
             "model": session.model,
             "folder": short_path(session.work_dir),
             "branch": gauges.branch(session),
-            "changed": f"{tally.files} files, +{tally.added} -{tally.removed}"
+            "changed": f"+{tally.added} -{tally.removed} in {tally.files} file{'s' * (tally.files > 1)}"
             if tally and tally.files
             else None,
             "GPU memory": gauges.gpu_memory(session),

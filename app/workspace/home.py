@@ -81,7 +81,7 @@ class Home(View):
     def hints(self) -> str:
         inbox = "inbox next" * bool(self.app.fleet.waiting())
         grid = f"{'next_page' * (len(self._pages) > 1)} pin" * self._gridded
-        rest = "grid zoom detail logs diff close filter command quit help"
+        rest = "grid zoom detail logs diff close filter command help quit"
         return f"{inbox} resume remove type attach send open {grid} {rest}"
 
     def panes(self) -> Sequence[PaneView]:
@@ -122,7 +122,7 @@ class Home(View):
         shown = self._pages[self.page]
         views = self.tiles.lay_out(len(shown), *tiles.shape(max(1, len(self._pages[0])), *room))
         for view, session in zip(views, shown, strict=True):
-            note = self.app.typist.note(session)
+            note, view.chosen = self.app.typist.note(session), session is selected
             tags = " pinned" * (self._gridded and session.id in board.layout.pinned)
             view.show_session(session, tags=tags + " marked" * (session.id in board.marked), note=note)
             view.set_class(self._gridded and session is selected, "-chosen")

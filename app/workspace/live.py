@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from agentfactory.core.errors import AfError
+from agentfactory.core.fleet.engine import gather
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.model import Pane, Session
 from agentfactory.core.ops import panes, reading
@@ -88,14 +89,17 @@ class LivePanes:
             self._app.spawn(self._fit(sizes), only="sizes")
 
     async def _fit(self, sizes: dict[str, tuple[int, int]]) -> None:
-        await anyio.sleep(SETTLE)
-        resized = False
-        for each, (width, height) in sizes.items():
-            view = self._views[each]
-            if view.session and not (view.pane and (view.pane.width, view.pane.height) == (width, height)):
+        async def fit(each: str) -> bool:
+            session, pane = self._views[each].session, self._views[each].pane
+            if session and not (pane and (pane.width, pane.height) == sizes[each]):
                 with contextlib.suppress(AfError):
-                    resized |= await panes.fit(self._app.fleet.agent(view.session), width, height)
-        if resized:  # a program that does not redraw leaves no trace in its log
+                    return await panes.fit(self._app.fleet.agent(session), *sizes[each])
+            return False
+
+        await anyio.sleep(SETTLE)
+        if any(
+            await gather(fit, sizes, limit=4)
+        ):  # a program that does not redraw leaves no trace in its log
             self._followed = []
             self.show(list(self._views.values()), sizing=self._sizing)
 

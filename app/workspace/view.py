@@ -1,7 +1,7 @@
 """What every view shares: its keys come from the one table, and its footer from its keys."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.screen import Screen
@@ -23,8 +23,8 @@ class View(Screen[None], inherit_bindings=False):
     """The action `x` is the view's own `do_x`, or else the one in `Actions`, which every view shares."""
 
     SCOPES: ClassVar[Sequence[Scope]] = ()
-    HINTS: ClassVar[str] = ""  # the footer's actions, most useful first; the last is always shown
-    LABELS: ClassVar[dict[str, str]] = {}
+    HINTS: ClassVar[str] = ""  # the footer's actions, most useful first
+    LABELS: ClassVar[Mapping[str, str]] = {}
     SIZES_AGENTS: ClassVar[bool] = False
     TOASTS_ALERTS: ClassVar[bool] = True
     AUTO_FOCUS = ""
@@ -64,7 +64,7 @@ class View(Screen[None], inherit_bindings=False):
         actions = ["stop_typing"] if self.app.typist.session else filter(self.offers, self.hints().split())
         self.key_bar.show(
             [
-                Hint(keymap.first(each), (_LABELS | self.LABELS)[each], each)
+                Hint(keymap.first(each), self.LABELS.get(each) or _LABELS[each], each)
                 for each in actions
                 if keymap.keys[each]
             ]

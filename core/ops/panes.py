@@ -21,7 +21,7 @@ _FIT = """
 case $(tmx display -p -t "$target" '#{session_attached} #{pane_width} #{pane_height}') in
 "0 $width $height" | [!0]* | "") reply unchanged ;;
 esac
-/bin/sh "$dir/session.sh" resize
+/bin/sh "$dir/session.sh" resize >/dev/null 2>&1
 tmx if -F -t "$target" "#{?session_attached,0,$alive}" "resize-window -t $target -x $width -y $height"
 reply resized
 """

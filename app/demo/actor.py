@@ -1,0 +1,71 @@
+"""The stand-in agent, playing the demo's scenes. It runs none of the commands that it shows."""
+
+import os
+import re
+from collections.abc import Generator
+from pathlib import Path
+
+from agentfactory.app.demo import standin
+from agentfactory.app.demo.scenes import SCENES, Choose, Edit, Permit, Say, Scene, Step, Use
+from agentfactory.app.demo.standin import BOLD, DIM, GREEN, RED, RESET, Dialog, Turn
+
+_PACE = 1.6
+_CHORES = 500
+_HINT = "I am scripted, so I only echo. Try RUN make test, ASK, SLOW 10 or ERR. You said: "
+
+
+class Actor(standin.StandIn):
+    def play(self, prompt: str) -> Turn:
+        if scene := next((each for each in SCENES if each.prompt == prompt), None):
+            return (yield from self._play_scene(scene))
+        if re.match(r"\s*[A-Z]{2,}\b", prompt):
+            return (yield from super().play(prompt))
+        yield _PACE
+        return _HINT + prompt
+
+    def _play_scene(self, scene: Scene) -> Turn:
+        for number, step in enumerate(scene.steps):
+            if not (yield from self._take(step)):
+                return "Understood. I have stopped there."
+            yield _PACE * (number >= scene.head_start)
+        for number in range(1, _CHORES * bool(scene.chores)):
+            yield _PACE + len(scene.name) / 10
+            chore = scene.chores[number % len(scene.chores)]
+            self._show(chore.tool, chore.subject.format(n=number), chore.outcome)
+        return scene.reply
+
+    def _show(self, tool: str, subject: str, outcome: str, *more: str) -> None:
+        self.lines += [
+            f"{GREEN}●{RESET} {BOLD}{tool}{RESET} {subject}",
+            f"  {DIM}└ {outcome}{RESET}",
+            *more,
+            "",
+        ]
+
+    def _take(self, step: Step) -> Generator[Dialog, int, bool]:
+        match step:
+            case Say(text):
+                self.say("●", text)
+            case Use(tool, subject, outcome):
+                self._show(tool, subject, outcome)
+            case Edit(path, old, new):
+                # A demo agent that the user opened elsewhere leaves that folder alone.
+                if os.getcwd().startswith(os.environ["AF_DEMO_FOLDER"] + "/") and Path(path).exists():
+                    Path(path).write_text(Path(path).read_text().replace(old, new))
+                gone = [f"    {RED}- {line}{RESET}" for line in old.splitlines()]
+                come = [f"    {GREEN}+ {line}{RESET}" for line in new.splitlines()]
+                self._show("Edit", path, f"{len(come)} added, {len(gone)} removed", *gone, *come)
+            case Permit(command, outcome):
+                if (
+                    yield f"Run this command?\n  $ {command}", ["Yes", "Yes, and always allow it", "No"]
+                ) == 2:
+                    return False
+                self._show("Run", command, outcome)
+            case Choose(question, options):
+                self._show("Asked", question, options[(yield question, list(options))])
+        return True
+
+
+if __name__ == "__main__":
+    standin.StandIn = Actor  # type: ignore[misc]
+    standin.main()
