@@ -100,19 +100,20 @@ async def open(
     return session
 
 
+def harness_for(engine: Engine, word: str) -> str:
+    """The harness whose program, or name, is this word."""
+    catalog = engine.catalog
+    for name in [each for each in catalog.names() if catalog.get(each).binary == word] or catalog.names():
+        if catalog.binary(name) and word in (catalog.get(name).binary, catalog.binary(name), name):
+            return name
+    raise UsageError(f"{word!r} is not a command, a definition or an agent; see af --help")
+
+
 async def by_word(engine: Engine, word: str) -> Definition:
     try:
         return await definitions.definition(engine, word)
     except NotFoundError:
-        names = engine.catalog.names()
-        for name in [each for each in names if engine.catalog.get(each).binary == word] or names:
-            if engine.catalog.binary(name) and word in (
-                engine.catalog.get(name).binary,
-                engine.catalog.binary(name),
-                name,
-            ):
-                return Definition(name="", harness=name)
-    raise UsageError(f"{word!r} is not a command, a definition or an agent; see af --help")
+        return Definition(name="", harness=harness_for(engine, word))
 
 
 async def find_or_open(

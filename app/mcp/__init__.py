@@ -1,0 +1,1 @@
+"""`af mcp`: the operations as tools for an agent."""

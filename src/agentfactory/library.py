@@ -1,0 +1,128 @@
+"""The library: every operation of the core, as a method of one object."""
+
+import os
+import warnings
+from typing import Self
+
+from agentfactory.core.config.settings import load_settings
+from agentfactory.core.errors import (
+    AfError,
+    NotFoundError,
+    SetupError,
+    TimedOutError,
+    UnreachableError,
+    UsageError,
+)
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.projects import Project
+from agentfactory.core.model import Definition, Question, Session
+from agentfactory.core.ops import (
+    attaching,
+    definitions,
+    ending,
+    explaining,
+    forgetting,
+    keys,
+    listing,
+    names,
+    opening,
+    reading,
+    sending,
+    triage,
+    waiting,
+)
+from agentfactory.core.ops import doctor as checks
+from agentfactory.core.ops import projects as grouping
+from agentfactory.core.ops import turns as asking
+from agentfactory.core.ops.sending import NotFreeError
+from agentfactory.core.ops.turns import NoResultError, TurnTimedOutError
+from agentfactory.core.ops.waiting import EndedOtherwiseError, WaitTimedOutError
+from agentfactory.core.status.turns import Turn
+from agentfactory.core.store.errands import carry_on
+
+__all__ = [
+    "AfError",
+    "Definition",
+    "EndedOtherwiseError",
+    "Fleet",
+    "NoResultError",
+    "NotFoundError",
+    "NotFreeError",
+    "Project",
+    "Question",
+    "Session",
+    "SetupError",
+    "TimedOutError",
+    "Turn",
+    "TurnTimedOutError",
+    "UnreachableError",
+    "UsageError",
+    "WaitTimedOutError",
+    "connect",
+]
+
+
+class Fleet(Engine):
+    """All sessions, on all hosts. Any number of tasks may share one. Leaving it ends no session."""
+
+    open = opening.open
+    find_or_open = opening.find_or_open
+    installed_agents = opening.installed_agents
+    rename = names.rename
+    attach = attaching.attach
+
+    status = listing.status
+    session = listing.session
+    watch = listing.watch
+    known_sessions = listing.known_sessions
+    peek = reading.peek
+    logs = reading.logs
+    stream_logs = reading.stream_logs
+    explain = explaining.explain
+    inbox = triage.inbox
+    mark_seen = triage.mark_seen
+    answer = triage.answer
+
+    send = sending.send
+    key = keys.key
+    interrupt = keys.interrupt
+    signal = waiting.signal
+    wait = waiting.wait
+    wait_all = waiting.wait_all
+
+    ask = asking.ask
+    result = asking.result
+    turns = asking.turns
+    cancel = asking.cancel
+
+    create_project = grouping.create_project
+    projects = grouping.projects
+    switch_project = grouping.switch_project
+    close_project = grouping.close_project
+
+    close = ending.close
+    kill = ending.kill
+    rm = forgetting.rm
+    prune = forgetting.prune
+
+    define = definitions.define
+    defs = definitions.defs
+    definition = definitions.definition
+    rm_def = definitions.rm_def
+
+    async def doctor(self) -> list[checks.Check]:
+        """The checks of `af doctor`."""
+        return await checks.doctor(socket=self.settings.socket, data_dir=self.settings.data_dir)
+
+    async def __aenter__(self) -> Self:
+        await super().__aenter__()
+        carry_on(self.settings)
+        return self
+
+
+def connect(*, socket: str | None = None, data_dir: str | os.PathLike[str] | None = None) -> Fleet:
+    """The fleet that `af` sees, by the same config and `AF_*` variables. Use it with `async with`."""
+    settings, problems = load_settings(socket=socket, data_dir=os.fspath(data_dir or ""))
+    for problem in problems:
+        warnings.warn(problem, stacklevel=2)
+    return Fleet(settings)
