@@ -47,7 +47,11 @@ class Agent:
         recipe, state, spec = record.recipe, record.state, record.recipe.spec
         verdict, pane, live = state.verdict, site.panes.get(self.id), record.live
         waiting = verdict.status in ("awaiting-input", "done")
-        metadata = {"conversation": state.conversation, "background": state.sight.background if live else ""}
+        metadata = {
+            "conversation": state.conversation,
+            "background": state.sight.background if live else "",
+            "resets": state.sight.resets if verdict.reason == "limit" else "",
+        }
         return Session(
             id=self.id,
             name=record.name,

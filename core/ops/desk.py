@@ -9,6 +9,7 @@ import anyio
 import msgspec
 
 from agentfactory.core.errors import AfError, SetupError
+from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
@@ -90,12 +91,12 @@ class Desk:
         await self.read()
 
     async def _collect(self) -> None:
-        if self._by_file and (run := self.ledger.run):
-            reply = await self.agent.run(
-                source("collect"), turn=run.id, signalled=run.signalled, limit=MAX_RESULT, too_large=TOO_LARGE
-            )
-            if reply.word == "ended":
-                await self.read()
+        if not (self._by_file and (run := self.ledger.run)):
+            return
+        test, done = '[ -e "$done" ] || reply open; reply touched', self._file(run.id, "done")
+        if run.signalled or (await runner.query(self.agent.site.host, test, done=done)).word == "touched":
+            await self.agent.run(source("collect"), turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
+            await self.read()
 
     async def settle(self) -> None:
         """Writes down the endings that the last look shows."""

@@ -29,7 +29,7 @@ async def _installed(site: Site, binaries: list[str]) -> set[str]:
         f'eval "$({site.host.environment()})" 2>/dev/null; echo ok\n'
         f'for each in {shlex.join(binaries)}; do command -v "$each" >/dev/null && echo "$each"; done'
     )
-    return set((await runner.run(site.host, body)).body.decode().splitlines())
+    return set((await runner.query(site.host, body)).body.decode().splitlines())
 
 
 async def installed_agents(engine: Engine, host: str | None = None) -> dict[str, str]:

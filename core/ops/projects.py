@@ -29,7 +29,7 @@ async def create_project(engine: Engine, name: str, *, work_dir: str | None = No
         return known, False
     host = engine.local.host
     project = Project(name, host.absolute(work_dir or ""))
-    there = await runner.run(host, '[ -d "$folder" ] || reply no; reply yes', folder=project.work_dir)
+    there = await runner.query(host, '[ -d "$folder" ] || reply no; reply yes', folder=project.work_dir)
     if there.word != "yes":
         raise AfError(f"there is no folder {project.work_dir}; create it, or give another with -C")
     await store.put(name, project)

@@ -1,11 +1,10 @@
-# Ends a turn whose agent has touched its `.done` file, or has signalled. Given: turn signalled limit too_large.
+# Ends a turn whose agent has touched its `.done` file, or has signalled. Given: turn limit too_large.
 umask 077
 base=$dir/turns/$turn
-[ "$signalled" ] || [ -e "$base.done" ] || reply open
 [ -f "$base.result" ] || : >"$base.result"
 if [ $(($(wc -c <"$base.result") + 0)) -gt "$limit" ]; then
     record turn-ended "$turn failed $too_large"
 else
     record turn-ended "$turn done $(cat "$base.result")"
 fi || reply disk
-reply ended
+reply ok

@@ -40,7 +40,7 @@ def holdup(state: State, harness: Harness, settings: Settings, now: float, last_
         return "the agent is busy"
     if state.sight.draft or (state.own_draft and not harness.has_ready_rule):
         return DRAFT
-    return ""
+    return "the agent's composer is not on its screen" if state.sight.covered else ""
 
 
 def unreported_ending(

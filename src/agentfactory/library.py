@@ -18,6 +18,7 @@ from agentfactory.core.fleet.projects import Project
 from agentfactory.core.model import Definition, Question, Session
 from agentfactory.core.ops import (
     attaching,
+    changes,
     definitions,
     ending,
     explaining,
@@ -27,6 +28,7 @@ from agentfactory.core.ops import (
     names,
     opening,
     reading,
+    restoring,
     sending,
     triage,
     waiting,
@@ -104,6 +106,13 @@ class Fleet(Engine):
     kill = ending.kill
     rm = forgetting.rm
     prune = forgetting.prune
+    prune_worktrees = forgetting.prune_worktrees
+
+    diff = changes.diff
+    changed_files = changes.changed_files
+    resume = restoring.resume
+    restorable = restoring.restorable
+    restore = restoring.restore
 
     define = definitions.define
     defs = definitions.defs

@@ -1,0 +1,95 @@
+"""Many turns over many stand-in agents, while their callers and the courier are killed at random.
+
+    python -m tests.stress.turns [--turns 200] [--agents 10] [--seed 1]
+
+Every turn that reached its host must be delivered once, in order, and end with its own result.
+"""
+
+import argparse
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from agentfactory.app.demo.harness import NAME
+from tests.support.sandbox import AF, Sandbox, eventually
+
+
+def kill_courier(sandbox):
+    """Only this sandbox's, which has its data folder among its arguments."""
+    killed = 0
+    for line in subprocess.check_output(["ps", "-axww", "-o", "pid=,args="], text=True).splitlines():
+        if line.endswith(f"agentfactory.core.ops.courier {sandbox.data} {sandbox.socket}"):
+            try:
+                os.kill(int(line.split()[0]), signal.SIGKILL)
+                killed += 1
+            except ProcessLookupError:
+                pass
+    return killed
+
+
+def call(sandbox, agent, word, detach, fuse, hit_courier):
+    """One caller. With a fuse, it is killed that long after its turn is on the host, or after it starts."""
+    events = sandbox.data / "sessions" / agent / "events"
+    argv = [AF, "ask", agent, f"SAY {word}", *["--detach"] * detach]
+    with subprocess.Popen(argv, env=sandbox.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as caller:
+        if fuse:
+            from_start, delay = fuse
+            if not from_start:
+                eventually(lambda: word.encode() in events.read_bytes() or caller.poll() is not None, 100)
+            time.sleep(delay)
+            caller.kill()
+        out, err = caller.communicate(timeout=300)
+    assert caller.returncode in (0, -signal.SIGKILL), err
+    if caller.returncode == 0 and not detach:
+        assert out.decode() == f"{word}\n", f"crossed: asked for {word}, got {out}"
+    return word, caller.returncode == 0, kill_courier(sandbox) if hit_courier else 0
+
+
+def run(sandbox, turns, agents, seed):
+    chance = random.Random(seed)
+    records = {}
+    for number in range(agents):
+        record = sandbox.root / f"record-{number}"
+        record.touch()
+        records[sandbox.af("open", "-q", "--harness", NAME, "--", "--record", record).stdout.strip()] = record
+
+    def plan(number):
+        fuse = (chance.random() < 0.2, chance.uniform(0, 0.4)) if chance.random() < 0.5 else None
+        return chance.choice(list(records)), f"w{number}x", chance.random() < 0.3, fuse, chance.random() < 0.1
+
+    with ThreadPoolExecutor(agents) as pool:
+        calls = list(pool.map(lambda each: call(sandbox, *each), [plan(number) for number in range(turns)]))
+    eventually(lambda: all(turn["ended_at"] for turn in sandbox.json("turns")), 120)
+
+    ledger = sandbox.json("turns")
+    asked = Counter(turn["prompt"].removeprefix("SAY ") for turn in ledger)
+    assert all(asked[word] == 1 for word, survived, _ in calls if survived), "lost"
+    assert max(asked.values()) == 1, "recorded twice"
+    for turn in ledger:
+        assert (turn["state"], f"SAY {turn['result']}") == ("done", turn["prompt"]), turn
+    for agent, record in records.items():
+        received = [json.loads(line)["prompt"] for line in record.read_text().splitlines()]
+        assert received == [turn["prompt"] for turn in sandbox.json("turns", agent)], (
+            "doubled or out of order"
+        )
+    return {
+        "callers": turns,
+        "callers killed": sum(not survived for _, survived, _ in calls),
+        "of them before their turn reached the host": turns - len(ledger),
+        "couriers killed": sum(couriers for *_, couriers in calls),
+        "turns done, each once, in order and with its own result": len(ledger),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name, default in (("--turns", 200), ("--agents", 10), ("--seed", 1)):
+        parser.add_argument(name, type=int, default=default)
+    with Sandbox() as box:
+        for label, count in run(box, **vars(parser.parse_args())).items():
+            print(f"{count:5}  {label}")
