@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import anyio
 import msgspec
 
-from agentfactory.core.errors import AfError, SetupError
+from agentfactory.core.errors import AfError, NotFoundError, SetupError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
@@ -73,7 +73,10 @@ class Desk:
         if wait and self._by_file and self.ledger.run:
             probes.append(Probe(self._file(self.ledger.run.id, "result"), self._result_size, 0, urgent=True))
         reading = await self.agent.site.host.read(probes, wait=wait)
-        if (events := reading.chunks.pop(path, None)) and events.size > start:
+        if events := reading.chunks.pop(path, None):
+            if events.size < start:
+                _ledgers[self.agent.site].pop(self.agent.id, None)
+                raise NotFoundError(f"session {self.agent.id} has been removed, and its turns with it")
             # Another task may have read some of this meanwhile.
             self.ledger.feed(events.data[self.ledger.offset - start :], reading.skew)
         for result in reading.chunks.values():

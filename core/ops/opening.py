@@ -135,7 +135,8 @@ async def find_or_open(
     if not new:
         for session in reversed(await listing.status(engine, host=site.host.name)):
             same = session.definition == base.name if base.name else session.harness == spec.harness
-            if same and session.work_dir == spec.work_dir and name in (None, session.name):
+            folders = (session.work_dir, site.records[session.id].recipe.reusable.work_dir)
+            if same and spec.work_dir in folders and name in (None, session.name):
                 return session, False
     binary = engine.catalog.binary(spec.harness)
     if binary and "PATH" not in spec.env and not await _installed(site, [binary]):
