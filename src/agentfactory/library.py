@@ -23,11 +23,14 @@ from agentfactory.core.ops import (
     ending,
     explaining,
     forgetting,
+    forwarding,
+    hosts,
     keys,
     listing,
     names,
     opening,
     reading,
+    replying,
     restoring,
     sending,
     triage,
@@ -35,6 +38,7 @@ from agentfactory.core.ops import (
 )
 from agentfactory.core.ops import doctor as checks
 from agentfactory.core.ops import projects as grouping
+from agentfactory.core.ops import readings as gauges
 from agentfactory.core.ops import turns as asking
 from agentfactory.core.ops.sending import NotFreeError
 from agentfactory.core.ops.turns import NoResultError, TurnTimedOutError
@@ -84,6 +88,7 @@ class Fleet(Engine):
     inbox = triage.inbox
     mark_seen = triage.mark_seen
     answer = triage.answer
+    reply = replying.reply
 
     send = sending.send
     key = keys.key
@@ -113,6 +118,12 @@ class Fleet(Engine):
     resume = restoring.resume
     restorable = restoring.restorable
     restore = restoring.restore
+
+    add_host = hosts.add_host
+    remove_host = hosts.remove_host
+    reconnect = hosts.reconnect
+    readings = gauges.readings
+    forward = forwarding.forward
 
     define = definitions.define
     defs = definitions.defs
