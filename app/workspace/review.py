@@ -39,7 +39,7 @@ class ReviewScreen(View):
         #notice { height: 1fr; padding: 0 4; content-align: center middle; text-align: center; color: $text-muted; }
         FileList { width: 28%; min-width: 30; max-width: 56; }
         &.narrow Horizontal { layout: vertical; }
-        &.narrow FileList { width: 1fr; max-width: 100%; height: auto; max-height: 6; }
+        &.narrow FileList { width: 1fr; max-width: 100%; height: auto; min-height: 3; max-height: 25vh; }
     }
     """
     # A send outlives its screen, and a second one would repeat its comments.

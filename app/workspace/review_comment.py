@@ -20,7 +20,7 @@ class CommentBox(Popup):
     DEFAULT_CSS = """
     CommentBox {
         align: center bottom;
-        & > .box { width: 100; border: round $warning; }
+        & > .box { width: 100%; max-width: 100%; border: round $warning; }
         Static { height: 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
         TextArea, TextArea:focus {
             height: auto; min-height: 2; max-height: 40vh; border: none; padding: 0;

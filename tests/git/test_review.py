@@ -10,6 +10,7 @@ from agentfactory.widgets.diff.hunks import Hunks
 from agentfactory.widgets.diff.layout import Remark, arrange
 from tests.git.repository import Repository
 from tests.support.rig import Rig, until
+from tests.workspace.picture import text_of
 
 BEFORE = '''"""Sales tax."""
 
@@ -58,23 +59,20 @@ async def session(rig, repo):
 
 
 @asynccontextmanager
-async def review(rig, session, size=(120, 30), theme="dark"):
-    rig.engine.settings.theme = theme
+async def review(rig, session):
     app = Workspace(rig.engine)
     await app.prepare()
-    async with app.run_test(size=size) as pilot:
+    async with app.run_test(size=(120, 30)) as pilot:
         app.home.reveal(session.id)
         await until(lambda: app.redraw() or (app.home.subject and app.home.subject.id == session.id))
         await pilot.press("D")
         screen = app.screen
         assert isinstance(screen, ReviewScreen)
-        await until(lambda: "Reading the changes" not in shown(screen) and "changes by" in shown(screen))
+        await until(
+            lambda: "Reading the changes" not in text_of(screen.app) and "changes by" in text_of(screen.app)
+        )
         await pilot.pause()
         yield pilot, screen
-
-
-def shown(screen):
-    return "\n".join(strip.text for strip in screen._compositor.render_strips())
 
 
 def at_cursor(screen):
@@ -83,7 +81,7 @@ def at_cursor(screen):
 
 async def test_the_keyboard_moves_through_files_and_hunks(rig, session):
     async with review(rig, session) as (pilot, screen):
-        assert "4 files" in shown(screen)
+        assert "4 files" in text_of(screen.app)
         await pilot.press("j", "down")
         assert at_cursor(screen) == ("billing/tax.py", "")
         await pilot.press("n")
@@ -93,9 +91,9 @@ async def test_the_keyboard_moves_through_files_and_hunks(rig, session):
         await pilot.press("p", "p")
         assert at_cursor(screen)[1].startswith("@@ -16,4 +17,4 @@")
         await pilot.press("tab", "j", "j", "enter")
-        assert screen.focused is screen.hunks and "Binary" in shown(screen)
+        assert screen.focused is screen.hunks and "Binary" in text_of(screen.app)
         await pilot.press("]")
-        assert "assert '[red]␛[2J'" in shown(screen) and shown(screen).count("test_[b]税.py") == 2
+        assert "assert '[red]␛[2J'" in text_of(screen.app) and text_of(screen.app).count("test_[b]税.py") == 2
         await pilot.press("q")
         assert pilot.app.screen is not screen
 
@@ -122,7 +120,7 @@ async def test_comments_survive_quitting_and_a_refused_send(rig, session):
     async with review(rig, session) as (pilot, screen):
         await pilot.press("s")
         await until(lambda: any("shows a dialog" in each.message for each in pilot.app._notifications))
-        assert "┃ half" in shown(screen)
+        assert "┃ half" in text_of(screen.app)
         await triage.answer(rig.engine, session.id, "no")
         await pilot.press("s")
         await until(lambda: rig.received(session)[-1].endswith("\nhalf"))
@@ -132,7 +130,7 @@ async def test_a_comment_on_a_reverted_file_stays_until_the_session_is_removed(r
     await reviewing.replace(rig.engine, session.id, None, Comment("app.py", "added", 4, "four", "Why?"))
     async with review(rig, session) as (pilot, screen):
         await pilot.press("tab", "G")
-        assert "(line 4 has changed) Why?" in shown(screen)
+        assert "(line 4 has changed) Why?" in text_of(screen.app)
     await ending.kill(rig.engine, session.id)
     await forgetting.rm(rig.engine, session.id)
     assert await reviewing.comments(rig.engine, session.id) == []
@@ -149,17 +147,17 @@ async def test_nothing_to_show_and_then_a_huge_diff(rig, repo, monkeypatch):
     monkeypatch.setattr(Hunks, "draw", lambda self, row, width: drawn.add(row) or draw(self, row, width))
     async with review(rig, await rig.open("exec cat", work_dir="/")) as (pilot, screen):
         await pilot.press(*"jnp]cds")
-        assert "did not start in a git repository" in shown(screen)
+        assert "did not start in a git repository" in text_of(screen.app)
     session = await rig.open("exec cat", worktree="")
     async with review(rig, session) as (pilot, screen):
-        assert "Nothing has changed" in shown(screen)
+        assert "Nothing has changed" in text_of(screen.app)
         Repository(session.work_dir).write(
             {"a.py": "".join(f"x = {n}\n" for n in range(50_000)) + "y" * 10**6}
         )
         await pilot.press("r")
-        await until(lambda: "x = 0" in shown(screen))
+        await until(lambda: "x = 0" in text_of(screen.app))
         await pilot.press("G")
-        assert "x = 49999" in shown(screen) and len(drawn) < 100
+        assert "x = 49999" in text_of(screen.app) and len(drawn) < 100
 
 
 def test_in_a_real_terminal_at_any_speed_of_typing(sandbox, repo):
