@@ -33,6 +33,7 @@ class Site:
         self.records: dict[str, Record] = {}
         self.panes: dict[str, Pane] = {}  # the latest of each; its screen may be older, or None
         self.problem = ""  # why the last look failed
+        self.effort = 0.0  # CPU seconds that the last look took to digest
         self.hidden: set[str] = set()  # still running, in a server that we cannot reach
         self.stored = stored
         self._catalog = catalog
@@ -127,6 +128,7 @@ class Site:
         listening = [roster, wake] if ids is None else [roster]
         probes = self._probes(before, urgent=ids is not None, capture=not fresh)
         reading = await self.host.read([*listening, *probes], script, wait=wait, patience=patience)
+        began = time.thread_time()
         panes = tmux.parse_panes(self.host, reading.tmux)
         if script == tmux.CENSUS and not panes and not wait:
             await runner.query(self.host, "need_tmux; reply ok")
@@ -135,6 +137,7 @@ class Site:
             self._wake_size = reading.chunks[wake.path].size
 
         notable = await self._absorb(before, reading, panes, everyone=bool(script))
+        self.effort = time.thread_time() - began
         news = {each: True for each in panes if each not in before and each not in self._foreign}
         if lines := reading.chunks.get(roster.path):
             news |= {

@@ -72,10 +72,9 @@ async def watch_site(engine: Engine, site: Site, changed: Callable[[], object]) 
     tick, wait, patience, backoff = max(engine.settings.tui.tick, 0.05), 0.0, 0.25, 0.5
     told = None
     while True:
-        spent = time.thread_time()
         try:
             await site.look(wait=wait, patience=min(patience, tick))
-            patience = min(max(0.25, (time.thread_time() - spent) / _CPU_SHARE * 2), 0.8)
+            patience = min(max(0.25, site.effort / _CPU_SHARE * 2), 0.8)
             pause, backoff = 0.02, 0.5
         except AfError as error:
             site.problem = str(error)

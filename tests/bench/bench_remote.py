@@ -3,7 +3,10 @@
 import contextlib
 import os
 import random
+import select
 import statistics
+import subprocess
+import termios
 import time
 from pathlib import Path
 
@@ -17,7 +20,7 @@ from tests.bench.common import async_milliseconds, inside, populate, report
 from tests.support.relay import Relay
 from tests.support.remote import Remote
 from tests.support.rig import until
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import AF, Sandbox
 
 ROUND_TRIP = 0.1
 QUIET_FOR = 20
@@ -127,16 +130,69 @@ async def one_host():
                 await until(lambda: all(each.status != "working" for each in listing.known_sessions(engine)))
                 before = spent()
                 await anyio.sleep(QUIET_FOR)
-                traffic, here, there = ((now - then) / QUIET_FOR for now, then in zip(spent(), before, strict=True))
+                traffic, here, there = (
+                    (now - then) / QUIET_FOR for now, then in zip(spent(), before, strict=True)
+                )
             report("Quiet, with a pane on show: traffic", f"{traffic / 1000:.2f} KB/s", "2 KB/s")
             report("The same: CPU here, and there", f"{here:.2%}, {there:.2%}", "1 % each")
 
             [flood] = await populate(engine, 1, FLOOD, "f", host="far")
-            async with running((listing.watch, engine, lambda: None), (panes.follow, site, [flood.id], lambda *_: None)):
+            async with running(
+                (listing.watch, engine, lambda: None), (panes.follow, site, [flood.id], lambda *_: None)
+            ):
                 before = relay.bytes
                 await anyio.sleep(4)
-                report("A flood of random output, on show: traffic", f"{(relay.bytes - before) / 4000:.0f} KB/s")
+                report(
+                    "A flood of random output, on show: traffic", f"{(relay.bytes - before) / 4000:.0f} KB/s"
+                )
+
+
+def drain(terminal, quiet):
+    seen = b""
+    while select.select([terminal], [], [], quiet)[0]:
+        seen += os.read(terminal, 65536)
+    return seen
+
+
+def key_times(sandbox, hang):
+    """From each press of j or k to the next output of the real workspace, while a host stops answering."""
+    terminal, theirs = os.openpty()
+    termios.tcsetwinsize(terminal, (48, 160))
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    times = []
+    with subprocess.Popen([AF], env=sandbox.env, start_new_session=True, **streams) as workspace:
+        try:
+            settled = time.monotonic() + 8
+            while time.monotonic() < settled:
+                drain(terminal, 0.1)
+            hang()
+            for key in (b"j" * 60 + b"k" * 20) * 2:
+                drain(terminal, 0.07)
+                start = time.perf_counter()
+                os.write(terminal, bytes([key]))
+                select.select([terminal], [], [])
+                times.append((time.perf_counter() - start) * 1000)
+        finally:
+            workspace.kill()
+            os.close(theirs)
+            os.close(terminal)
+    return times
+
+
+async def ten_hosts():
+    with Sandbox() as sandbox, inside(sandbox), contextlib.ExitStack() as stack:
+        relays = {
+            name: stack.enter_context(distant(sandbox, name))[1] for name in map("host{}".format, range(10))
+        }
+        async with Engine(load_settings()[0]) as engine:
+            for name, relay in relays.items():
+                await populate(engine, 20, host=name)
+                relay.round_trip = ROUND_TRIP
+        times = key_times(sandbox, relays["host1"].stall)
+        slowest = statistics.quantiles(times, n=20)[-1]
+        report("Key to screen, 10 hosts of 20 with one hung: 95th percentile", f"{slowest:.0f} ms", "50 ms")
 
 
 async def run():
     await one_host()
+    await ten_hosts()

@@ -1,5 +1,6 @@
 """Attaching to a remote session from a real terminal."""
 
+from agentfactory.core.fleet.engine import gather
 from tests.support.sandbox import eventually
 
 
@@ -29,3 +30,17 @@ def test_a_link_lost_while_attached_leaves_a_usable_terminal(sandbox, relay):
     assert "af: cannot reach box: the connection was lost" in terminal.shows("[ended 4]")
     assert terminal.tmux("display", "-p", "#{alternate_on}#{mouse_any_flag}#{cursor_flag}") == "001\n"
     assert sandbox.json("status", session)["ended_at"] is None
+
+
+async def test_a_workspace_with_ten_agents_authenticates_once(sandbox, box):
+    await gather(lambda _: box.open("echo ready; exec cat"), range(10))
+    before = box.remote.authentications
+    terminal = sandbox.terminal("af", size=(120, 40))
+    terminal.shows("ready")
+    terminal.press("a")
+    eventually(lambda: box.tmux("list-clients", "-F", "#{session_name}").startswith("af-"))
+    terminal.press("attached", "Enter", "C-b", "d")
+    eventually(lambda: "attached" in (screen := terminal.screen()) and "box:" in screen)
+    terminal.press("q")
+    terminal.shows("[ended 0]")
+    assert box.remote.authentications == before + 1

@@ -111,3 +111,16 @@ def test_a_host_that_another_is_built_on_is_not_lost_with_it():
 )
 def test_destinations(text, parts):
     assert parse_destination(text) == parts
+
+
+def test_a_host_in_a_definition_and_in_completion(sandbox, remote):
+    sandbox.af("define", "train", "--cmd", "cat", "--host", "box")
+    assert sandbox.json("status", sandbox.af("open", "-q", "train").stdout.strip())["host"] == "box"
+    assert sandbox.af("__complete", "open", "--host", "b").stdout.split()[0] == "box"
+
+
+def test_a_local_session_costs_no_connection_and_no_asyncssh(sandbox, remote):
+    sandbox.open("cat", "--name", "near")
+    imports = sandbox.af("send", "near", "hello", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "agentfactory.core.hosts.ssh.host" in imports and "asyncssh" not in imports
+    assert remote.authentications == 0

@@ -108,7 +108,11 @@ async def test_a_key_that_ssh_keygen_locked(remote, rig_on):
 
 
 @pytest.mark.skipif(not shutil.which("ssh-agent"), reason="needs OpenSSH")
-async def test_the_agent_is_used_and_a_missing_identity_passed_over(remote, rig_on, monkeypatch):
+@pytest.mark.parametrize("only", ["yes", "no"])
+async def test_the_agent_is_used_and_useless_identity_files_passed_over(remote, rig_on, monkeypatch, only):
+    (remote.root / "junk").write_text("not a key")
+    files = (f"IdentityFile {remote.root}/{name}" for name in ("junk", "authorized_keys"))
+    remote.reach_by(remote.port, f"IdentitiesOnly {only}", *files)
     path = remote.root / "agent"
     with subprocess.Popen(["ssh-agent", "-D", "-a", path], stdout=subprocess.DEVNULL) as agent:
         try:

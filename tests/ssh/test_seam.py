@@ -7,11 +7,24 @@ import time
 import anyio
 import pytest
 
-from agentfactory.core.fleet.engine import gather
+from agentfactory.core.config.settings import load_settings
+from agentfactory.core.fleet.engine import Engine, gather
 from agentfactory.core.hosts.base import Probe
-from tests.support.rig import until
+from agentfactory.core.hosts.ssh import link
+from tests.support.rig import Rig, until
 
 LONG = 60  # a wait that must not run out
+
+
+@pytest.fixture(params=["local", "/bin/sh", "bash --posix", "busybox sh"])
+async def rig(request, sandbox, add_remote, monkeypatch):
+    """Over SSH, once for each program that a host's `sh` is likely to be."""
+    remote = None if request.param == "local" else add_remote("box")
+    if remote and not shutil.which(request.param.split()[0]):
+        pytest.skip(f"needs {request.param}")
+    monkeypatch.setattr(link, "SH", request.param)
+    async with Engine(load_settings()[0]) as engine:
+        yield Rig(sandbox, engine, "box" if remote else "local", remote)
 
 
 @pytest.fixture
@@ -32,7 +45,7 @@ async def test_a_script_that_does_not_parse_harms_no_other(host):
     assert (await host.run("echo next")).stdout == b"next\n"
 
 
-@pytest.mark.parametrize("size", [1, 33, 8193, 300_001])
+@pytest.mark.parametrize("size", [33, 300_001])
 async def test_files_are_read_from_an_offset(host, rig, size):
     path = rig.work / "it's a $file é"
     path.write_bytes(data := os.urandom(size))

@@ -22,7 +22,10 @@ import asyncssh
 from tests.support.sandbox import TMUX
 
 SSHD = os.environ.get("AF_TEST_SSHD") != "asyncssh" and shutil.which("sshd", path="/usr/sbin:/usr/bin:/sbin")
-USER = pwd.getpwuid(os.getuid()).pw_name
+ACCOUNT = next((each for each in pwd.getpwall() if each.pw_uid == os.getuid()), None)
+USER = ACCOUNT.pw_name if ACCOUNT else "tester"
+if not ACCOUNT or ACCOUNT.pw_shell.endswith(("nologin", "false")):
+    SSHD = None  # which would not let this account in
 
 
 @functools.cache

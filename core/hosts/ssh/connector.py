@@ -35,9 +35,11 @@ class Connector:
         self._attempt: asyncio.Task[Link | LinkError] | None = None
         self._refusal: RefusedError | None = None
         self._refused_until = 0.0
-        self._could_ask = False
+        self._could_ask = self._closed = False
 
     async def link(self) -> "Link":
+        if self._closed:
+            raise RefusedError("it is no longer in the fleet")
         if self._link and not self._link.closed:
             return self._link
         if (
@@ -84,6 +86,7 @@ class Connector:
             self._login.declined = False
 
     async def aclose(self) -> None:
+        self._closed = True
         if self._attempt and self._attempt.cancel():
             await asyncio.wait([self._attempt], timeout=1)
         if self._link:

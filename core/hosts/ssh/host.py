@@ -75,6 +75,8 @@ class SshHost:
             facts["af"] and shlex.quote(facts["af"]),
         )
         self.data_dir = self.absolute(self.settings.data_dir or HostSettings().data_dir)
+        if not facts["tools"]:
+            raise RefusedError("it has no stat on the PATH that sshd gives; install coreutils there")
         if "\n" in self.data_dir:
             raise RefusedError("its data_dir has a newline in it; choose another")
         values = {

@@ -15,6 +15,7 @@ import asyncssh
 from agentfactory.core.hosts.ssh import wire
 from agentfactory.core.hosts.ssh.faults import BrokenLinkError, SilenceError
 
+SH = "/bin/sh"
 MOST_SHELLS = 8  # which leaves a channel for typing and one for attaching
 
 
@@ -135,7 +136,7 @@ class Link:
         shell = Shell(self)
         try:
             await self._connection.create_session(
-                lambda: shell, "exec /bin/sh -s af-link", request_pty=False, encoding=None
+                lambda: shell, f"exec {SH} -s af-link", request_pty=False, encoding=None
             )
             self._shells.add(shell)
             self._idle.append(shell)

@@ -16,13 +16,13 @@ from asyncssh.config import SSHClientConfig
 from agentfactory.core.hosts.base import Asker
 from agentfactory.core.hosts.ssh.destination import parse_destination
 from agentfactory.core.hosts.ssh.faults import LinkError, RefusedError, SilenceError
+from agentfactory.core.hosts.ssh.identities import Identities, unlock
 from agentfactory.core.hosts.ssh.known_keys import KnownKeys
 from agentfactory.core.text import one_line
 
 TIMEOUT = 6.0  # unless ConnectTimeout is longer
 _TIME_TO_AUTHENTICATE = 30.0  # a key may want a touch, and a second factor a tap on a phone
 _MOST_HOPS = 10
-_DEFAULT_KEYS = [f"~/.ssh/id_{kind}" for kind in ("ed25519", "ecdsa", "rsa", "ed25519_sk", "ecdsa_sk")]
 _FIXED: dict[str, Any] = {
     # Nothing of this machine goes to the host, and nothing there comes to depend on this connection.
     "send_env": [],
@@ -49,7 +49,7 @@ class Login:
     def __init__(self, destination: str, ssh_config: str) -> None:
         self.timeout = TIMEOUT
         self.declined = False
-        self.unlocked: dict[str, asyncssh.SSHKey] = {}
+        self.unlocked: dict[str, list[asyncssh.SSHKeyPair]] = {}
         self.accepted: set[tuple[str, bytes]] = set()
         self._destination = destination
         self._ssh_config = os.path.expanduser(ssh_config)
@@ -108,10 +108,8 @@ class _Hop(asyncssh.SSHClient):
         self._asker = asker
         self._who = f"{self.options.username}@{target['host']}"
         self._known = KnownKeys(self.options)
-        config: Any = self.options.config
-        paths = map(os.path.expanduser, config.get("IdentityFile", _DEFAULT_KEYS))
-        self._identities = [path for path in paths if os.access(path, os.R_OK)]
-        self._untried = list(self._identities)
+        self._identities = Identities(self.options)
+        self._untried = list(self._identities.locked)
         self._stranger: asyncssh.SSHKey | None = None
         self._unasked = ""  # what would have been asked for, had there been anyone to ask
         self._tries = 3
@@ -127,7 +125,8 @@ class _Hop(asyncssh.SSHClient):
                     # asyncssh would take what the command prints on stderr for the host's words.
                     proxy_command=proxy and ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh", *proxy],
                     client_factory=lambda: self,
-                    client_keys=self._identities,
+                    client_keys=[*self._identities.open, *self._identities.locked],
+                    agent_identities=self._identities.from_agent,
                     known_hosts=self._known.lists,
                 )
             raise SilenceError
@@ -176,33 +175,23 @@ class _Hop(asyncssh.SSHClient):
         if self._asker:
             self._deadline.deadline = anyio.current_time() + _TIME_TO_AUTHENTICATE
 
-    async def public_key_auth_requested(self) -> list[asyncssh.SSHKey] | None:
+    async def public_key_auth_requested(self) -> list[asyncssh.SSHKeyPair] | None:
         """Called once the agent's keys and the open ones have failed."""
         while self._untried:
             path = self._untried.pop(0)
-            if key := self._login.unlocked.get(path) or await self._unlock(path):
-                self._login.unlocked[path] = key
-                return [key]
+            if keys := self._login.unlocked.get(path) or await self._unlock(path):
+                self._login.unlocked[path] = keys
+                return keys
         return None
 
-    async def _unlock(self, path: str) -> asyncssh.SSHKey | None:
-        try:
-            asyncssh.read_private_key(path)
-            return None
-        except asyncssh.KeyImportError as error:
-            if "passphrase" not in str(error).lower():
-                return None
-        self._unasked = f"the key {path} needs its passphrase; run ssh-add, or use af in a terminal"
+    async def _unlock(self, path: str) -> list[asyncssh.SSHKeyPair]:
         for _ in range(3):
             if not (passphrase := await self._ask(f"Passphrase for {path}:", secret=True)):
                 break
-            try:
-                key = await anyio.to_thread.run_sync(asyncssh.read_private_key, path, passphrase)
-            except (asyncssh.KeyImportError, asyncssh.KeyEncryptionError):
-                continue
-            self._unasked = ""
-            return key
-        return None
+            if keys := await anyio.to_thread.run_sync(unlock, path, passphrase):
+                return keys
+        self._unasked = f"the key {path} needs its passphrase; run ssh-add, or give it to af in a terminal"
+        return []
 
     def _may_try(self, what: str) -> bool:
         if not self._asker:

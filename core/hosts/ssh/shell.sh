@@ -35,7 +35,7 @@ hello() {
     section af && (locate af)
     section tools
     if ! stat -c %s / >/dev/null; then
-        printf bsd
+        stat -f %z / >/dev/null && printf bsd
     elif tail -s 0.5 -c 0 /dev/null && stat --version >/dev/null; then
         printf gnu
     else
