@@ -93,7 +93,12 @@ class Shell(asyncssh.SSHClientSession[bytes]):
                 self._abandoned = True
                 self.hurry()
         if not self._answered:
-            said = self._complaint or (b"" if mark.encode() in self._received else self._received[-200:])
+            # An account that may not run commands says why. From a shell that has worked, it would be a mere banner.
+            said = (
+                b""
+                if self.prepared or mark.encode() in self._received
+                else self._received[-200:] or self._complaint
+            )
             raise BrokenLinkError(said.decode(errors="replace").strip().rpartition("\n")[2])
         return wire.sections(mark, bytes(self._received))
 
