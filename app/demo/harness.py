@@ -7,7 +7,8 @@ from typing import Any
 
 NAME = "stand-in"
 _PROGRAM = shlex.join([sys.executable, "-IS", os.path.join(os.path.dirname(__file__), "standin.py")])
-_DIALOG = {"after": "^─{8,}$", "lines": 20, "digits": True}
+_LAST_ENTRY = {"region": "above", "after": r"^(?=\S)", "certain": True}
+_DIALOG = {"region": "dialog", "after": "^─{8,}$", "digits": True}
 _FOOTER = r"enter to confirm.*\Z"
 
 HARNESS: dict[str, Any] = {
@@ -15,7 +16,13 @@ HARNESS: dict[str, Any] = {
     + " {{if .Resume}}--resume {{.Resume}}{{else}}--conversation {{.Conversation}}{{end}}",
     "quit_keys": ["/exit"],
     "interrupt_keys": ["Escape"],
-    "delivery": {"guard": "enter to confirm", "guard_lines": 1},
+    "clear_keys": ["C-u"],
+    "delivery": {
+        "guard": "enter to confirm",
+        "guard_lines": 1,
+        "rewrite": [{"match": r"(?<!\S)[@$]\w+\Z", "to": r"\g<0> "}],
+        "literal": [{"match": r"\A!", "to": " !"}, {"match": r"\A\s*(/?exit)\s*\Z", "to": r"\1."}],
+    },
     "events": [
         {"event": "start", "means": "note", "conversation": "conversation"},
         {"event": "submit", "means": "submitted", "prompt": "prompt", "turn": "turn"},
@@ -27,16 +34,13 @@ HARNESS: dict[str, Any] = {
             {"name": "trust", "state": "trust", "match": ["trust this folder", _FOOTER], **_DIALOG},
             {"name": "permission", "state": "permission", "match": ["Run this command", _FOOTER], **_DIALOG},
             {"name": "question", "state": "question", "match": [_FOOTER], **_DIALOG},
-            {"name": "working", "state": "working", "match": ["Working…"], "lines": 1},
-            {
-                "name": "interrupted",
-                "state": "interrupted",
-                "match": [r"\A■ Interrupted"],
-                "lines": 5,
-                "certain": True,
-            },
-            {"name": "ready", "state": "ready", "match": ["^  ready$"], "lines": 1},
+            {"name": "working", "state": "working", "region": "below", "match": ["Working…"]},
+            {"name": "interrupted", "state": "interrupted", "match": [r"\A■ Interrupted"], **_LAST_ENTRY},
+            {"name": "limit", "state": "limit", "match": [r"\A✕ Usage limit"], **_LAST_ENTRY},
+            {"name": "ready", "state": "ready", "region": "composer"},
         ],
-        "draft": {"match": [r"^❯ +\S"], "lines": 3},
+        "composer": r"^─{8,}\n❯.*\n─{8,}$",
+        "draft": {"region": "composer", "match": [r"^❯ +\S"]},
+        "background": {"region": "below", "match": [r"\d+ shell"]},
     },
 }

@@ -5,7 +5,11 @@ It has a composer, dialogs and hooks, like the real ones. A prompt's first word 
     SLOW n      stream for n seconds          SILENT n    think for n seconds
     RUN cmd     ask permission for cmd        ASK         ask a multiple-choice question
     SAY text    reply with exactly that       ERR         fail with an API error
-    SH cmd      run cmd, reply with its output            otherwise, echo the prompt
+    LIMIT       hit a usage limit             DEAF n      take the prompt, and show nothing for n seconds
+    SH cmd      run cmd, reply with its output            BG          leave a shell running
+    PONDER      think until Escape, which puts the prompt back            otherwise, echo the prompt
+
+It has their traps too: `!cmd` is a shell command, `exit` quits, and Enter completes a final `@name` or `$name`.
 
 `--record FILE` appends each prompt and answer as a line of JSON, `--trust` starts with a trust dialog,
 `--resume ID` and `--conversation ID` name the conversation, and any other argument is a first prompt.
@@ -60,7 +64,7 @@ class StandIn:
             "",
         ]
         self.queue: list[str] = options.prompts
-        self.draft = self.unread = self.turn_id = ""
+        self.draft = self.unread = self.turn_id = self.put_back = self.background = ""
         self.turn: Turn | None = None
         self.dialog: Dialog | None = (
             ("Do you trust this folder?", ["No, exit", "Yes, I trust it"]) if options.trust else None
@@ -102,6 +106,9 @@ class StandIn:
         if word == "SILENT":
             yield seconds
             return "Finished thinking."
+        if word == "PONDER":
+            self.put_back = prompt
+            yield 3600
         if word == "RUN":
             choice = yield (f"Run this command?\n  $ {rest}", ["Yes", "Yes, and always allow it", "No"])
             yield 0.3
@@ -112,6 +119,10 @@ class StandIn:
         yield 0.05
         if word == "ERR":
             raise ConnectionError("API Error: 400")
+        if word == "LIMIT":
+            raise ConnectionError("Usage limit reached · resets 3pm")
+        if word == "BG":
+            self.background = " · 1 shell"
         if word == "SH":
             return subprocess.getoutput(rest)
         return rest if word == "SAY" else f"Echo: {prompt}"
@@ -120,6 +131,8 @@ class StandIn:
         if not self.turn:
             prompt, self.turn_id = self.queue.pop(0), uuid.uuid4().hex
             self.record(prompt=prompt)
+            if prompt.startswith("DEAF "):
+                time.sleep(float(prompt.split()[1]))
             self.hook("submit", prompt=prompt)
             self.say(f"{DIM}>{RESET}", re.sub(r"^(SLOW \d+ |SAY .*)", "", prompt) or "Sum up")
             self.turn = self.play(prompt)
@@ -151,8 +164,20 @@ class StandIn:
         elif index == 0:
             sys.exit(1)
 
+    def enter(self) -> None:
+        text, self.draft = self.draft, ""
+        if text.strip() in ("/exit", "exit"):
+            sys.exit(0)
+        elif re.search(r"(?<!\S)[@$]\w+\Z", text):
+            self.draft = f"{text}-completed "
+        elif text.startswith("!"):
+            self.record(shell=text[1:])
+        elif text.strip():
+            self.queue.append(text)
+
     def key(self, key: str) -> None:
         if key == "\x1b" and self.turn:
+            self.draft, self.put_back = self.draft or self.put_back, ""
             self.finish(f"{RED}■{RESET}", "Interrupted")
         elif self.dialog:
             count = len(self.dialog[1])
@@ -160,10 +185,7 @@ class StandIn:
             if key == "\r" or key in list("123456789"[:count]):
                 self.choose(self.selected if key == "\r" else int(key) - 1)
         elif key == "\r" and time.monotonic() - self.pasted_at > PASTE_ECHO:
-            if self.draft.strip() == "/exit":
-                sys.exit(0)
-            self.queue += [self.draft] * bool(self.draft.strip())
-            self.draft = ""
+            self.enter()
         elif key in ("\x03", "\x15", "\x7f"):
             self.draft = self.draft[:-1] if key == "\x7f" else ""
         elif key in ("\r", "\x1b[13;2u"):
@@ -207,7 +229,11 @@ class StandIn:
         else:
             short = len(self.draft) < width - 4 and self.draft.isprintable()
             draft = self.draft if short else f"[{len(self.draft)} characters]"
-            footer = f"{ACCENT}✻ Working…{RESET} {DIM}esc to interrupt" if self.turn else f"{DIM}ready"
+            footer = (
+                f"{ACCENT}✻ Working…{RESET} {DIM}esc to interrupt"
+                if self.turn
+                else f"{DIM}ready{self.background}"
+            )
             bottom = [rule, f"❯ {draft or DIM + 'Type a prompt' + RESET}", rule, f"  {footer}{RESET}"]
             cursor = f"\x1b[{height - 2};{len(draft) + 3}H\x1b[?25h"
         self.lines = self.lines[-500:]
@@ -231,18 +257,22 @@ class StandIn:
             if resized in ready:
                 os.read(resized, 64)
             if 0 in ready:
-                self.read(decoder.decode(os.read(0, 1 << 16) or sys.exit(0)))
+                data = os.read(0, 1 << 16) or sys.exit(0)
+                # It is the Escape key only if nothing follows.
+                while data.endswith(b"\x1b") and select.select([0], [], [], 0.03)[0]:
+                    data += os.read(0, 1 << 16) or sys.exit(0)
+                self.read(decoder.decode(data))
             elif not ready:
                 self.step()
 
 
-def main() -> None:
+def main(kind: type[StandIn] = StandIn) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("--record", "--resume", "--conversation", "--model"):
         parser.add_argument(name)
     parser.add_argument("--trust", action="store_true")
     parser.add_argument("prompts", nargs="*")
-    agent = StandIn(parser.parse_args())
+    agent = kind(parser.parse_args())
     saved = termios.tcgetattr(0)
     tty.setraw(0)
     sys.stdout.write("\x1b[?2004h\x1b[?7l")

@@ -65,8 +65,9 @@ def pick(question: Question, choice: str) -> int:
         raise UsageError(f"{choice!r} is not an answer; give a number, yes or no")
     fitting = [index for index, option in enumerate(options) if re.match(_WORDS[choice], option)]
     if choice == "yes":
-        fitting = [index for index in fitting if not re.search(_STANDING, options[index])]
-        fitting.sort(key=lambda index: bool(re.search(_WIDER, options[index])))
+        labels = [re.sub(r"\(.*\)", "", option) for option in options]  # less keys and folder names
+        fitting = [index for index in fitting if not re.search(_STANDING, labels[index])]
+        fitting.sort(key=lambda index: bool(re.search(_WIDER, labels[index])))
     if not fitting:
         raise AfError(f"no option means a plain {choice}; give its number, as af inbox shows")
     return fitting[0]

@@ -1,6 +1,7 @@
 """What each real agent is put through. A scene notes its rows, or raises."""
 
 import json
+import re
 import time
 from contextlib import asynccontextmanager
 from typing import NamedTuple
@@ -39,7 +40,7 @@ CUES = {
 
 def _words(text):
     """Less what agents do to white space, and the marks that keep a prompt from being a command."""
-    return [text[:-1]] if text in ("exit.", "quit.") else text.removeprefix("\u200b").split()
+    return re.sub(r"\A(?:\u200b|\\(?=/))|(?<=\A(?:exit|quit))\.\Z", "", text).split()
 
 
 class Stage:
@@ -201,6 +202,7 @@ class Stage:
                 )
         self.rows["prompts submitted once"] = f"{once} of {count}"
         self.rows["of those, byte for byte"] = str(exact)
+        await until(lambda: self.witness.said[-1].state == "turn-ended")
         self.witness.skip()
         assert once == count, "some prompts did not arrive once and whole"
 
