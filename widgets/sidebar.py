@@ -51,7 +51,8 @@ class Sidebar(Menu):
             lines = self._session(session, indent, session.id in marked, now)
             note, name = notes(session), branch(session)
             if note or name not in ("", "main", "master"):
-                lines.append(([(f"{indent}  ", ""), (name, "italic muted")], note))
+                left = [(f"{indent}  ", ""), (name, "italic muted")] if name else [(f"{indent} ", ""), *note]
+                lines.append((left, note * bool(name)))
             # A short list shows more than the name only of the selected session.
             return lines if index == cursor or self.size.height >= min(_ROOMY, 2 * len(items)) else lines[:1]
 
@@ -65,13 +66,17 @@ class Sidebar(Menu):
         roomy, room = self.size.height >= _ROOMY, self.size.width - 2
         lines: Entry = [([], [])] if heading.major and roomy and not first else []
         title = (one_line(heading.title), "bold accent" if heading.major else "accent")
-        lines.append(([title], [(heading.note, "red" if heading.trouble else "muted")]))
+        note = (f" {heading.note}" * bool(heading.note), "red" if heading.trouble else "muted")
+        rule = ("─" * (room - width_of([title, note]) - 1) * heading.major, "line")
+        lines.append(([title], [rule, note]))
         figures: list[str] = []
         for figure in heading.figures:
             joins = figures and len(figures[-1]) + len(figure) + 3 <= room
             figures[-1:] = [f"{figures[-1]} · {figure}"] if joins else [*figures[-1:], figure]
-        trouble = wrap(one_line(heading.trouble, 3 * max(room, 1) - 12), room) if heading.trouble else []
-        return lines + [([(text, "muted")], []) for text in (trouble or figures)[: 3 if roomy else 1]]
+        most = 4 if roomy else 1
+        if trouble := wrap(one_line(heading.trouble, 1000), room) * bool(heading.trouble):
+            figures = [*trouble[: most - 1], " ".join(trouble[most - 1 :])]
+        return lines + [([(text, "muted")], []) for text in figures[:most] if text]
 
     def _session(self, session: Session, indent: str, marked: bool, now: float) -> Entry:
         glyph, word, role = badge(session)

@@ -3,7 +3,8 @@
 import shlex
 
 from textual.app import ComposeResult
-from textual.widgets import Input
+from textual.containers import Horizontal
+from textual.widgets import Input, Label
 
 from agentfactory.app.workspace import commands, keys
 from agentfactory.app.workspace.actions import roll_call
@@ -22,7 +23,15 @@ from agentfactory.widgets.suggestions import Suggestions
 
 
 class CommandBar(Popup):
-    DEFAULT_CSS = "CommandBar { align: left bottom; & > .box { width: 100%; max-width: 100%; } }"
+    DEFAULT_CSS = """
+    CommandBar {
+        align: left bottom;
+        & > .box { width: 100%; max-width: 100%; }
+        Horizontal { height: 1; }
+        Label { color: $primary; text-style: bold; }
+        Input { width: 1fr; }
+    }
+    """
     SCOPES = (keys.EDITING,)
     HINTS = "accept complete earlier cancel"
     LABELS = {"accept": "run"}  # noqa: RUF012
@@ -39,7 +48,7 @@ class CommandBar(Popup):
     def compose(self) -> ComposeResult:
         with box("Command" + (f" · on {one_line(self._selected.address)}" if self._selected else "")):
             yield self.suggestions
-            yield self.input
+            yield Horizontal(Label(":"), self.input)
         yield self.key_bar
 
     def on_mount(self) -> None:

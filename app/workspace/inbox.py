@@ -24,7 +24,7 @@ from agentfactory.widgets.status import badge, gist
 class Inbox(View):
     """It crops the agent's screen and never resizes it, since that would redraw the dialog being answered."""
 
-    DEFAULT_CSS = "Inbox Menu { width: 26%; min-width: 24; max-width: 46; height: 1fr; }"
+    DEFAULT_CSS = "Inbox Menu { width: 26%; min-width: 27; max-width: 46; height: 1fr; }"
     SCOPES = (keys.INBOX, keys.MOVING, keys.SESSION, keys.ANYWHERE)
     HINTS = "option approve deny dismiss reply skip snooze attach type back"
     TOASTS_ALERTS = False

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from tests.support.rig import Rig
 from tests.workspace.stage import Stage
 
 
@@ -11,3 +12,9 @@ def stage(engine):
         patches.setenv("AF_DEBUG", "1")
         yield Stage(engine, patches)
     time.tzset()
+
+
+@pytest.fixture
+def here(sandbox, engine):
+    """The rig, for what is the same on every host."""
+    return Rig(sandbox, engine, "local")
