@@ -61,7 +61,7 @@ class CommandBar(Popup):
     async def _suggest(self) -> None:
         if (line := self.input.value) != self._offered_for:
             head, found = await commands.complete(self.app.engine, line)
-            if line == self.input.value and line != self._offered_for:
+            if self.is_active and line == self.input.value and line != self._offered_for:
                 self._head, self._offered_for = head, line
                 self.suggestions.offer(found)
 

@@ -108,8 +108,9 @@ class OpenForm(Popup):
         name = self._current
         if (asked := (name, typed := self.fields[name].value)) != self._offered_for:
             found = rank(typed, await self._candidates(name, typed))
-            self._offered_for = asked
-            self.suggestions.offer({} if list(found) == [typed] else found)
+            if self.is_active:
+                self._offered_for = asked
+                self.suggestions.offer({} if list(found) == [typed] else found)
 
     def on_input_changed(self) -> None:
         self.draw()

@@ -95,6 +95,12 @@ class Picker(Popup):
     def do_up(self) -> None:
         self.index = max(self.index - 1, 0)
 
+    def do_first(self) -> None:
+        self.index = 0
+
+    def do_last(self) -> None:
+        self.index = len(self.choices) - 1
+
     async def do_choose(self) -> None:
         spec = self.choices[self.index].spec
         if self.index == len(self.choices) - 1:

@@ -6,8 +6,13 @@ from agentfactory.core.fleet.finder import find
 from agentfactory.core.model import Question
 from agentfactory.core.ops import keys, sending, triage
 from agentfactory.core.status.dialog import same_question
+from agentfactory.core.status.state import State
 
 _REACTION = 3.0
+
+
+def _is_free(state: State) -> bool:
+    return not state.sight.dialog and state.verdict.status != "working"
 
 
 async def reply(engine: Engine, session: str, text: str, *, shown: Question | None) -> sending.Receipt:
@@ -24,5 +29,5 @@ async def reply(engine: Engine, session: str, text: str, *, shown: Question | No
             raise AfError(f"{name} takes no words at this dialog; pick one of its options, or attach")
         if not await keys.press(agent, ["Escape"], unchanged=sight.height):
             raise changed
-        await keys.await_change(agent, lambda state: not state.sight.dialog, _REACTION)
+        await keys.await_change(agent, _is_free, _REACTION)
     return await sending.send(engine, session, text)

@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from textual._context import visible_screen_stack
+
 SNAPSHOTS = Path(__file__).parents[2] / "snapshots"
 UPDATE = bool(os.environ.get("AF_UPDATE_SNAPSHOTS"))  # read now: the sandbox clears the environment
 
@@ -17,6 +19,7 @@ def svg_of(app, title="af"):
 
 def text_of(app):
     """The screen as the user sees it, popups included."""
+    visible_screen_stack.set(app._background_screens)
     return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
 
 

@@ -68,7 +68,12 @@ async def test_a_question_acts_on_the_session_that_it_named(here):
 async def test_the_bar_is_bounded(here):
     session = await here.open("seq 300000; cat", name="loud")
     terminal = launch(here.sandbox, ready="300000")
-    for line, advice in [("attach", "press a"), ("logs -f", "press l"), ("wait", "--timeout"), ("peek '", "quot")]:
+    for line, advice in [
+        ("attach", "press a"),
+        ("logs -f", "press l"),
+        ("wait", "--timeout"),
+        ("peek '", "quot"),
+    ]:
         run(terminal, line)
         terminal.shows(advice)
         terminal.press("Escape")

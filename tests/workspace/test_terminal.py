@@ -29,7 +29,7 @@ async def receives(path, expected):
 async def test_every_key_reaches_the_agent_in_order(rig):
     _, path = await recorder(rig, r"\033[?2004h")
     terminal = launch(rig.sandbox, ready="listening")
-    paste = "\x1b[200~a \x1b[31m $HOME #{pid} \"q\"; 世界\rXy\x1d\x1b[201~".encode()
+    paste = '\x1b[200~a \x1b[31m $HOME #{pid} "q"; 世界\rXy\x1d\x1b[201~'.encode()
     keys = b"q:\x03\x11\x10\x1a\t\x1b[Z\x1b[A\x1b\r\x7f" + "é;".encode() + SHIFT_ENTER + paste + b"xy\r"
     # In one write: the keys after `i` are the agent's, and those after Ctrl+] the workspace's again.
     send_bytes(terminal, b"i" + keys + b"\x1d" + b"z")
@@ -52,8 +52,8 @@ async def test_arrows_and_a_large_paste_follow_the_programs_modes(here):
     (here.work / "paste").write_text(text, newline="")
     terminal.press("i", "Up")
     terminal.tmux("load-buffer", here.work / "paste", ";", "paste-buffer", "-p", "-r")
-    terminal.press("End")
-    await receives(path, b"\x1bOA" + text.encode() + b"\x1bOF")
+    terminal.press("Left")
+    await receives(path, b"\x1bOA" + text.encode() + b"\x1bOD")
 
 
 async def test_a_paste_never_acts_as_keys_and_typing_outlives_the_agent(here):
@@ -72,7 +72,9 @@ async def test_a_paste_never_acts_as_keys_and_typing_outlives_the_agent(here):
 @pytest.mark.parametrize("key", ["i", "a"], ids=["typing", "attached"])
 async def test_true_colour_and_copying_reach_the_terminal(here, key):
     copied = base64.b64encode("copied é".encode()).decode()
-    await here.open(rf"printf '\033[38;2;1;2;3mtinted\033[0m'; while read _; do printf '\033]52;c;{copied}\007'; done")
+    await here.open(
+        rf"printf '\033[38;2;1;2;3mtinted\033[0m'; while read _; do printf '\033]52;c;{copied}\007'; done"
+    )
     terminal = launch(here.sandbox, ready="tinted")
     terminal.tmux("set", "-s", "set-clipboard", "on")
     terminal.press(key)
@@ -102,7 +104,9 @@ async def test_attach_has_the_whole_terminal_and_comes_back(rig):
 
 async def test_inside_the_users_tmux(here):
     session = await here.open("echo listening; cat")
-    terminal = launch(here.sandbox, command=f"{TMUX} -u -f /dev/null -L own new-session af", ready="listening")
+    terminal = launch(
+        here.sandbox, command=f"{TMUX} -u -f /dev/null -L own new-session af", ready="listening"
+    )
     terminal.press("a")
     terminal.shows("C-b C-b d detaches")
     terminal.press("C-b", "C-b", "d")

@@ -86,7 +86,9 @@ async def test_each_need_is_announced_once_and_everywhere(here):
     for each in (terminal, second, attached):
         each.shows("api#{pid}%d asks permission")
     eventually(lambda: terminal.tmux("display", "-p", "#{pane_title}") == "(1) af\n")
-    eventually(lambda: b"\x07\x1b]9;af: api#{pid}%d asks permission: $ make [bold]deploy\x07" in written.read_bytes())
+    eventually(
+        lambda: b"\x07\x1b]9;af: api#{pid}%d asks permission: $ make [bold]deploy\x07" in written.read_bytes()
+    )
 
     await triage.answer(here.engine, session.id, "yes")
     terminal.shows("has replied")
