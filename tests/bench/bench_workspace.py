@@ -1,6 +1,7 @@
 """The workspace, on a pseudo-terminal, beside a loop that polls each session once a second.
 
 CPU counts the program, the children that it has waited for, and what it adds to the tmux server's own.
+The loop learns of a signal no sooner than of output, so one delay of it serves for both.
 """
 
 import fcntl
@@ -25,7 +26,8 @@ WINDOW = 8
 # Echoes each line; `go` and `stop` switch ten lines a second on and off, and `flood` runs `yes`.
 AGENT = r"""seq 1 60; echo "pane of $AF_SESSION_NAME."; stty -echo
 while read -r line; do case $line in
-go) perl -e '$|=1; for (;;) { printf "%d the quick brown fox \e[32mjumps\e[0m over the lazy dog\n", $n++; select undef, undef, undef, 0.1 }' & job=$! ;;
+go) perl -e '$|=1; for (;;) { printf "%d the quick brown fox \e[32mjumps\e[0m over the lazy dog\n", $n++;
+    select undef, undef, undef, 0.1 }' & job=$! ;;
 flood) yes & job=$! ;;
 stop) kill $job ;;
 *) echo "$line" ;;

@@ -30,7 +30,7 @@ async def test_a_newcomer_opens_an_agent_and_finds_it_again(sandbox):
     terminal.press("o", "End", "Enter")
     terminal.shows("what to run")
     terminal.press("echo from $PWD; cat", "Down", "second", "Down", "/nowhere", "Enter")
-    terminal.shows("/nowhere is not")
+    terminal.shows("no folder /nowhere")
     (sandbox.work / "inner").mkdir()
     terminal.press("C-u", "inn", "Tab", "Enter")
     terminal.shows(f"from {sandbox.work}/inner")

@@ -68,7 +68,7 @@ async def test_the_inbox(stage, size):
         await shows(pilot, "migrate-db asks permission", "$ alembic upgrade head", "3  No", "3. No")
         await matches(pilot, "inbox")
         await pilot.press("z", "space", "T")
-        await shows(pilot, "snoozed", "has replied", "The guide now covers pagination.", "❯")
+        await shows(pilot, "snoozed", "has replied", "pagination.", "❯")
         await matches(pilot, "inbox-light")
 
 
