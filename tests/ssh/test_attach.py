@@ -1,7 +1,14 @@
 """Attaching to a remote session from a real terminal."""
 
+import pytest
+
 from agentfactory.core.fleet.engine import gather
 from tests.support.sandbox import eventually
+
+
+@pytest.fixture
+def remote(add_remote):
+    return add_remote("box", terminals=True)
 
 
 def test_attach_relays_keys_and_sizes_and_gives_the_terminal_back(sandbox, remote):
@@ -39,7 +46,9 @@ async def test_a_workspace_with_ten_agents_authenticates_once(sandbox, box):
     terminal.shows("ready")
     terminal.press("a")
     eventually(lambda: box.tmux("list-clients", "-F", "#{session_name}").startswith("af-"))
-    terminal.press("attached", "Enter", "C-b", "d")
+    terminal.press("attached", "Enter")
+    terminal.shows("attached\nattached")
+    terminal.press("C-b", "d")
     eventually(lambda: "attached" in (screen := terminal.screen()) and "box:" in screen)
     terminal.press("q")
     terminal.shows("[ended 0]")

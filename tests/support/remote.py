@@ -5,6 +5,7 @@ It is OpenSSH where `sshd` is installed. Elsewhere, or with `AF_TEST_SSHD=asyncs
 
 import atexit
 import functools
+import grp
 import os
 import pwd
 import re
@@ -40,6 +41,15 @@ def tools():
     return folder
 
 
+def sshd_can_open_terminals():
+    """It gives each terminal to the group `tty`, which only root may do if the system has not."""
+    ours, theirs = os.openpty()
+    group = os.fstat(theirs).st_gid
+    os.close(ours)
+    os.close(theirs)
+    return os.getuid() == 0 or all(each.gr_gid == group for each in grp.getgrall() if each.gr_name == "tty")
+
+
 def new_key(path, passphrase=None):
     key = asyncssh.generate_private_key("ssh-ed25519")
     key.write_private_key(path, "pkcs8-pem" if passphrase else "openssh", passphrase)
@@ -48,11 +58,15 @@ def new_key(path, passphrase=None):
 
 
 class Remote:
-    """Adds the host to the sandbox's config. Programs put in `bin` come first on its PATH."""
+    """Adds the host to the sandbox's config. Programs put in `bin` come first on its PATH.
 
-    def __init__(self, sandbox, name="box", *, shell="/bin/sh", env=None, sshd_options=()):
+    A test that attaches asks for `terminals`.
+    """
+
+    def __init__(self, sandbox, name="box", *, shell="/bin/sh", env=None, sshd_options=(), terminals=False):
         self.sandbox = sandbox
         self.name = name
+        self._openssh = SSHD and (not terminals or sshd_can_open_terminals())
         self.root = sandbox.root / f"host-{name}"
         self.home, self.bin, self.data = self.root / "home", self.root / "bin", self.root / "data"
         self.home.mkdir(parents=True)
@@ -129,7 +143,7 @@ class Remote:
 
     def _accept(self):
         """As inetd does: a server for each connection, so there is no port to guess and no start to wait for."""
-        if SSHD and os.getuid() == 0:
+        if self._openssh and os.getuid() == 0:
             os.makedirs("/run/sshd", 0o755, exist_ok=True)
         openssh = [SSHD, "-i", "-f", self.root / "sshd_config", "-E", self.log]
         stand_in = [sys.executable, Path(__file__).with_name("ssh_server.py"), self.root]
@@ -140,7 +154,7 @@ class Remote:
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._servers.append(
                     subprocess.Popen(
-                        openssh if SSHD else stand_in,
+                        openssh if self._openssh else stand_in,
                         stdin=client,
                         stdout=client,
                         env={},

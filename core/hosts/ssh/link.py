@@ -121,7 +121,8 @@ class Link:
     def close(self) -> None:
         for task in self._opening:
             task.cancel()
-        self._connection.close()
+        # Closing each channel in turn on a socket that has died makes asyncio print warnings.
+        self._connection.abort()
 
     def _tell(self) -> None:
         self._news.set()
