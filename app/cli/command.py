@@ -72,7 +72,7 @@ class Call:
 
     def say(self, text: str) -> None:
         """What `-q` leaves out."""
-        if not self.args.quiet:
+        if not getattr(self.args, "quiet", False):
             self.print(text)
 
     def json(self, value: object) -> None:

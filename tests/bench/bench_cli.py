@@ -26,13 +26,14 @@ def timed(sandbox, *argv):
     return milliseconds(lambda: subprocess.run(argv, env=sandbox.env, capture_output=True, check=True), 21)
 
 
-async def add_finished(engine, count):
+async def add_finished(engine, count, host="local"):
     """Copies of one finished session's files, which af then reads as it would another machine's."""
-    [model] = await populate(engine, 1, prefix="finished")
+    [model] = await populate(engine, 1, prefix="finished", host=host)
     await ending.kill(engine, model.id)
-    data = Path(engine.settings.data_dir)
+    site = engine.site(host)
+    data = Path(site.host.data_dir)
     recipe = json.loads((data / "sessions" / model.id / "recipe.json").read_text())
-    with open(data / "sockets" / engine.settings.socket / "roster", "a") as roster:
+    with open(data / "sockets" / site.host.socket / "roster", "a") as roster:
         for number in range(1, count):
             recipe["id"] = recipe["spec"]["name"] = f"f{number:05}"
             folder = data / "sessions" / recipe["id"]
@@ -41,7 +42,7 @@ async def add_finished(engine, count):
             shutil.copy(data / "sessions" / model.id / "events", folder)
             os.link(model.log_path, data / "logs" / f"{recipe['id']}.log")
             roster.write(f"+{recipe['id']}\n")
-    await engine.local.look()
+    await site.look()
 
 
 async def run():
