@@ -85,7 +85,7 @@ async def interrupt(engine: Engine, session: str) -> bool:
     agent = await find(engine, session, fresh=True)
     agent.require_live()
     state, harness = agent.state, agent.harness
-    in_turn = state.verdict.status == "working" or state.unanswered or (state.phase and state.phase.in_turn)
+    in_turn = state.verdict.status == "working" or state.unanswered or state.in_turn
     # With nothing to stop, the same keys open a menu or quit, as they do in a start-up dialog.
     resting = not (state.sight.covered or state.sight.background or state.sight.state == "working")
     if harness.detect.composer and not in_turn and (resting or not state.was_ready):

@@ -83,7 +83,8 @@ def _is_unsettled(agent: Agent, obstacle: str, waited: float) -> bool:
     taking = known and state.unanswered and state.verdict.status != "working"
     if (taking or state.sight.draft) and time.time() - state.sent_at < _REACTION:
         return True
-    return state.sight.covered and waited < _REDRAW
+    # The screen may know of an interrupt before the status does.
+    return (state.sight.covered or (state.in_turn and state.sight.certain)) and waited < _REDRAW
 
 
 async def _await_free(agent: Agent, text: str) -> None:
@@ -138,7 +139,7 @@ async def deliver(
             await _await_free(agent, text)
         state = agent.state
         # An agent that has signalled is still in its turn.
-        busy = state.phase is not None and state.phase.in_turn and harness.has_ready_rule
+        busy = state.in_turn and harness.has_ready_rule
         reply = await agent.run(
             f"write_pieces() {{ {writes}:; }}\n{source('ticket')}{source('send')}",
             number=state.sends + 1,

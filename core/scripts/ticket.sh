@@ -11,7 +11,8 @@ until ln -s $$ "$dir/sends/$number" 2>/dev/null; do
     number=$((number + 1))
 done
 outcome=
-trap 'rm -rf "$dir/sends/$number.text"; record sent "$number $outcome"; true >"$dir/sends/$number.done"' EXIT
+# The caller may be dead by then, and a word written to it would be fatal.
+trap 'cd /; exec >/dev/null 2>&1; rm -rf "$dir/sends/$number.text"; record sent "$number $outcome"; true >"$dir/sends/$number.done"' EXIT
 record ticket "$number" || reply disk
 
 previous=$dir/sends/$((number - 1))

@@ -142,7 +142,8 @@ class _Fold:
         state = self.state
         state.own_draft = mode == "draft"
         if not state.own_draft:
-            state.queued += mode == "queue" and not self.harness.delivery.merges
+            # The turn that it was to wait for may have ended since the sender looked.
+            state.queued += mode == "queue" and state.in_turn and not self.harness.delivery.merges
             state.signal = state.terminal = None
             state.unanswered, state.claims, state.seen, state.collected = True, {}, True, False
             state.sent_at, state.prompt = at, one_line(preview) or state.prompt
@@ -204,6 +205,7 @@ def advance(previous: State, evidence: Evidence, harness: Harness, settings: Set
         state.sending = False
     if settings.detect and state.ended_at is None:
         phases.follow_screen(state, harness.detect.warmup, now)
+    phases.drain_queue(state, now)
 
     old, new = state.verdict, judge(state, harness, settings, now)
     # A whole turn may have passed between two looks.
@@ -214,6 +216,4 @@ def advance(previous: State, evidence: Evidence, harness: Harness, settings: Set
         state.verdict = Verdict(new.status, new.reason, new.why, min(now, max(new.at, old.at)) or now)
         if state.sight.question and new.status == "awaiting-input":
             state.seen = False
-    if state.queued and new.status != "working" and not state.sight.question and not state.sending:
-        state.queued = 0
     return state

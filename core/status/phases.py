@@ -10,6 +10,7 @@ from agentfactory.core.status.state import Phase, State, Verdict
 from agentfactory.core.text import one_line
 
 REPLY_PREVIEW = 4000
+QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn
 _STEADY = 0.25  # how long the screen must disagree with the last report
 _AFTERGLOW = 1.0  # how long work may show on the screen after a turn's end
 _LONGEST_STALL = 5.0  # after this, a screen that has not been drawn again is believed
@@ -78,7 +79,7 @@ def follow_screen(state: State, warmup: float, now: float) -> None:
     state.was_ready = state.was_ready or _has_started(state, warmup, now)
     phase, sight = state.phase, state.sight
     source, working = f"screen rule {sight.rule}", sight.state == "working"
-    if working and state.was_ready and not state.heard and not (phase and phase.in_turn):
+    if working and state.was_ready and not (state.heard or (phase and phase.in_turn)):
         _begin(state)
         state.phase = Phase("working", source, state.sight_at, by_screen=True)
     if phase is None or phase is not state.phase or phase.means == "ready" or sight.question:
@@ -95,3 +96,14 @@ def follow_screen(state: State, warmup: float, now: float) -> None:
             report(state, Report(sight.state, source), at)
         else:
             report(state, Report("ended", source), at)
+
+
+def drain_queue(state: State, now: float) -> None:
+    """A queued prompt that starts no turn of its own was taken into the last one, or was dropped."""
+    if state.sending or (phase := state.phase) is None:
+        return
+    if phase.means == "note" and now - max(phase.at, state.sent_at) >= QUEUE_LAG and not state.sight.question:
+        state.queued = 0
+        report(state, Report("ended", phase.source), phase.at)
+    elif not state.in_turn:
+        state.queued = 0

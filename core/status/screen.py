@@ -79,11 +79,15 @@ def _rules(detect: Detect) -> list[Rule]:
 
 
 def _asked(sight: Sight, rule: Rule, text: str, capture: str) -> Sight:
-    if rule.state == "prompt":
-        return replace(sight, question=Question(text.rpartition("\n")[2].strip()))
-    if rule.state not in DIALOGS and (rule.state, rule.region) != ("limit", "dialog"):
+    if rule.state not in (*DIALOGS, "prompt") and (rule.state, rule.region) != ("limit", "dialog"):
         return sight
-    question, selected = read_dialog(text, rule.layout, described=rule.state in ("question", "menu"))
+    if rule.state == "prompt":
+        question, selected = Question(text.rpartition("\n")[2].strip()), None
+    else:
+        question, selected = read_dialog(text, rule.layout, described=rule.state in ("question", "menu"))
+    for regex in rule.match:
+        if (found := re.search(regex, text, re.M)) and found.groupdict().get("question"):
+            question = replace(question, text=found["question"])
     sideways = rule.layout == "buttons"
     return replace(
         sight,

@@ -84,3 +84,8 @@ class State(Struct, kw_only=True, omit_defaults=True):
     submits: int = 0
     # The signals and turn ends since the latest send, for `wait`.
     claims: dict[Status, Verdict] = {}
+
+    @property
+    def in_turn(self) -> bool:
+        """A turn is running, or a queued one is about to."""
+        return self.phase is not None and (self.phase.in_turn or self.phase.means == "note")

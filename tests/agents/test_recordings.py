@@ -149,6 +149,12 @@ def test_a_queued_prompt_keeps_the_turn_going():
     assert agent.hook("Stop", "ended").look() == "turn-ended"
 
 
+def test_a_queued_prompt_that_joins_the_turn_still_ends_it():
+    agent = submitted().event("sending", "queue next").hook("UserPromptSubmit", "submitted")
+    agent.hook("Stop", "ended").shows("done-1")
+    assert (agent.look(), agent.look(2), agent.state.seen) == ("working", "turn-ended", False)
+
+
 def test_with_hooks_switched_off_the_screen_does_it_all():
     agent = Timeline("claude-code").shows("ready-1")
     assert (agent.look(), agent.look(6)) == ("starting", "idle")
