@@ -5,12 +5,13 @@ Its standard output is the lock that keeps a second courier from starting.
 
 import contextlib
 import fcntl
+import os
 import sys
 import time
 
 import anyio
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.settings import config_path, load_settings
 from agentfactory.core.errors import AfError, NotFoundError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
@@ -19,8 +20,15 @@ from agentfactory.core.store.errands import Errand, Errands, try_lock
 
 _LOCK = 1
 _ROUND = 0.1
-_RETRY = 5.0
+_FIRST_RETRY, _LONGEST_RETRY = 1.0, 120.0
 _LATE_ARRIVAL = 10.0  # a killed asker's turn may still be on its way to the host
+
+
+def _config_stamp() -> int:
+    try:
+        return os.stat(config_path()).st_mtime_ns
+    except OSError:
+        return 0
 
 
 class Courier:
@@ -29,9 +37,10 @@ class Courier:
         self._errands = errands
         self._pending: dict[str, dict[Errand, float]] = {}  # by `host:session`, with when each was found
 
-    async def run(self) -> None:
+    async def run(self, config: int) -> None:
+        """Until nothing is left, or the config changes: a new turn may need a new host or harness."""
         async with anyio.create_task_group() as tasks:
-            while found := self._errands.unattended():
+            while (found := self._errands.unattended()) and config == _config_stamp():
                 for errand in found:
                     address = f"{errand.host}:{errand.turn.partition('.')[0]}"
                     if address not in self._pending:
@@ -41,15 +50,17 @@ class Courier:
             tasks.cancel_scope.cancel()
 
     async def _serve(self, address: str) -> None:
-        pending = self._pending[address]
+        pending, pause = self._pending[address], _FIRST_RETRY
         while pending:
             try:
-                await self._deliver(Desk(self._engine, await find(self._engine, address)), pending)
+                agent, pause = await find(self._engine, address), _FIRST_RETRY
+                await self._deliver(Desk(self._engine, agent), pending)
             except NotFoundError:
                 while pending:
                     self._errands.drop(pending.popitem()[0])
             except AfError:
-                await anyio.sleep(_RETRY)
+                await anyio.sleep(pause)
+                pause = min(pause * 2, _LONGEST_RETRY)
         del self._pending[address]
 
     async def _deliver(self, desk: Desk, pending: dict[Errand, float]) -> None:
@@ -71,8 +82,9 @@ async def main(data_dir: str, socket: str) -> None:
     # An errand that came while the lock was still held sent for nobody, so look once more after letting go.
     while True:
         if errands.unattended():
+            config = _config_stamp()
             async with Engine(load_settings(socket=socket, data_dir=data_dir)[0]) as engine:
-                await Courier(engine, errands).run()
+                await Courier(engine, errands).run(config)
         fcntl.flock(_LOCK, fcntl.LOCK_UN)
         if not (errands.unattended() and try_lock(_LOCK)):
             return

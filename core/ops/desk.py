@@ -27,8 +27,9 @@ _ledgers: WeakKeyDictionary[Site, dict[str, Ledger]] = WeakKeyDictionary()
 
 def _ledger(agent: Agent) -> Ledger:
     known = _ledgers.setdefault(agent.site, {})
-    for removed in known.keys() - agent.site.records.keys():
-        del known[removed]
+    if len(known) > len(agent.site.records):
+        for removed in known.keys() - agent.site.records.keys():
+            del known[removed]
     if agent.id not in known:
         as_typed = partial(prepare, delivery=agent.harness.delivery, literal=True)
         known[agent.id] = Ledger(agent.id, agent.harness, as_typed)

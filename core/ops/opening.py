@@ -41,8 +41,8 @@ async def installed_agents(engine: Engine, host: str | None = None) -> dict[str,
 
 async def _join_project(engine: Engine, spec: Definition, *, at_home: bool) -> None:
     """The project named, else the parent's, else the current one. A child starts where its parent stands."""
-    if not spec.project and (parent := await lineage.caller(engine)) and parent.recipe.spec.project:
-        spec.project = parent.recipe.spec.project
+    if not spec.project and (parent := await lineage.caller(engine)):
+        spec.project = parent.recipe.spec.project or await engine.current_project()
     elif name := spec.project or await engine.current_project():
         project = await require_project(engine, name)
         spec.project, spec.work_dir = name, spec.work_dir or project.work_dir * at_home

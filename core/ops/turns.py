@@ -22,7 +22,7 @@ from agentfactory.core.text import inert
 
 Watcher = Callable[[Turn], object]
 _TURN_ID = r"([a-z0-9]{6})\.[a-z0-9]+"
-_SCREEN_LINES = 15
+_SCREEN_LINES, _SCREEN_PATIENCE = 15, 2.0
 
 
 class NoResultError(AfError):
@@ -60,6 +60,15 @@ def _errands(engine: Engine) -> Errands:
     return Errands(engine.settings.data_dir, engine.settings.socket)
 
 
+async def _last_lines(agent: Agent) -> str:
+    """Nothing, if the host does not answer: the caller must still learn the turn's id."""
+    with contextlib.suppress(UnreachableError), anyio.move_on_after(_SCREEN_PATIENCE):
+        await agent.look(fresh=True)
+        lines = inert(plain(await reading.last_screen(agent))).split("\n")
+        return "\n".join([line for line in lines if line.strip()][-_SCREEN_LINES:])
+    return ""
+
+
 async def _follow(desk: Desk, turn_id: str, timeout: float | None, watcher: Watcher | None) -> None:
     """Until the turn ends. A host that drops out is waited for, since the turn goes on there."""
     turns, told = desk.ledger.turns, None
@@ -82,9 +91,8 @@ async def _follow(desk: Desk, turn_id: str, timeout: float | None, watcher: Watc
             except UnreachableError:
                 await anyio.sleep(1)
     if turns[turn_id].open:
-        screen = plain(await reading.last_screen(desk.agent))
-        lines = [line for line in inert(screen).split("\n") if line.strip()]
-        raise TurnTimedOutError(desk.view(turn_id), "\n".join(lines[-_SCREEN_LINES:]))
+        screen = await _last_lines(desk.agent)
+        raise TurnTimedOutError(desk.view(turn_id), screen)
 
 
 async def _hand_over(desk: Desk, turn_id: str) -> Turn:

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 
 import agentfactory
 from agentfactory.app.demo.harness import NAME
-from tests.bench.common import async_milliseconds, fleet_of, heading, polling_baseline, report
+from tests.bench.common import async_milliseconds, fleet_of, polling_baseline, report
 from tests.support.sandbox import AF
 
 REPEATS = 9
@@ -49,7 +49,6 @@ async def blocked(action):
 
 
 async def run():
-    heading("Teams, 50 sessions")
     async with fleet_of(49) as (sandbox, _), agentfactory.connect() as fleet:
         agent = (await fleet.open(harness=NAME, work_dir="/")).id
         await fleet.wait(agent)

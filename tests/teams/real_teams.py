@@ -1,11 +1,13 @@
 """Teams of real agents, against the mock model. Not part of CI: it needs the agents and a network namespace.
 
-python -m tests.teams.real_teams [delegation] [pipeline] [endings] [endings:HARNESS]
+python -m tests.teams.real_teams [delegation] [pipeline] [files] [endings] [endings:HARNESS]
 """
 
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.agents.real import Lab, install, isolate
 from tests.support.remote import Remote
@@ -62,7 +64,9 @@ def pipeline(lab):
 
 def endings(lab, harness):
     """Each way that a turn can end, and prompts that an agent would take for commands."""
-    lab.af("open", "--harness", harness, "--name", "it", "--prompt", "filler line\n" * 5400 + "SAY first")
+    first = "filler line\n" * 5400 + "SAY first"
+    manual = ["--permission-mode", "manual"] * (harness == "claude-code")
+    lab.af("open", "--harness", harness, "--name", "it", "--prompt", first, "--", *manual)
 
     def ask(prompt, code=0):
         return json.loads(
@@ -70,6 +74,7 @@ def endings(lab, harness):
         )
 
     assert lab.af("result", "it", "--timeout", "90s").stdout == "first\n"
+    assert [first in prompt for prompt in lab.prompts()] == [True]
     for prompt in ("!touch made", "exit", "/unknown", "read @README", "a\ttab \\"):
         assert ask(prompt)["result"].startswith("Echo"), prompt
     assert not (lab.work / "made").exists()
@@ -79,14 +84,48 @@ def endings(lab, harness):
     lab.af("interrupt", "it")
     assert lab.json("result", "it", "--timeout", "20s", code=1)["state"] == "interrupted"
     assert ask("ERR 400", code=1)["state"] == "failed"
+    if harness != "pi":  # which asks no permission
+        lab.af("ask", "it", "--detach", "RUN touch made")
+        eventually(lambda: lab.json("result", "it", code=1)["state"] == "blocked")
+        lab.af("answer", "it", "no")
+        assert lab.json("result", "it", "--timeout", "20s", code=1)["state"] == "interrupted"
+
+    turn = lab.af("ask", "it", "--detach", "SILENT 3").stdout.strip()
+    eventually(lambda: lab.prompts()[-1].strip() == "SILENT 3")
+    lab.af("send", "it", "SAY a person's")
+    between = lab.json("result", turn, "--timeout", "30s", code=None)
+    assert between["result"] == "Finished thinking." or between["state"] == "interrupted", between
 
     queued = [lab.af("ask", "it", "--detach", f"SAY {number}").stdout.strip() for number in range(3)]
     assert [lab.af("result", each, "--timeout", "60s").stdout for each in queued] == ["0\n", "1\n", "2\n"]
+
+    lab.af("ask", "it", "--detach", "SILENT 60")
+    eventually(lambda: lab.prompts()[-1].strip() == "SILENT 60")
+    lab.af("interrupt", "it")
+    assert lab.json("result", "it", "--timeout", "20s", code=1)["state"] == "interrupted"
+    assert ask("SAY last")["result"] == "last"
+    return ", ".join(each["state"] for each in lab.json("turns"))
+
+
+def files(lab):
+    """Gemini has no hook for its reply. The script writes the files that a model would."""
+    lab.af("open", "--harness", "gemini", "--name", "it")
+    for number in range(2):
+        turn = lab.af("ask", "it", "--detach", f"task {number}").stdout.strip()
+        prompt = eventually(
+            lambda turn=turn: next((each for each in lab.prompts() if turn in each), None), 60
+        )
+        result, done = map(Path, re.findall(r"/\S+\.(?:result|done)", prompt))
+        eventually(lambda: lab.json("result", "it", code=1)["state"] == "quiet")
+        result.write_text(f"answer {number}\n")
+        done.touch()
+        assert lab.af("result", turn, "--timeout", "10s").stdout == f"answer {number}\n"
+    lab.af("ask", "it", "ERR 400", "--timeout", "20s", code=1)
     return ", ".join(each["state"] for each in lab.json("turns"))
 
 
 def main():
-    chosen = sys.argv[1:] or ["delegation", "pipeline", "endings"]
+    chosen = sys.argv[1:] or ["delegation", "pipeline", "files", "endings"]
     if "endings" in chosen:
         chosen.remove("endings")
         chosen += [f"endings:{each}" for each in ("claude-code", "codex", "opencode", "pi")]
@@ -102,7 +141,7 @@ def main():
                 raise
 
 
-SCENARIOS = {each.__name__: each for each in (delegation, pipeline, endings)}
+SCENARIOS = {each.__name__: each for each in (delegation, pipeline, files, endings)}
 
 if __name__ == "__main__":
     install()

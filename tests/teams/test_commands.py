@@ -5,6 +5,7 @@ import subprocess
 
 from agentfactory.app.demo.harness import NAME
 from agentfactory.core.store.errands import try_lock
+from tests.support.remote import Remote
 from tests.support.sandbox import AF, eventually
 
 
@@ -67,6 +68,17 @@ def test_the_next_command_carries_on_for_a_killed_asker(sandbox):
     trust(sandbox)
     eventually(lambda: received() == ["SAY hello"])
     assert sandbox.af("result", "--wait", "worker").stdout == "hello\n"
+
+
+def test_a_waiting_courier_learns_of_a_new_host(sandbox):
+    standin(sandbox, "--trust")
+    sandbox.af("ask", "worker", "--detach", "SAY held up")
+    sandbox.af("wait", "worker")
+    with Remote(sandbox):
+        late = sandbox.af(
+            "open", "-q", "--harness", NAME, "--host", "box", "--prompt", "SAY far"
+        ).stdout.strip()
+        eventually(lambda: sandbox.json("turns", late)[0]["result"] == "far")
 
 
 def test_projects(sandbox):
