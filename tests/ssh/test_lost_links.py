@@ -148,7 +148,7 @@ async def test_a_hung_host_goes_stale_holds_up_no_other_and_comes_back(
         other = await opening.open(box.engine, cmd='af signal "$AF_SESSION_ID" done; cat', host="other")
         await until(lambda: seen(other).status == "done" and seen(hung).stale)
         assert seen(hung).live and not seen(other).stale
-        assert box.site.problem == "cannot reach box: it does not answer"
+        assert box.site.problem.startswith("cannot reach box: it does not answer; ")
         relay.resume()
         await until(lambda: not seen(hung).stale)
 

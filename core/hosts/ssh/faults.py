@@ -2,7 +2,7 @@
 
 
 class LinkError(Exception):
-    """The text is the cause, in words that can follow "cannot reach HOST: "."""
+    """The text is the cause, in words that can follow "cannot reach HOST: ", and any advice after a "; "."""
 
 
 class BrokenLinkError(LinkError):

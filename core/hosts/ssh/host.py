@@ -63,7 +63,10 @@ class SshHost:
         try:
             yield
         except LinkError as error:
-            raise UnreachableError(f"cannot reach {self.name}: {one_line(str(error), 600)}") from None
+            cause, _, advice = one_line(str(error), 600).partition("; ")
+            raise UnreachableError(
+                f"cannot reach {self.name}: {cause}; {advice or 'check that ssh works'}"
+            ) from None
 
     async def _greet(self, link: "Link") -> None:
         call = f"{_source('shell')}hello {shlex.quote(self.settings.tmux or 'tmux')}"

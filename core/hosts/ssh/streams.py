@@ -101,5 +101,5 @@ async def relay_terminal(link: Link, script: str) -> int:
                     _show(_RESET)
                 termios.tcsetattr(0, termios.TCSADRAIN, modes)
     if process.returncode is None:
-        raise BrokenLinkError("the connection was lost, and the session goes on there")
+        raise BrokenLinkError("the connection was lost; the session goes on there")
     return process.returncode
