@@ -17,7 +17,7 @@ from agentfactory.core.status.screen import plain
 from agentfactory.core.text import inert
 
 TAIL_LIMIT = 4 << 20
-_EMULATED_TAIL_LIMIT = 512 << 10  # the emulator manages about 0.6 MB/s
+_EMULATED_TAIL_LIMIT = 512 << 10  # the emulator is much the slower path
 _FIRST_TAIL = 64 << 10
 _PART_LIMIT = 64 << 20
 _BLOCK = 256 << 10

@@ -12,25 +12,26 @@ processes() {
     fi
 }
 
-# A job that has left both the group and the family tree still has the session's id in its environment.
-marked() {
+# holding environ|cmdline TEXT: the processes with that text in their environment, or their arguments.
+holding() {
     if [ -d /proc/self ]; then
-        LC_ALL=C grep -l "AF_SESSION_ID=$id" /proc/[0-9]*/environ 2>/dev/null | cut -d/ -f3
+        LC_ALL=C grep -l "$2" /proc/[0-9]*/"$1" 2>/dev/null
     else
-        ps -axEww -o pid=,command= | awk -v id="$id" 'index($0, " AF_SESSION_" "ID=" id) { print $1 }'
-    fi
+        if [ "$1" = environ ]; then table=$(ps -axEww -o pid=,command=); else table=$(ps -axww -o pid=,command=); fi
+        printf '%s\n' "$table" | grep -F "$2" | awk '{ print $1 }'
+    fi | tr -cs 0-9 ' '
 }
 
-# Lines of PID NAME for what the agent started. A tmux server and af's own scripts are spared, with all below them.
+# Lines of PID NAME for what the agent started. A job that has left both the group and the family tree still
+# has the session's id in its environment. A tmux server and af's own scripts are spared, with all below them.
 family() {
-    scripts=$(processes | while read -r pid _ leader _ name; do
-        [ "$pid $name" = "$leader sh" ] && case $(arguments_of "$pid") in *" -s af-script"*) echo "$pid" ;; esac
-    done)
-    processes | awk -v group="$group" -v marked="$(marked | tr '\n' ' ')" -v spared="$$ $(echo "$scripts" | tr '\n' ' ')" '
-        BEGIN { split(marked, list, " "); for (i in list) ours[list[i]]; split(spared, list, " "); for (i in list) keep[list[i]] }
+    marked=$(holding environ "AF_SESSION_ID=$id")
+    [ -n "$marked" ] || [ "$group" != none ] || return
+    processes | awk -v self=$$ -v group="$group" -v marked="$marked" -v scripts="$(holding cmdline af-script)" '
+        BEGIN { split(marked, list, " "); for (i in list) ours[list[i]]; split(scripts, list, " "); for (i in list) script[list[i]]; keep[self] }
         $4 !~ /^Z/ { parent[$1] = $2; name[$1] = $5
             if ($3 == group) ours[$1]
-            if ($5 ~ /^tmux/ && $1 == $3 && $3 != group) keep[$1] }
+            if ($1 == $3 && $3 != group && ($5 ~ /^tmux/ || ($1 in script && $5 ~ /sh$/))) keep[$1] }
         END { for (pid in parent) {
             for (up = pid; up in parent && !(up in keep) && !(up in ours); ) up = parent[up]
             if (!(up in ours)) continue
@@ -73,5 +74,6 @@ elif [ "$group" != none ] && ! await_end "$grace"; then
     await_end 2
 fi 2>/dev/null
 /bin/sh "$dir/session.sh" reap
+group=none
 echo ended
 [ "$force" ] || family

@@ -2,10 +2,12 @@
 
 import contextlib
 import difflib
+import functools
 import re
 from collections import Counter
 
 import pyte
+from wcwidth import wcwidth
 
 from agentfactory.core.text import inert
 
@@ -16,6 +18,12 @@ _IGNORED = re.compile(
 )
 _FRAME_START = re.compile(rb"(?=\x1b\[\?2026h|\x1b\[\?25l|\x1b\[H|\x1b\[[23]J|\x1b\[\?1049[hl])")
 _UNFINISHED = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?)?\Z")
+_cell = functools.lru_cache(4096)(pyte.screens.Char)
+
+
+@functools.lru_cache(4096)
+def _is_narrow(text: str) -> bool:
+    return all(wcwidth(char) == 1 for char in set(text))
 
 
 class _Screen(pyte.Screen):
@@ -23,9 +31,30 @@ class _Screen(pyte.Screen):
         super().__init__(*size)
         self.scrolled_off: list[str] = []
 
+    def draw(self, data: str) -> None:
+        """pyte works out each character's width and style. A run of narrow ones that fits needs neither."""
+        x, y = self.cursor.x, self.cursor.y
+        if (
+            x + len(data) > self.columns
+            or self.charset
+            or pyte.modes.IRM in self.mode
+            or not _is_narrow(data)
+        ):
+            super().draw(data)
+            return
+        self.buffer[y].update(zip(range(x, x + len(data)), map(_cell, data), strict=True))
+        self.cursor.x += len(data)
+        self.dirty.add(y)
+
+    def erase_in_line(self, how: int = 0, private: bool = False) -> None:
+        cells, x = self.buffer[self.cursor.y], self.cursor.x
+        for column in [each for each in cells if how == 2 or (each >= x if how == 0 else each <= x)]:
+            del cells[column]
+        self.dirty.add(self.cursor.y)
+
     def row(self, index: int) -> str:
         cells = self.buffer[index]
-        return "".join(cells[x].data for x in range(max(cells, default=-1) + 1)).rstrip()
+        return "".join([cells[x].data for x in range(max(cells, default=-1) + 1)]).rstrip()
 
     def index(self) -> None:
         top, bottom = self.margins or (0, self.lines - 1)
