@@ -62,7 +62,7 @@ class Program:
         seen, deadline = b"", time.perf_counter() + 30
         while not re.search(text.encode(), seen):
             assert select.select([self.master], [], [], max(0, deadline - time.perf_counter()))[0], text
-            seen = seen[-200:] + os.read(self.master, 1 << 20)
+            seen = seen[-1000:] + os.read(self.master, 1 << 20)
         return (time.perf_counter() - since) * 1000
 
     def press(self, keys, then=""):
@@ -173,7 +173,7 @@ def beside_yes(sandbox, program, ids):
     program.press("g", "grid")
     program.rest(2)
     moves = samples(
-        program, 40, lambda number: program.press("jk"[number % 2], f"┏━.{{0,200}}{ids[(number + 1) % 2][1]}")
+        program, 40, lambda number: program.press("jk"[number % 2], f"┏(?:(?!┓).)*{ids[(number + 1) % 2][1]}")
     )
     program.press("i", "typing")
     keys = samples(program, 24, lambda number: program.press(token := chr(0x430 + number), token))
