@@ -67,5 +67,4 @@ class Actor(standin.StandIn):
 
 
 if __name__ == "__main__":
-    standin.StandIn = Actor  # type: ignore[misc]
-    standin.main()
+    standin.main(Actor)

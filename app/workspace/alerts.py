@@ -63,6 +63,8 @@ class Alerts:
         fleet = self._app.fleet
         waiting = fleet.waiting()
         due = [each for each in waiting if each.blocked or fleet.now() - each.since >= _COLLECTED_WITHIN]
+        if len(due) < len(waiting):
+            self._app.spawn(self._look_again(), only="alerts")
         told, self._told = self._told, {each.id: each for each in due}
         news = [each for each in due if not (each.id in told and same_need(told[each.id], each))]
         if news := [each for each in news if each.since >= self._began]:
@@ -70,6 +72,10 @@ class Alerts:
         if len(waiting) != self._count:
             self._count = len(waiting)
             self.retitle()
+
+    async def _look_again(self) -> None:
+        await anyio.sleep(_COLLECTED_WITHIN)
+        self.update()
 
     def retitle(self) -> None:
         self._app.write(f"\x1b]2;{f'({self._count}) ' * bool(self._count)}af\x07")

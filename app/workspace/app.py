@@ -1,7 +1,6 @@
 """The application: it routes keys, follows the fleet, and turns errors into messages."""
 
 import contextlib
-import itertools
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterator
@@ -34,6 +33,8 @@ from agentfactory.core.text import one_line
 from agentfactory.widgets.palette import PALETTES
 from agentfactory.widgets.pane import PaneView
 from agentfactory.widgets.selectable import Selectable
+
+_TICK = 4.0  # for ages and housekeeping; news comes at once
 
 
 def describe(raised: BaseException) -> str:
@@ -95,14 +96,14 @@ class Workspace(App[None], inherit_bindings=False):
             await self.home.perform("inbox")
 
     async def _keep_time(self) -> None:
-        for second in itertools.count():
-            await anyio.sleep(1)
-            if second % 3 == 0:
-                with self.reporting():
-                    await self.recovery.update()
-                    errands.carry_on(self.engine.settings)
+        await anyio.sleep(1)
+        while True:
+            with self.reporting():
+                await self.recovery.update()
+                errands.carry_on(self.engine.settings)
             self.fleet_changed()
             await self.memory.save()
+            await anyio.sleep(_TICK)
 
     def fleet_changed(self) -> None:
         with self.reporting():

@@ -141,7 +141,9 @@ class Result(Reader):
 
     async def _run(self) -> None:
         app, output = self.app, self.output
+        progress = self.set_interval(0.25, self.draw)
         await commands.run(app.engine, self._order, output, app.size.width - 4)
+        progress.stop()
         self.state = f"exit code {output.code}" if output.code else "result"
         text = output.text.strip()
         if self.is_active and not output.problems and not output.code and "\n" not in text and len(text) < 50:

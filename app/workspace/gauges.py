@@ -36,8 +36,6 @@ def host_figures(found: Readings) -> list[str]:
 
 
 class Gauges:
-    """The once-a-second redraw shows what has changed here."""
-
     def __init__(self, app: "Workspace") -> None:
         self._app = app
         self.tallies: dict[str, changes.Tally] = {}
@@ -46,8 +44,20 @@ class Gauges:
         self._answered_at: dict[str, float] = {}
 
     def start(self) -> None:
-        self._app.spawn(changes.watch_tallies(self._app.engine, self.tallies.update))
+        self._app.spawn(changes.watch_tallies(self._app.engine, self._counted))
         self._app.spawn(self._watch_hosts())
+
+    def _counted(self, tallies: dict[str, changes.Tally]) -> None:
+        self.tallies |= tallies
+        self._app.redraw()
+
+    def _read(self, latest: dict[str, Readings]) -> None:
+        self.readings = latest
+        self._app.redraw()
+
+    def _forwarded(self, present: list[Forward]) -> None:
+        self.forwards = present
+        self._app.redraw()
 
     async def _watch_hosts(self) -> None:
         app, engine = self._app, self._app.engine
@@ -55,8 +65,8 @@ class Gauges:
             await anyio.sleep(2)
         from agentfactory.core.ops import forwarding
 
-        app.spawn(readings.watch_readings(engine, lambda latest: setattr(self, "readings", latest)))
-        app.spawn(forwarding.forward_services(engine, lambda present: setattr(self, "forwards", present)))
+        app.spawn(readings.watch_readings(engine, self._read))
+        app.spawn(forwarding.forward_services(engine, self._forwarded))
 
     def headings(self) -> dict[str, Heading]:
         now, headings = self._app.fleet.now(), {}

@@ -69,7 +69,7 @@ class LivePanes:
     async def _follow_host(self, site: Site, ids: list[str]) -> None:
         while True:
             with contextlib.suppress(AfError):  # the list says what is wrong with a host
-                await panes.follow(site, ids, self._arrived)
+                await panes.follow(site, ids, self._arrived, lambda: bool(self._app.typist.session))
             await anyio.sleep(1)
 
     async def _last_screen(self, session: Session) -> None:

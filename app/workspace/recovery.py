@@ -53,8 +53,10 @@ class Recovery:
         if self._restoring:
             return
         self._restoring = True
+        app.redraw()
         try:
             if not await restoring.restore(app.engine, progress=progress):
                 app.say("No agent was cut off, so there is nothing to restore.")
         finally:
             self._restoring = False
+            app.redraw()

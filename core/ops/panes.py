@@ -13,8 +13,8 @@ from agentfactory.core.hosts.base import Probe
 from agentfactory.core.model import Pane
 
 SMALLEST = (50, 15)  # below this agents cut off their own dialogs, so a view crops instead
-_CPU_SHARE = 0.15  # of one core, for drawing panes that never rest
-_SHORTEST_FRAME, _LONGEST_FRAME = 0.015, 0.2
+_CPU_SHARE = 0.12
+_SHORTEST_FRAME, _LONGEST_LONE_FRAME, _LONGEST_FRAME = 0.012, 0.03, 0.25
 
 # tmux checks for a client itself, where there is no race. The redraw is put on record before it happens.
 _FIT = """
@@ -27,8 +27,13 @@ reply resized
 """
 
 
-async def follow(site: Site, ids: Collection[str], show: Callable[[str, Pane], object]) -> NoReturn:
-    """Calls `show` with each pane now, and again whenever it has printed. One round trip serves them all."""
+async def follow(
+    site: Site, ids: Collection[str], show: Callable[[str, Pane], object], hurried: Callable[[], bool] = bool
+) -> NoReturn:
+    """Calls `show` with each pane now, and again whenever it has printed. One round trip serves them all.
+
+    Panes that never rest are slowed to a share of a core, except while `hurried`.
+    """
     host = site.host
     await host.connect()
     sizes = dict.fromkeys(ids, 0)
@@ -50,9 +55,10 @@ async def follow(site: Site, ids: Collection[str], show: Callable[[str, Pane], o
                 show(each, pane)
         # A client that detaches leaves no trace in the log.
         script, wait = "".join(map(tmux.capture, attached)), 1.0 if attached else 30.0
-        owed = (time.process_time() - spent) / _CPU_SHARE - (time.monotonic() - began) if len(ids) > 1 else 0
+        owed = (time.process_time() - spent) / _CPU_SHARE - (time.monotonic() - began)
         began, spent = time.monotonic(), time.process_time()
-        await anyio.sleep(min(max(owed, _SHORTEST_FRAME), _LONGEST_FRAME))
+        pause = 0 if hurried() else min(owed, _LONGEST_FRAME if len(ids) > 1 else _LONGEST_LONE_FRAME)
+        await anyio.sleep(max(pause, _SHORTEST_FRAME))
 
 
 async def scrollback(agent: Agent) -> str:

@@ -1,4 +1,4 @@
-"""The workspace, on a pseudo-terminal, beside a loop that polls each session once a second.
+"""The workspace with 50 sessions, on a 200x60 terminal, beside a loop that polls each session once a second.
 
 CPU counts the program, the children that it has waited for, and what it adds to the tmux server's own.
 The loop learns of a signal no sooner than of output, so one delay of it serves for both.
@@ -18,7 +18,7 @@ import termios
 import time
 from contextlib import contextmanager
 
-from tests.bench.common import POLL, fleet_of, heading, populate, report
+from tests.bench.common import POLL, fleet_of, populate, report
 from tests.support.sandbox import AF
 
 SIZE = (200, 60)
@@ -187,7 +187,6 @@ def in_order(sandbox):
 
 
 async def run():
-    heading(f"The workspace, 50 sessions, {SIZE[0]}x{SIZE[1]}")
     async with fleet_of(50, AGENT) as (sandbox, engine):
         time.sleep(5)  # until every session is idle
         named = in_order(sandbox)

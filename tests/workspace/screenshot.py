@@ -13,7 +13,9 @@ async def main():
         app = Workspace(engine)
         await app.prepare()
         async with app.run_test(size=(134, 33), notifications=True) as pilot:
-            await until(lambda: all(text in text_of(app) for text in ("--batch 1", "+3 -2", "2 blocked", "replied")))
+            await until(
+                lambda: all(text in text_of(app) for text in ("--batch 1", "+3 -2", "2 blocked", "replied"))
+            )
             await pilot.pause()
             (SNAPSHOTS.parent / "docs/workspace.svg").write_text(svg_of(app, "af demo"), encoding="utf-8")
 

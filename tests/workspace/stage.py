@@ -53,7 +53,7 @@ class Stage:
         async def nothing(*_, wait=0, **__):
             await anyio.sleep(wait)
 
-        async def follow(site, ids, show):
+        async def follow(site, ids, show, hurried):
             for each in ids:
                 show(each, screen(site.records[each].name, site.records[each].state))
             await anyio.sleep_forever()

@@ -48,10 +48,16 @@ def test_no_key_means_two_things_in_one_scope():
 
 
 def test_remapping_takes_a_key_from_its_rival_and_survives_mistakes():
-    keymap = keys.Keymap({"attach": "x, Ctrl+A", "mark": ",", "kill": "", "logs": "hyper-l", "stop_typing": ""})
+    keymap = keys.Keymap(
+        {"attach": "x, Ctrl+A", "mark": ",", "kill": "", "logs": "hyper-l", "stop_typing": ""}
+    )
     assert keymap.actions([keys.SESSION], "x") == keymap.actions([keys.SESSION], "ctrl+a") == ["attach"]
     assert keymap.actions([keys.SESSION], "a") == keymap.actions([keys.SESSION], "X") == []
-    assert (keymap.keys["mark"], keymap.keys["logs"], keymap.keys["stop_typing"]) == ([","], ["l"], ["ctrl+]"])
+    assert (keymap.keys["mark"], keymap.keys["logs"], keymap.keys["stop_typing"]) == (
+        [","],
+        ["l"],
+        ["ctrl+]"],
+    )
     assert [each.split(":")[0] for each in keymap.warnings] == ["keys.logs", "keys.stop_typing"]
 
 
@@ -62,7 +68,9 @@ def test_remapping_takes_a_key_from_its_rival_and_survives_mistakes():
 def test_input_splits_the_same_however_it_arrives(strokes, size):
     text = "".join(f"\x1b[200~{each.text}\x1b[201~" if each.pasted else each.text for each in strokes)
     splitter = Splitter()
-    assert [each for at in range(0, len(text), size) for each in splitter.feed(text[at : at + size])] == strokes
+    assert [
+        each for at in range(0, len(text), size) for each in splitter.feed(text[at : at + size])
+    ] == strokes
 
 
 @given(st.text("\x1b[O;:0123u~a"))
@@ -138,10 +146,21 @@ def session(name, **fields):
 
 
 def test_the_list_is_grouped_and_the_selection_stays_put():
-    board, hosts = Board(Layout(selected="c", pinned=["d"])), {name: Heading(name) for name in ("gpu", "local")}
-    fleet = [session("a", host="gpu"), session("b", project="p"), session("c"), session("d", project="p", parent="b")]
+    board, hosts = (
+        Board(Layout(selected="c", pinned=["d"])),
+        {name: Heading(name) for name in ("gpu", "local")},
+    )
+    fleet = [
+        session("a", host="gpu"),
+        session("b", project="p"),
+        session("c"),
+        session("d", project="p", parent="b"),
+    ]
     board.update(fleet, hosts)
-    listed = [item.title if isinstance(item, Heading) else " " * item.depth + item.session.id for item in board.items]
+    listed = [
+        item.title if isinstance(item, Heading) else " " * item.depth + item.session.id
+        for item in board.items
+    ]
     assert listed == ["local", "c", "p", "b", " d", "gpu", "a"]
     assert ["".join(each.id for each in page) for page in board.pages(3)] == ["dcb", "da"]
     board.update([session("new"), *fleet], hosts)
@@ -156,7 +175,11 @@ def test_inbox_items_never_move():
     queue = Queue()
     queue.update([asking("a", "one?"), asking("b", "two?")], 10, first=True)
     queue.update([asking("c", "urgent?"), asking("b", "two?")], 11)
-    assert [(each.session.id, each.outcome) for each in queue.needs] == [("a", "moved on"), ("b", ""), ("c", "")]
+    assert [(each.session.id, each.outcome) for each in queue.needs] == [
+        ("a", "moved on"),
+        ("b", ""),
+        ("c", ""),
+    ]
     assert queue.current.session.id == "a"
     queue.advance()
     queue.settle(queue.current, "Yes")
@@ -200,11 +223,19 @@ def test_what_cannot_run_in_the_bar_is_turned_down(line):
 
 
 def test_completion_is_fuzzy_and_prefers_prefixes():
-    assert list(commands.rank("re", dict.fromkeys(["prune", "create", "kill", "rename"], ""))) == ["rename", "create", "prune"]
+    assert list(commands.rank("re", dict.fromkeys(["prune", "create", "kill", "rename"], ""))) == [
+        "rename",
+        "create",
+        "prune",
+    ]
     assert list(commands.rank("]^-", {"a]^b-": "", "a": ""})) == ["a]^b-"]
 
 
 def test_history_keeps_what_was_being_typed():
     history = History(["old", "new"])
-    assert [history.step(-1, "draft"), history.step(-1, "new"), history.step(-1, "old")] == ["new", "old", "old"]
+    assert [history.step(-1, "draft"), history.step(-1, "new"), history.step(-1, "old")] == [
+        "new",
+        "old",
+        "old",
+    ]
     assert [history.step(1, "old"), history.step(1, "new")] == ["new", "draft"]

@@ -29,7 +29,9 @@ async def test_an_error_in_a_view_is_a_message(stage, monkeypatch, owner, name):
 
 async def test_every_key_is_safe_in_a_tiny_terminal_and_an_empty_fleet(stage):
     async with stage.workspace((20, 5)) as pilot:
-        await pilot.press("escape", *"jkgzg]p mnxXdrsiclYe!Da", "enter", "pageup", "t", *"y1drz", "enter", "escape")
+        await pilot.press(
+            "escape", *"jkgzg]p mnxXdrsiclYe!Da", "enter", "pageup", "t", *"y1drz", "enter", "escape"
+        )
         assert pilot.app.screen is pilot.app.home
         stage.fill()
         pilot.app.fleet_changed()
