@@ -7,7 +7,14 @@ from collections.abc import AsyncIterator, Callable
 
 import anyio
 
-from agentfactory.core.errors import AfError, NotFoundError, TimedOutError, UnreachableError, UsageError
+from agentfactory.core.errors import (
+    AfError,
+    NotFoundError,
+    SetupError,
+    TimedOutError,
+    UnreachableError,
+    UsageError,
+)
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine, gather
 from agentfactory.core.fleet.finder import find
@@ -114,6 +121,9 @@ async def _queued(desk: Desk, prompt: str) -> AsyncIterator[str]:
         with errands.attending(errand):
             await desk.queue(Request(errand.turn, prompt, engine.caller))
             yield errand.turn
+    except SetupError as error:
+        # The host may have the turn, and a caller who simply asked again would have the task done twice.
+        raise type(error)(f"{error}; before asking again, see af result {errand.turn}") from None
     finally:
         if (known := desk.ledger.turns.get(errand.turn)) and known.state != "queued":
             errands.drop(errand)

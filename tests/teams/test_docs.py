@@ -45,7 +45,7 @@ def test_the_librarys_first_example(sandbox):
 
 
 async def test_the_librarys_second_example(sandbox, capsys):
-    exec(examples.blocks("library.md", "python")[1], names := {})
+    exec(examples.blocks("library.md", "python")[1].replace("timeout=30", "timeout=0.1"), names := {})
     async with agentfactory.connect() as fleet:
         agent = await fleet.open(harness=NAME)
         assert await names["patient"](fleet, agent.id, "SILENT 0.3") == "Finished thinking."

@@ -168,6 +168,9 @@ async def test_a_day_with_agent_mux(sandbox, engine):
 
         await call("create_project", name="other")
         assert "no agent 'two' in project other" in await call.error("interrupt_agent", name="two")
+        real = await call("spawn_agent", type="claude", name="three", options={"args": "--model opus"})
+        assert real["harness"] == "claude-code" and real["command"].endswith("--model opus")
+        assert "dangerously" not in real["command"]
         assert "no project" in await call.error("switch_project", name="none")
         assert (await call("switch_project", name="shop"))["switched"]
         assert await call("close_project", name="shop") == {

@@ -1,12 +1,18 @@
 """Turns on the stand-in, whose hooks carry its replies."""
 
+import os
+import signal
+
 import anyio
 import pytest
 
+import agentfactory
+from agentfactory.app.demo.harness import NAME
 from agentfactory.core.errors import AfError, NotFoundError, UsageError
 from agentfactory.core.fleet.engine import gather
 from agentfactory.core.ops import ending, keys, sending, triage, turns
 from agentfactory.core.ops.turns import NoResultError, TurnTimedOutError
+from tests.support.remote import Remote
 from tests.support.rig import until
 
 
@@ -150,6 +156,23 @@ async def test_an_abandoned_ask_goes_on(rig):
     await rig.becomes(agent, "awaiting-input", "trust")
     await triage.answer(rig.engine, agent.id, "yes")
     await until(lambda: rig.received(agent) == ["SAY still"])
+
+
+async def test_a_wait_outlasts_a_lost_link(sandbox):
+    with Remote(sandbox) as remote:
+        async with agentfactory.connect() as fleet, anyio.create_task_group() as tasks:
+            agent = await fleet.open(harness=NAME, host="box", work_dir=str(sandbox.work))
+
+            async def cut_the_link():
+                await until((sandbox.work / "begun").exists)
+                for pid in remote.server_pids:
+                    os.killpg(pid, signal.SIGKILL)
+                await until(lambda: remote.authentications > 1)
+                (sandbox.work / "go").touch()
+
+            tasks.start_soon(cut_the_link)
+            task = "SH echo once >>begun; until [ -e go ]; do sleep 0.05; done; cat begun"
+            assert (await fleet.ask(agent.id, task)).result == "once"
 
 
 async def test_wrong_calls_are_refused(rig):
