@@ -164,7 +164,8 @@ class AfTools(Toolset):
         until: Annotated[
             str | list[str],
             Field(
-                validation_alias="for", description="Statuses, separated by commas; by default idle,awaiting-input,done"
+                validation_alias="for",
+                description="Statuses, separated by commas; by default idle,awaiting-input,done",
             ),
         ] = "",
         timeout_seconds: Seconds = DEFAULT_WAIT,

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
+from agentfactory.core.config.shared_disks import filesystem_of, own_folder
 from agentfactory.core.config.values import parse_bool, parse_socket
 from agentfactory.core.durations import parse_duration
 from agentfactory.core.errors import SetupError, UsageError
@@ -152,5 +153,6 @@ def load_settings(
     settings.data_dir = os.path.abspath(
         os.path.expanduser(data_dir or settings.data_dir or Settings().data_dir)
     )
+    settings.data_dir = own_folder(settings.data_dir, filesystem_of(settings.data_dir), os.uname().nodename)
     settings.tmux = os.path.expanduser(settings.tmux or "tmux")
     return settings, parsed.warnings

@@ -5,6 +5,7 @@ from typing import TypedDict, Unpack
 
 import msgspec
 
+from agentfactory.core.config.shared_disks import common_folder
 from agentfactory.core.config.values import parse_variable
 from agentfactory.core.errors import NotFoundError, UsageError
 from agentfactory.core.fleet.engine import Engine
@@ -55,7 +56,7 @@ def overlay(base: Definition, options: Options) -> Definition:
 
 async def _store(engine: Engine) -> Documents[Definition]:
     store = Documents(engine.database, "definition", Definition)
-    go_database = os.path.join(engine.settings.data_dir, "agentfactory.db")
+    go_database = os.path.join(common_folder(engine.settings.data_dir), "agentfactory.db")
     if os.path.exists(go_database):
         from agentfactory.core.store.go_import import import_definitions
 

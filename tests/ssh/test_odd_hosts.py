@@ -154,3 +154,20 @@ async def test_agents_are_looked_for_on_the_login_path(box):
     with open(box.home / ".profile", "a") as profile:
         profile.write("PATH=$HOME:$PATH\n")
     assert (await opening.installed_agents(box.engine, "box"))["claude-code"] == "claude"
+
+
+async def test_two_hosts_that_share_a_home_keep_their_own_sessions(sandbox, add_remote, rig_on):
+    shared = {"socket": "shared", "data_dir": str(sandbox.root / "nfs")}
+    for name in ("one", "two"):
+        (sandbox.root / name).mkdir()
+        remote = add_remote(name, env={"TMUX_TMPDIR": sandbox.root / name})
+        remote.install("df", "echo Filesystem Type; echo server:/home nfs4 1 1 1 1% /home")
+        remote.install("uname", f"echo {name}")
+        sandbox.configure(hosts={name: sandbox.settings["hosts"][name] | shared})
+    rig = await rig_on(remote)
+    opened = [await rig.open("cat", host=name) for name in ("one", "two")]
+    listed = await listing.status(rig.engine, all=True)
+    assert [(each.id, each.host, each.live) for each in listed] == [
+        (each.id, each.host, True) for each in opened
+    ]
+    assert opened[0].log_path.startswith(f"{sandbox.root}/nfs/machines/one/logs/")

@@ -92,13 +92,13 @@ class Sandbox:
         return Terminal(self, command, size)
 
     def close(self):
-        for socket in self.root.glob("tmux-*/*"):
+        for socket in [*self.root.glob("tmux-*/*"), *self.root.glob("*/tmux-*/*")]:
             for pid in self.tmux(
-                "list-panes", "-a", "-F", "#{?pane_dead,,#{pane_pid}}", socket=socket.name
+                "-S", socket, "list-panes", "-a", "-F", "#{?pane_dead,,#{pane_pid}}"
             ).split():
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(int(pid), signal.SIGKILL)
-            self.tmux("kill-server", socket=socket.name)
+            self.tmux("-S", socket, "kill-server")
         # The log writers append their last event as the server goes.
         eventually(lambda: shutil.rmtree(self.root, ignore_errors=True) or not self.root.exists())
 

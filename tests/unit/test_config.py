@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from agentfactory.core.config.reader import read_settings
 from agentfactory.core.config.settings import Settings, load_settings
+from agentfactory.core.config.shared_disks import filesystem_of, own_folder
 from agentfactory.core.config.values import parse_regex
 from agentfactory.core.durations import parse_duration
 from agentfactory.core.errors import SetupError
@@ -141,3 +142,11 @@ WORDS = [
 def test_any_file_is_read_or_refused_clearly(text):
     with contextlib.suppress(SetupError):
         assert isinstance(read(text)[0], Settings)
+
+
+def test_a_data_folder_on_a_network_disk_is_this_machines_own(tmp_path):
+    (tmp_path / "mounts").write_text("/dev/a / ext4 rw 0 0\nnas:/x /big\\040home nfs4 rw 0 0\n")
+    kinds = [filesystem_of(path, tmp_path / "mounts") for path in ("/big home/me/af", "/big homes")]
+    assert kinds == ["nfs4", "ext4"]
+    assert own_folder("/d", "ext4", "node1") == "/d"
+    assert own_folder(own_folder("/d", "nfs4", "node1"), "nfs4", "node1") == "/d/machines/node1"

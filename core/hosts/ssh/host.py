@@ -13,6 +13,7 @@ import anyio
 from anyio.abc import ByteSendStream, ByteStream
 
 from agentfactory.core.config.settings import HostSettings
+from agentfactory.core.config.shared_disks import own_folder
 from agentfactory.core.errors import AfError, SetupError, UnreachableError
 from agentfactory.core.hosts.base import Asker, Outcome, Probe, Reading, whole
 from agentfactory.core.hosts.ssh import wire
@@ -69,7 +70,8 @@ class SshHost:
             ) from None
 
     async def _greet(self, link: "Link") -> None:
-        call = f"{_source('shell')}hello {shlex.quote(self.settings.tmux or 'tmux')}"
+        folder = self.settings.data_dir or HostSettings().data_dir
+        call = _source("shell") + shlex.join(["hello", self.settings.tmux or "tmux", folder])
         reply = await (await link.shell()).ask(_new_mark(), call, link.timeout)
         facts = {head[0]: os.fsdecode(body).removesuffix("\n") for head, body in reply}
         self._home, self.tmux, self.af_command = (
@@ -77,7 +79,7 @@ class SshHost:
             facts["tmux"],
             facts["af"] and shlex.quote(facts["af"]),
         )
-        self.data_dir = self.absolute(self.settings.data_dir or HostSettings().data_dir)
+        self.data_dir = own_folder(self.absolute(folder), facts["disk"], facts["machine"])
         if not facts["tools"]:
             raise RefusedError("it has no stat on the PATH that sshd gives; install coreutils there")
         if "\n" in self.data_dir:

@@ -27,8 +27,12 @@ locate() {
     command -v "$1"
 }
 
-# hello TMUX
+# hello TMUX DATA_DIR
 hello() {
+    case $2 in /*) folder=$2 ;; *) folder=$HOME/${2#\~} ;; esac
+    until [ -e "$folder/" ]; do folder=${folder%/*}; done
+    section disk && df -PT "$folder/" | awk 'NR == 2 { print $2 }'
+    section machine && uname -n
     case $1 in \~/*) set -- "$HOME/${1#??}" ;; esac
     section home && printf %s "$HOME"
     section tmux && (locate "$1" || echo "$1")
