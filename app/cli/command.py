@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from agentfactory.core.errors import UsageError
-from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.engine import Asker, Engine
 from agentfactory.core.text import inert
 
 Names = Literal["live", "finished", "session", "definition", "harness", "host", "project", "folder", "file"]
@@ -59,6 +59,7 @@ class Call:
         colour: bool = False,
         width: int | None = None,
         read_input: Callable[[int], str] = _no_input,
+        asker: Asker | None = None,
     ) -> None:
         self.args = args
         self.write = write
@@ -66,6 +67,7 @@ class Call:
         self.colour = colour
         self.width = width  # None when the output is not a screen, and must not be cut
         self.read_input = read_input
+        self.asker = asker
 
     def print(self, text: str) -> None:
         self.write(inert(text).encode() + b"\n")

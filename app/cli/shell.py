@@ -57,7 +57,7 @@ async def _run(command: Command, call: Call) -> int:
     settings, warnings = load_settings(socket=call.args.socket, data_dir=call.args.data_dir)
     for warning in warnings:
         _warn(f"warning: {warning}")
-    async with Engine(settings, asker=_ask if os.isatty(0) and os.isatty(2) else None) as call.engine:
+    async with Engine(settings, asker=call.asker) as call.engine:
         gc.freeze()
         gc.enable()
         carry_on(settings)
@@ -79,9 +79,9 @@ def run(words: list[str]) -> int:
         command, args = parse(words or ["dashboard" if terminal and os.isatty(0) else "help"])
         colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         width = (os.get_terminal_size(1).columns or None) if terminal else None
-        return anyio.run(
-            _run, command, Call(args, _write, _warn, colour=colour, width=width, read_input=_read_input)
-        )
+        asker = _ask if os.isatty(0) and os.isatty(2) else None
+        call = Call(args, _write, _warn, colour=colour, width=width, read_input=_read_input, asker=asker)
+        return anyio.run(_run, command, call)
     except Exception as raised:
         error = sole_error(raised)
         if isinstance(error, BrokenPipeError):

@@ -1,6 +1,6 @@
 """Where each command is declared. A run imports only the module that it needs."""
 
-import importlib.util
+import importlib
 
 from agentfactory.app.cli.command import Command
 
@@ -21,15 +21,6 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Hosts": {"hosts": ("host add", "host list", "host rm", "forward")},
     "Definitions": {"definitions": ("define", "defs", "rm-def")},
     "Set-up": {"upkeep": ("doctor", "completion", "version", "help")},
-}
-GROUPS = {
-    heading: present
-    for heading, modules in GROUPS.items()
-    if (
-        present := {
-            m: n for m, n in modules.items() if importlib.util.find_spec(f"agentfactory.app.commands.{m}")
-        }
-    )
 }
 MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
 

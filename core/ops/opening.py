@@ -58,7 +58,7 @@ async def _complete(engine: Engine, spec: Definition) -> Site:
     await site.host.connect()
     if spec.mcp and not site.host.af_command:
         raise SetupError(
-            f"--mcp needs af on {site.host.name}; install it there (uv tool install agentfactory),"
+            f"--mcp needs af on {site.host.name}; install it there (pipx install, with the git URL of af),"
             " or leave --mcp out"
         )
     await _join_project(engine, spec, at_home=site is engine.local)
