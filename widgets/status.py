@@ -1,6 +1,7 @@
 """How a session's status looks: always a glyph and a word, never colour alone."""
 
 import os
+import re
 from typing import NamedTuple
 
 from agentfactory.core.model import Session
@@ -45,10 +46,13 @@ def gist(session: Session) -> str:
     if session.question:
         # A dialog ends with its particulars, or with a stock question that follows them.
         lines = [line for line in session.question.text.splitlines() if line.strip()]
-        return one_line(" ".join([line for line in lines if not line.rstrip().endswith("?")] or lines))
+        commands = [line for line in lines if line.lstrip().startswith("$ ")]
+        return one_line(" ".join(commands or [line for line in lines if not line.rstrip().endswith("?")] or lines))
     if session.reply and session.status in ("awaiting-input", "done"):
         return one_line(session.reply)
-    return one_line(session.doing or (session.command if session.harness == "custom" else session.harness))
+    # tmux takes a program's question about kitty graphics for a title.
+    doing = "" if re.match(r"G[a-z]=\w+,", session.doing) else session.doing
+    return one_line(doing or (session.command if session.harness == "custom" else session.harness))
 
 
 def short_path(path: str) -> str:

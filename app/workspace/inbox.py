@@ -168,15 +168,18 @@ class Inbox(View):
     async def do_reply(self) -> None:
         from agentfactory.app.workspace.prompt import PromptBox
 
-        need = self._waiting()
+        # The box opens whatever has changed, or the words that follow would act as keys.
+        if not (need := self.queue.current):
+            return
         session = need.session
+        shown = None if need.outcome else session.question
 
         def reply(text: str) -> None:
-            delivery = replying.reply(self.app.engine, reference(session), text, shown=session.question)
+            delivery = replying.reply(self.app.engine, reference(session), text, shown=shown)
             self._settle(need, text, self.app.actions.deliver(session, text, delivery))
 
         box = PromptBox([session], await self.app.memory.history("prompt"), reply)
-        if session.question and session.question.options:
+        if shown and shown.options:
             box.heading = f"Turn this down, and tell {one_line(session.address)} what to do"
         await self.app.push_screen(box)
 
