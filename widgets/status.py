@@ -47,7 +47,9 @@ def gist(session: Session) -> str:
         # A dialog ends with its particulars, or with a stock question that follows them.
         lines = [line for line in session.question.text.splitlines() if line.strip()]
         commands = [line for line in lines if line.lstrip().startswith("$ ")]
-        return one_line(" ".join(commands or [line for line in lines if not line.rstrip().endswith("?")] or lines))
+        return one_line(
+            " ".join(commands or [line for line in lines if not line.rstrip().endswith("?")] or lines)
+        )
     if session.reply and session.status in ("awaiting-input", "done"):
         return one_line(session.reply)
     # tmux takes a program's question about kitty graphics for a title.

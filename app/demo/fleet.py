@@ -11,7 +11,7 @@ from typing import Any
 
 from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.app.demo.scenes import FILES, SCENES, Edit, Scene
-from agentfactory.core.config.settings import Settings, load_settings
+from agentfactory.core.config.settings import Notify, Settings, load_settings
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine, gather
 from agentfactory.core.ops import definitions, opening, projects
@@ -85,6 +85,7 @@ async def demo_fleet() -> AsyncIterator[Engine]:
         tmux=usual.tmux,
         keys=usual.keys,
         theme=usual.theme,
+        notify=Notify(bell=usual.notify.bell, desktop=usual.notify.desktop),
         harnesses={NAME: demo_harness(folder)},
     )
     engine = Engine(settings)

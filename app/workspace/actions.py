@@ -4,14 +4,16 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from agentfactory.app.workspace.popups import Ask, Confirm
+from agentfactory.app.workspace.view import View
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.engine import gather
-from agentfactory.core.model import Session
+from agentfactory.core.model import LOCAL, Session
 from agentfactory.core.ops import (
     attaching,
     ending,
     forgetting,
     keys,
+    listing,
     names,
     panes_terminal,
     restoring,
@@ -45,10 +47,11 @@ class Actions:
         self.engine = app.engine
         self.drafts: dict[str, str] = {}  # prompts that were begun and not sent
 
-    def obstacle(self, action: str, sessions: list[Session]) -> str:
+    def obstacle(self, action: str, view: View) -> str:
         """Why the action cannot be taken, or ""."""
         if action not in _FOR_LIVE | _FOR_FINISHED | _FOR_ANY:
             return ""
+        sessions = [view.subject] if view.subject and action in ("type", "attach") else view.subjects
         if not sessions:
             return f"No session is selected; {self.app.keymap.first('open')} opens one."
         if action in _FOR_LIVE and not any(each.live for each in sessions):
@@ -157,27 +160,35 @@ class Actions:
             raise AfError(problem)
         return session
 
+    def _hand_over(self, session: Session, work: Callable[[], Awaitable[object]]) -> None:
+        async def when_connected() -> None:
+            await self.engine.site(
+                session.host
+            ).host.connect()  # it may have a question, which needs the screen
+            self.app.hand_over(work)
+
+        if session.host == LOCAL:
+            self.app.hand_over(work)
+        else:
+            self.app.spawn(when_connected(), only="connecting")
+
     def do_attach(self) -> None:
         session = self._reachable()
-        self.app.fleet.agent(session).require_live()
 
         async def attach() -> None:
-            if (
-                code := await attaching.attach(self.engine, reference(session))
-            ) and self.app.fleet.sessions.get(session.id, session).live:
+            code = await attaching.attach(self.engine, reference(session))
+            if code and (await listing.session(self.engine, reference(session))).live:
                 raise AfError(f"tmux left {session.name} with exit code {code}; see af doctor")
 
-        self.app.hand_over(attach)
+        self._hand_over(session, attach)
 
     def do_shell(self) -> None:
-        agent = self.app.fleet.agent(self._reachable())
-        self.app.hand_over(lambda: panes_terminal.shell(agent))
+        session = self._reachable()
+        self._hand_over(session, lambda: panes_terminal.shell(self.app.fleet.agent(session)))
 
     def do_type(self) -> None:
         session = self._reachable()
         self.app.fleet.agent(session).require_live()
-        for pane in self.app.view.panes():
-            pane.scroll_back(-pane.back)
         self.app.typist.start(session)
 
     def do_stop_typing(self) -> None:

@@ -94,7 +94,10 @@ class Alerts:
                 app.say(one_line(gist(each), 100), "warning" if each.blocked else "information", heading)
         if loud and self._settings.bell:
             app.write("\a")
-        if self._settings.desktop and (loud or not app.app_focus):
+        if self._settings.desktop and app.away and loud:
+            with contextlib.suppress(OSError):
+                os.write(1, desktop_notification(title, body).encode())
+        elif self._settings.desktop and (loud or not app.app_focus):
             app.write(desktop_notification(title, body))
         app.spawn(gather(self._tell_others, news))
 

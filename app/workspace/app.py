@@ -24,22 +24,16 @@ from agentfactory.app.workspace.memory import Memory
 from agentfactory.app.workspace.popups import ask_for_host
 from agentfactory.app.workspace.recovery import Recovery
 from agentfactory.app.workspace.typist import Typist
-from agentfactory.app.workspace.view import Popup, View
+from agentfactory.app.workspace.view import Popup, View, describe
 from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.ops.panes_terminal import Stroke
 from agentfactory.core.store import errands
-from agentfactory.core.text import one_line
 from agentfactory.widgets.palette import PALETTES
 from agentfactory.widgets.pane import PaneView
 from agentfactory.widgets.selectable import Selectable
 
 _TICK = 4.0  # for ages and housekeeping; news comes at once
-
-
-def describe(raised: BaseException) -> str:
-    error = sole_error(raised)
-    return one_line(str(error) if isinstance(error, AfError) else f"unexpected {error!r}", 600)
 
 
 class Workspace(App[None], inherit_bindings=False):
@@ -226,8 +220,9 @@ class Workspace(App[None], inherit_bindings=False):
             self.screen.refresh()
             self.fleet_changed()
 
-        self.away = True
-        self.spawn(run())
+        if not self.away:
+            self.away = True
+            self.spawn(run())
 
     def leave(self) -> None:
         async def run() -> None:
@@ -239,7 +234,7 @@ class Workspace(App[None], inherit_bindings=False):
             self.call_later(run)
 
     def write(self, codes: str) -> None:
-        if self._driver and not self.away and not self._exit:
+        if self._driver:
             self._driver.write(codes)
 
     def on_pane_view_resized(self) -> None:

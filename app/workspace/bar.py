@@ -104,46 +104,50 @@ class CommandBar(Popup):
             return self.suggestions.complain(str(error))
         app.spawn(app.memory.remember("command", line))
         self.close()
-        await app.push_screen(result := Result(order))
-        return await result.begin()
+        return await app.push_screen(Result(order, ask=order.command.destructive))
 
 
 class Result(Reader):
     """Leaving it cancels the command. A result of one line is a toast instead."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order, *, ask: bool = False) -> None:
         super().__init__(f": {one_line(order.line)}")
         self.output = Output()
         self.state = "running"
-        self._order = order
+        self._order, self._ask = order, ask
         self._shown: tuple[object, ...] = ()
 
     @property
     def place(self) -> str:
         return self.state
 
-    async def begin(self) -> None:
+    def on_mount(self) -> None:
+        self.run_worker(self._confirm() if self._ask else self._run())
+
+    async def _confirm(self) -> None:
         app, order = self.app, self._order
-        if not order.command.destructive:
-            self.run_worker(self._run())
-            return
-        self.close()
-        targets = await commands.pin_targets(app.engine, order)
-        question = (
-            f"{order.command.name.capitalize()} {roll_call(targets)}?" if targets else f"Run {order.line}?"
-        )
-
-        async def confirmed() -> None:
-            await app.push_screen(result := Result(order))
-            result.run_worker(result._run())
-
-        await app.push_screen(Confirm(question, f"{order.command.summary}.", confirmed))
+        try:
+            targets = await commands.pin_targets(app.engine, order)
+        except AfError as error:
+            self.output.fail(error)
+            return self._finish()
+        name = order.command.name.capitalize()
+        question = f"{name} {roll_call(targets)}?" if targets else f"Run {order.line}?"
+        if self.is_active:
+            self.close()
+            app.push_screen(
+                Confirm(question, f"{order.command.summary}.", lambda: app.push_screen(Result(order)))
+            )
+        return None
 
     async def _run(self) -> None:
-        app, output = self.app, self.output
         progress = self.set_interval(0.25, self.draw)
-        await commands.run(app.engine, self._order, output, app.size.width - 4)
+        await commands.run(self.app.engine, self._order, self.output, self.app.size.width - 4)
         progress.stop()
+        self._finish()
+
+    def _finish(self) -> None:
+        app, output = self.app, self.output
         self.state = f"exit code {output.code}" if output.code else "result"
         text = output.text.strip()
         if self.is_active and not output.problems and not output.code and "\n" not in text and len(text) < 50:

@@ -9,6 +9,7 @@ import anyio
 
 from agentfactory.app.cli import completion, parser, table
 from agentfactory.app.cli.command import Call, Command
+from agentfactory.app.workspace.view import describe
 from agentfactory.core.errors import AfError, UsageError, sole_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
@@ -85,6 +86,10 @@ class Output:
         if len(self.data) > OUTPUT_LIMIT:
             raise AfError("stopped at 1 MB of output; run it in a shell for the rest")
 
+    def fail(self, error: BaseException) -> None:
+        self.problems.append(describe(error))
+        self.code = getattr(error, "exit_code", 1)
+
     @property
     def text(self) -> str:
         return self.data[:OUTPUT_LIMIT].decode(errors="replace")
@@ -99,9 +104,7 @@ async def run(engine: Engine, order: Order, output: Output, width: int) -> None:
         if limit.cancelled_caught:
             raise AfError(f"stopped after {TIME_LIMIT} s; run it in a shell to wait longer")
     except Exception as raised:
-        error = sole_error(raised)
-        output.problems.append(str(error) if isinstance(error, AfError) else f"unexpected {error!r}")
-        output.code = getattr(error, "exit_code", 1)
+        output.fail(sole_error(raised))
 
 
 def rank(typed: str, candidates: dict[str, str]) -> dict[str, str]:

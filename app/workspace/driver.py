@@ -66,10 +66,16 @@ class Driver(LinuxDriver):
         super().__init__(*args, **options)
         self._file = _Screen()  # type: ignore[assignment]
 
+    def write(self, data: str) -> None:
+        if self._writer_thread and self._writer_thread.is_alive():
+            super().write(data)
+
     def start_application_mode(self) -> None:
+        if self._key_thread and self._key_thread.is_alive():
+            self.suspend_application_mode()  # after SIGSTOP, which gave no warning; or two threads would read
         super().start_application_mode()  # type: ignore[no-untyped-call]
         # Plain keys stay plain, and both kitty's and xterm's protocols tell Shift+Enter from Enter.
-        self.write("\x1b[=1u" * (os.environ.get("TERM_PROGRAM") != "Apple_Terminal") + "\x1b[>4;2m\x1b[22;2t")
+        self.write("\x1b[=1u\x1b[>4;2m\x1b[22;2t")
 
     def stop_application_mode(self) -> None:
         self.write("\x1b[>4m\x1b[23;2t")

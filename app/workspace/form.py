@@ -1,10 +1,12 @@
 """The form for a new session."""
 
+import contextlib
+
+import anyio
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Input, Label
 
-from agentfactory.app.cli import completion
 from agentfactory.app.workspace import keys
 from agentfactory.app.workspace.commands import rank
 from agentfactory.app.workspace.picker import start
@@ -13,11 +15,12 @@ from agentfactory.app.workspace.view import Popup
 from agentfactory.core.errors import AfError
 from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.model import LOCAL, Definition
-from agentfactory.core.ops import definitions
+from agentfactory.core.ops import definitions, folders
 from agentfactory.core.ops.definitions import Options
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.suggestions import Suggestions
 
+_HOST_PATIENCE = 1.0
 _PLACEHOLDERS = {
     "agent": "a definition or an agent",
     "command": "what to run",
@@ -100,8 +103,9 @@ class OpenForm(Popup):
             return {
                 each.work_dir: each.name for each in self.app.fleet.sessions.values() if each.host == host
             }
-        if name == "folder" and host == LOCAL:
-            return await completion.candidates(engine, ["open", "-C"], typed)
+        if name == "folder":
+            with anyio.move_on_after(_HOST_PATIENCE), contextlib.suppress(AfError):
+                return dict.fromkeys(await folders.folders(engine, host, typed), "")
         return {}
 
     async def _suggest(self) -> None:

@@ -95,10 +95,13 @@ class Gauges:
         return [each for each in self.forwards if each.session == session.id]
 
     def notes(self, session: Session) -> list[Span]:
-        """Branch, lines changed, GPU memory and ports, for those that have any."""
+        """Lines changed, background work, GPU memory and ports, for those that have any."""
         tally, memory = self.tallies.get(session.id), self.gpu_memory(session)
         changed = (
             [(f" +{tally.added}", "green"), (f" -{tally.removed}", "red")] if tally and tally.files else []
         )
         ports = [(f" {each.address}", "blue") for each in self.ports(session)[:2]]
-        return [*changed, *[(f" GPU {memory}", "blue")] * bool(memory), *ports]
+        background = (
+            [(f" {session.metadata['background']}", "blue")] if "background" in session.metadata else []
+        )
+        return [*changed, *background, *[(f" GPU {memory}", "blue")] * bool(memory), *ports]

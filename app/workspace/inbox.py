@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Sequence
 
+from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
@@ -26,7 +27,7 @@ class Inbox(View):
 
     DEFAULT_CSS = "Inbox Menu { width: 26%; min-width: 27; max-width: 46; height: 1fr; }"
     SCOPES = (keys.INBOX, keys.MOVING, keys.SESSION, keys.ANYWHERE)
-    HINTS = "option approve deny dismiss reply skip snooze attach type back"
+    HINTS = "option approve deny dismiss reply skip snooze attach type detail back"
     TOASTS_ALERTS = False
 
     def __init__(self) -> None:
@@ -100,11 +101,14 @@ class Inbox(View):
             "option": bool(question and question.options),
             "approve": bool(question),
             "deny": bool(question),
-            "dismiss": not need.session.blocked or need.session.reason in ("error", "terminal", "limit"),
+            "detail": not self.has("dismiss"),
         }
         return wanted.get(action, True) and super().offers(action)
 
     def has(self, action: str) -> bool:
+        if action == "dismiss":  # what cannot be dismissed leaves the key to the details
+            need = self.queue.current
+            return bool(need and not need.outcome and not replace(need.session, seen=True).needs_user)
         return action not in ("remove", "resume") and super().has(action)
 
     def _waiting(self) -> Need:
@@ -161,8 +165,6 @@ class Inbox(View):
 
     def do_dismiss(self) -> None:
         need = self._waiting()
-        if not self.offers("dismiss"):
-            raise AfError(f"{need.session.name} cannot go on without an answer.")
         self._settle(need, "read", triage.mark_seen(self.app.engine, reference(need.session)))
 
     async def do_reply(self) -> None:

@@ -50,6 +50,9 @@ class Typist:
                 pass
 
     def send(self, stroke: Stroke) -> None:
+        for pane in self._app.view.panes():
+            if pane.back:
+                pane.scroll_back(-pane.back)
         # If the agent or its host has gone, keys are dropped: they must not turn into the workspace's own.
         with contextlib.suppress(anyio.BrokenResourceError):
             if self._strokes:

@@ -8,7 +8,9 @@ from textual.screen import Screen
 
 from agentfactory.app.workspace.keys import SCOPES as ALL_SCOPES
 from agentfactory.app.workspace.keys import Scope
+from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.model import Session
+from agentfactory.core.text import one_line
 from agentfactory.widgets.bars import Hint, KeyBar, TopBar
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.pane import PaneView
@@ -17,6 +19,11 @@ if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace
 
 _LABELS = {key.action: key.label for scope in ALL_SCOPES for key in scope.keys}
+
+
+def describe(raised: BaseException) -> str:
+    error = sole_error(raised)
+    return one_line(str(error) if isinstance(error, AfError) else f"unexpected {error!r}", 600)
 
 
 class View(Screen[None], inherit_bindings=False):
@@ -81,7 +88,7 @@ class View(Screen[None], inherit_bindings=False):
         return self._handler(action) is not None
 
     def offers(self, action: str) -> bool:
-        return self.has(action) and not self.app.actions.obstacle(action, self.subjects)
+        return self.has(action) and not self.app.actions.obstacle(action, self)
 
     async def press(self, key: str) -> bool:
         self.key = key
@@ -91,7 +98,7 @@ class View(Screen[None], inherit_bindings=False):
 
     async def perform(self, action: str) -> None:
         with self.app.reporting():
-            if obstacle := self.app.actions.obstacle(action, self.subjects):
+            if obstacle := self.app.actions.obstacle(action, self):
                 self.app.say(obstacle)
             elif (handler := self._handler(action)) and inspect.isawaitable(result := handler()):
                 await result

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from agentfactory.app.demo.harness import HARNESS
-from agentfactory.core.ops import listing
+from agentfactory.core.ops import folders, listing
 from tests.support.remote import Remote
 from tests.support.rig import until
 from tests.support.sandbox import eventually
@@ -175,3 +175,11 @@ async def test_a_new_host_asks_about_its_key(sandbox):
         terminal.shows("? custom")
         terminal.shows("last seen screen")
         remote.close = lambda: None
+
+
+async def test_folders_complete_on_the_host(rig):
+    for name in ("it's here", "item", ".hidden"):
+        (rig.home / "src" / name).mkdir(parents=True)
+    (rig.home / "src/it.txt").touch()
+    assert set(await folders.folders(rig.engine, rig.host, "~/src/it")) == {"~/src/it's here/", "~/src/item/"}
+    assert await folders.folders(rig.engine, rig.host, "/no such/*") == []

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.rig import until
 from tests.support.sandbox import TMUX, eventually, is_running
-from tests.workspace.person import RECORDER, has_size, hides, launch, selected, send_bytes, size_of
+from tests.workspace.person import RECORDER, has_size, hides, launch, selected, send_bytes, size_of, tap
 
 pytestmark = pytest.mark.anyio
 SHIFT_ENTER = b"\x1b[13;2u"
@@ -165,7 +165,25 @@ async def test_suspending_stalls_no_agent(here):
     hides(terminal, "? help")
 
 
-@pytest.mark.parametrize("ending", ["SIGTERM", "hang-up"])
+async def test_being_stopped_without_warning_loses_no_key(here):
+    _, path = await recorder(here)
+    terminal = launch(here.sandbox, command="sh -c 'echo $$ >pid; exec af'; stty -a", ready="listening")
+    written, pid = tap(terminal), int((here.work / "pid").read_text())
+    os.kill(pid, signal.SIGSTOP)
+    os.kill(pid, signal.SIGCONT)
+    eventually(lambda: b"\x1b[>4;2m" in written.read_bytes())
+    terminal.press("a")
+    terminal.shows("detaches")
+    for key in "0123456789":
+        terminal.press(key)
+    await receives(path, b"0123456789")
+    terminal.press("C-b", "d")
+    terminal.shows("? help")
+    terminal.press("q")
+    assert " icanon" in terminal.shows("icanon")
+
+
+@pytest.mark.parametrize("ending", ["SIGTERM", "hang-up", "hang-up while attached"])
 async def test_the_demo_leaves_nothing_behind(sandbox, ending):
     temporary = sandbox.root / "tmp"
     temporary.mkdir()
@@ -178,6 +196,9 @@ async def test_the_demo_leaves_nothing_behind(sandbox, ending):
         terminal.shows("[ended 0]")
         assert terminal.tmux("display", "-p", "#{alternate_on} #{mouse_any_flag} #{cursor_flag}") == "0 0 1\n"
     else:
+        if "attached" in ending:
+            terminal.press("a")
+            terminal.shows("detaches")
         terminal.tmux("kill-server")
     eventually(lambda: not is_running(pid))
     eventually(lambda: not list(temporary.iterdir()) and not list(sandbox.root.glob("tmux-*/af-demo-*")))
