@@ -61,7 +61,7 @@ class Detect(Struct, kw_only=True):
     ignore: list[Regex] = []  # erased from the capture, colour codes and all, before any rule is tried
     rules: list[Rule] = []  # the first that matches wins
     awaiting_input: list[Regex] = []
-    working: list[Regex] = []  # vetoes `awaiting_input`
+    working: list[Regex] = []  # vetoes `awaiting_input` and every `quiet` rule
     draft: Pattern | None = None  # unsent text in the composer; dim text is a placeholder and never counts
     background: Pattern | None = None  # the first `match` describes work that outlives the turn
     # Its group is when a usage limit ends.

@@ -15,11 +15,12 @@ from agentfactory.core.status.state import State
 from agentfactory.core.status.styles import last_lines
 
 _NAMED = (
-    r"Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|IC|DC|Insert|Delete"
+    r"Enter|KPEnter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|IC|DC|Insert|Delete"
     r"|[NP]Page|PageUp|PageDown|PgUp|PgDn|F[1-9]|F1[0-2]"
 )
 _REACTION = 2.0
-_SHIFT_ENTER = "-H 1b 5b 31 33 3b 32 75"  # tmux would send a plain Enter
+# For these, tmux would send a plain Enter.
+_SEQUENCES = {"s-enter": b"\x1b[13;2u", "m-kpenter": b"\x1b[57414;3u"}
 
 
 def is_key_name(word: str) -> bool:
@@ -27,13 +28,16 @@ def is_key_name(word: str) -> bool:
     return bool(re.fullmatch(rf"(?i)(?:[CMS]-)*(?:{_NAMED})|(?:[CMS]-|\^)+[!-~]", word))
 
 
-def _arguments(key: str) -> str:
+def key_arguments(key: str) -> str:
+    """What `send-keys` takes for a key."""
     if not is_key_name(key) and not (len(key) == 1 and key.isprintable()):
         raise UsageError(
             f"{key!r} is not a key; use tmux's names, like Enter, C-c or Down, or af send for text"
         )
+    if sequence := _SEQUENCES.get(key.lower()):
+        return f"-H {sequence.hex(' ')}"
     # tmux takes an argument's final `;` for the end of the command.
-    return _SHIFT_ENTER if key.lower() == "s-enter" else "-- " + shlex.quote(re.sub(r";$", r"\\;", key))
+    return "-- " + shlex.quote(re.sub(r";$", r"\\;", key))
 
 
 async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0) -> bool:
@@ -41,7 +45,7 @@ async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0) -> boo
     and nobody has typed since. False if nothing was pressed."""
     seen = agent.pane.screen if agent.pane else None
     # The pause keeps Escape and the next key from reading as one Alt key.
-    presses = " && sleep 0.06 &&\n".join(f'tmx send-keys -t "$target" {_arguments(key)}' for key in keys)
+    presses = " && sleep 0.06 &&\n".join(f'tmx send-keys -t "$target" {key_arguments(key)}' for key in keys)
     agent.require_live()
     reply = await agent.run(
         f"press() {{ {presses or ':'}; }}\n{source('ticket')}{source('keys')}",

@@ -10,6 +10,7 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.harness.schema import Delivery, Harness
+from agentfactory.core.ops.keys import key_arguments, press
 from agentfactory.core.scripts import source, write
 from agentfactory.core.status.events import HOOK
 from agentfactory.core.status.screen import read_screen
@@ -17,8 +18,10 @@ from agentfactory.core.text import inert, one_line
 
 MAX_PROMPT = 4 << 20
 _CONFIRM_TIMEOUT = 15.0
-_REACTION = 2.0  # how long an agent may take to show what the last send did
-_REDRAW = 1.0  # how long its composer may be missing between two screens
+_REACTION = 2.0  # how long an agent may take to begin the turn of the last send
+_REDRAW = 4.0  # how long its screen may be out of date, or between two views
+_LEFT_BEHIND = 1.0  # how long text stays in the composer of a resting agent before its key counts as ignored
+_COMPOSER_LINES = 6
 _MOST_PIECES = 5000
 
 
@@ -81,7 +84,8 @@ def _is_unsettled(agent: Agent, obstacle: str, waited: float) -> bool:
     if known and state.verdict.status == "starting":
         return True
     taking = known and state.unanswered and state.verdict.status != "working"
-    if (taking or state.sight.draft) and time.time() - state.sent_at < _REACTION:
+    since_send = time.time() - state.sent_at
+    if (taking and since_send < _REACTION) or (state.sight.draft and since_send < _REDRAW):
         return True
     # The screen may know of an interrupt before the status does.
     return (state.sight.covered or (state.in_turn and state.sight.certain)) and waited < _REDRAW
@@ -99,19 +103,25 @@ async def _await_free(agent: Agent, text: str) -> None:
         raise NotFreeError(obstacle)
 
 
-async def _await_submission(agent: Agent, submits: int, was_drafted: bool) -> None:
-    deadline = time.monotonic() + _CONFIRM_TIMEOUT
+async def _await_submission(agent: Agent, submits: int, was_drafted: bool, queue_key: bool) -> None:
+    deadline, busy_at = time.monotonic() + _CONFIRM_TIMEOUT, time.monotonic()
     await agent.look(fresh=True)
     while agent.state.submits <= submits and not (was_drafted and not agent.state.sight.draft):
+        state, name = agent.state, agent.record.name
         if not agent.record.live:
-            if agent.state.exit_code == 0:
+            if state.exit_code == 0:
                 return  # the text was a command to quit
-            raise AfError(f"{agent.record.name} ended before it confirmed the text; see af logs {agent.id}")
+            raise AfError(f"{name} ended before it confirmed the text; see af logs {agent.id}")
         if time.monotonic() > deadline:
             raise AfError(
-                f"{agent.record.name} was given the text and Enter, but has not confirmed it;"
+                f"{name} was given the text and Enter, but has not confirmed it;"
                 f" check with af peek {agent.id} before sending it again"
             )
+        if state.in_turn or not state.sight.draft:
+            busy_at = time.monotonic()
+        elif queue_key and time.monotonic() - busy_at > _LEFT_BEHIND:
+            # The turn ended just before the key that queues, which then did nothing.
+            queue_key = not await press(agent, ["Enter"], unchanged=_COMPOSER_LINES)
         await agent.look(wait=0.25)
 
 
@@ -148,10 +158,11 @@ async def deliver(
             longest_line=max(map(len, pasted.encode().split(b"\n"))),
             mode="draft" if not enter else "queue" if busy else "submit",
             preview=one_line(text, 120),
-            submit_key=delivery.busy_key if busy else "Enter",
+            submit_key=key_arguments(delivery.busy_key if busy else "Enter"),
             delay=float(engine.settings.send_delay if delay is None else delay),
             gap=delivery.gap or 0,
             echo_polls=150 if harness.has_ready_rule else 15,
+            settle_polls=(15 if harness.has_ready_rule else 1) + len(pieces) + len(pasted) // 2000,
             guard="" if force else delivery.guard,
             blocking_hooks="" if force else _blocking_hooks(harness),
             events_offset=state.events_offset,
@@ -182,7 +193,7 @@ async def deliver(
     confirmable = any(rule.means == "submitted" for rule in harness.events) or was_drafted
     confirmed = confirm and enter and bool(text) and confirmable and state.sight.question is None
     if confirmed:
-        await _await_submission(agent, state.submits, was_drafted)
+        await _await_submission(agent, state.submits, was_drafted, busy and delivery.busy_key != "Enter")
     return Receipt(agent.id, name, len(text.encode()), confirmed, busy and enter)
 
 

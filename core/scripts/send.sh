@@ -1,6 +1,6 @@
 # Pastes a text and submits it. Comes after ticket.sh.
 # Given: pieces longest_line mode preview submit_key delay gap echo_polls guard guard_lines blocking_hooks
-# events_offset tag, and the function write_pieces.
+# settle_polls events_offset tag, and the function write_pieces.
 dialog_is_up() {
     [ -n "$guard" ] && screen | tail -n "$guard_lines" | grep -Eq -e "$guard" && return
     # A hook can announce a dialog before it is drawn.
@@ -28,7 +28,7 @@ case $(stty -a <"$(tmx display -p -t "$target" '#{pane_tty}')") in
     # The terminal driver would cut a longer line short.
     if [ -d /proc/self ]; then limit=4095; else limit=1023; fi
     [ "$longest_line" -le $limit ] || reply too-long $limit
-    gap=0 echo_polls=0
+    gap=0 echo_polls=0 settle_polls=1
     ;;
 esac
 
@@ -60,7 +60,7 @@ done
 size=$(wc -c <"$log")
 sleep "$delay"
 polls=0
-while [ $polls -lt $((echo_polls / 10 + pieces)) ] && now=$(wc -c <"$log") && [ "$now" != "$size" ]; do
+while [ $polls -lt "$settle_polls" ] && now=$(wc -c <"$log") && [ "$now" != "$size" ]; do
     polls=$((polls + 1)) size=$now
     sleep 0.03
 done

@@ -64,7 +64,9 @@ class _Fold:
             if mark.kind == "output":
                 self.real_output(at)
             elif mark.kind == "title":
-                self.report(interpret(self.harness, "title", mark.text), at)
+                said = interpret(self.harness, "title", mark.text)
+                # A title can end a turn, but it is set too early to prove that a new agent is ready.
+                self.report(said if state.phase or (said and said.means != "ready") else None, at)
             elif mark.kind == "report":
                 self.report(interpret_osc(mark.text), at)
             elif self.settings.signals.enabled and not self.harness.reports_turns and not state.resizes:

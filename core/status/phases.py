@@ -11,7 +11,7 @@ from agentfactory.core.text import one_line
 
 REPLY_PREVIEW = 4000
 QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn
-_STEADY = 0.25  # how long the screen must disagree with the last report
+STEADY = 0.25  # how long the screen may disagree with the last report
 _AFTERGLOW = 1.0  # how long work may show on the screen after a turn's end
 _LONGEST_STALL = 5.0  # after this, a screen that has not been drawn again is believed
 
@@ -63,8 +63,8 @@ def report(state: State, said: Report, at: float) -> None:
 
 def deadlines(state: State, phase: Phase) -> tuple[float, float]:
     """When the screen may overrule the phase: if it has been drawn since, and if not."""
-    lag = _STEADY if phase.in_turn or phase.means == "note" else _AFTERGLOW
-    return max(state.sight_at + _STEADY, phase.at + lag), phase.at + _LONGEST_STALL
+    lag = STEADY if phase.in_turn or phase.means == "note" else _AFTERGLOW
+    return max(state.sight_at + STEADY, phase.at + lag), phase.at + _LONGEST_STALL
 
 
 def _has_started(state: State, warmup: float, now: float) -> bool:
@@ -76,13 +76,19 @@ def _has_started(state: State, warmup: float, now: float) -> bool:
 
 
 def follow_screen(state: State, warmup: float, now: float) -> None:
-    state.was_ready = state.was_ready or _has_started(state, warmup, now)
+    # An agent may start afresh after either dialog.
+    restarts = state.phase is None and state.sight.state in ("trust", "login")
+    state.was_ready = (state.was_ready and not restarts) or _has_started(state, warmup, now)
     phase, sight = state.phase, state.sight
     source, working = f"screen rule {sight.rule}", sight.state == "working"
     if working and state.was_ready and not (state.heard or (phase and phase.in_turn)):
         _begin(state)
         state.phase = Phase("working", source, state.sight_at, by_screen=True)
-    if phase is None or phase is not state.phase or phase.means == "ready" or sight.question:
+    if phase is None or phase is not state.phase or phase.means == "ready":
+        return
+    if sight.question:
+        if phase.blocked and sight.state in ("permission", "question"):
+            state.phase = Phase(sight.state, phase.source, phase.at)
         return
     if_drawn, regardless = deadlines(state, phase)
     if now < (if_drawn if state.drawn_at > phase.at else regardless):
@@ -90,6 +96,8 @@ def follow_screen(state: State, warmup: float, now: float) -> None:
     at = max(state.sight_at, phase.at)
     if working and (phase.blocked or not phase.in_turn):
         state.phase = Phase("working", source, at, by_screen=not phase.in_turn)
+    elif phase.means == "ended" and sight.state in ("error", "limit"):
+        state.phase = Phase(sight.state, source, phase.at)
     elif phase.in_turn and not working and (sight.certain or (phase.by_screen and not sight.covered)):
         source = source if sight.state else "the screen stopped showing work"
         if sight.state in ("interrupted", "error", "limit"):

@@ -64,18 +64,16 @@ class _Screen:
         return text if found and not any(re.search(regex, text, re.M) for regex in pattern.unless) else None
 
 
-def _rules(detect: Detect) -> list[Rule]:
-    return detect.rules + [
-        Rule(
-            name="awaiting_input",
-            state="prompt",
-            match=[regex],
-            unless=detect.working,
-            lines=_SIMPLE_RULE_LINES,
-            quiet=True,
-        )
+def _rules(detect: Detect, screen: _Screen) -> list[Rule]:
+    """The `awaiting_input` regexes come after the rules, but ahead of a last one that only says `ready`."""
+    simple = [
+        Rule(name="awaiting_input", state="prompt", match=[regex], lines=_SIMPLE_RULE_LINES, quiet=True)
         for regex in detect.awaiting_input
     ]
+    place = len(detect.rules) - (bool(detect.rules) and detect.rules[-1].state == "ready")
+    vetoed = any(screen.find(Pattern(match=[regex], lines=_SIMPLE_RULE_LINES)) for regex in detect.working)
+    rules = [*detect.rules[:place], *simple, *detect.rules[place:]]
+    return [rule for rule in rules if not (vetoed and rule.quiet)]
 
 
 def _asked(sight: Sight, rule: Rule, text: str, capture: str) -> Sight:
@@ -118,7 +116,7 @@ def read_screen(detect: Detect, screen: str, title: str = "") -> Sight:
     screen = _erased(detect, screen)
     whole = _Screen(detect, screen, title)
     sight = Sight(covered=bool(detect.composer) and "dialog" in whole.regions)
-    for rule in _rules(detect):
+    for rule in _rules(detect, whole):
         if (text := whole.find(rule)) is not None:
             sight = replace(
                 sight, rule=rule.name, state=rule.state, needs_quiet=rule.quiet, certain=rule.certain

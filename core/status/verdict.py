@@ -12,13 +12,13 @@
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model import Reason
-from agentfactory.core.status.phases import QUEUE_LAG, deadlines
+from agentfactory.core.status.phases import QUEUE_LAG, STEADY, deadlines
 from agentfactory.core.status.screen import Sight
 from agentfactory.core.status.state import Phase, State, Verdict
 
 QUIET = 1.0  # a pause in output after which `quiet` rules count
 STARTUP_LIMIT = 30.0  # after this, a ready rule that never matched is no longer waited for
-_STARTUP_POLL = 0.5
+_STARTUP_POLL = 0.25
 
 REASONS: dict[str, Reason] = {
     "permission": "permission",
@@ -40,7 +40,7 @@ def _sight(state: State, settings: Settings, now: float) -> Sight:
     return state.sight if settings.detect and (paused or not state.sight.needs_quiet) else Sight()
 
 
-def _reported(phase: Phase, sight: Sight) -> Verdict | None:
+def _reported(phase: Phase, sight: Sight, now: float) -> Verdict | None:
     seen_as = f"screen rule {sight.rule}"
     if phase.means == "ready":
         return None
@@ -48,7 +48,8 @@ def _reported(phase: Phase, sight: Sight) -> Verdict | None:
         return Verdict("working", None, "a queued prompt is next", phase.at)
     if phase.in_turn and sight.state == "working":
         return Verdict("working", None, seen_as if phase.blocked else phase.source, phase.at)
-    if phase.in_turn and not phase.blocked:
+    # The dialog is about to be drawn, and it tells what kind it is.
+    if phase.in_turn and (not phase.blocked or (now - phase.at < STEADY and sight.covered)):
         return Verdict("working", None, phase.source, phase.at)
     if not phase.in_turn and sight.state in ("limit", "error") and phase.means != "limit":
         return Verdict("awaiting-input", REASONS[sight.state], seen_as, phase.at)
@@ -68,7 +69,7 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
     if sight.question and sight.state:
         since = state.phase.at if state.phase and state.phase.blocked else state.last_output
         return Verdict("awaiting-input", REASONS[sight.state], seen_as, since)
-    if state.phase and (reported := _reported(state.phase, sight)):
+    if state.phase and (reported := _reported(state.phase, sight, now)):
         return reported
     if sight.state in REASONS:
         return Verdict("awaiting-input", REASONS[sight.state], seen_as, state.last_output)
@@ -103,5 +104,6 @@ def next_change(state: State, settings: Settings, now: float) -> float:
     if state.verdict.status == "starting":
         moments.append(now + _STARTUP_POLL)
     if state.phase:
+        moments += [state.phase.at + STEADY]
         moments += [max(state.phase.at, state.sent_at) + QUEUE_LAG, *deadlines(state, state.phase)]
     return min((moment - now for moment in moments if moment > now), default=float("inf"))

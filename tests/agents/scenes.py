@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
 import anyio
@@ -14,6 +14,8 @@ from agentfactory.core.text import inert
 from tests.agents.prompts import varied
 from tests.agents.witness import WORKING, Witness
 from tests.support.rig import until
+
+_RACES = 20
 
 
 class Cues(NamedTuple):
@@ -150,10 +152,10 @@ class Stage:
 
     async def queueing(self):
         await self.witness.expect(WORKING, await self.ask("SLOW 4 again"))
-        await sending.send(self.engine, self.id, "SAY Second\\nin line")
+        await sending.send(self.engine, self.id, "SAY Second\nin a\nqueue of\nfour lines")
         await waiting.wait(self.engine, self.id, timeout=60)
         returned = time.time()
-        await self.witness.expect("turn-ended", asked := await until(lambda: self._asked_at("SAY Second")))
+        await self.witness.expect("turn-ended", asked := await until(lambda: self._asked_at("queue of\nfour lines")))
         assert returned > asked, "wait returned before the queued prompt's turn"
         assert asked - self._asked_at("SLOW 4 again") > 3.9, "the running turn was cut short"
         self.rows["a prompt queued behind a turn"] = "yes"
@@ -161,6 +163,36 @@ class Stage:
     def _asked_at(self, prompt):
         entries = map(json.loads, self.lab.model_log.read_text().split("\n")[:-1])
         return next((e["t"] for e in entries if e.get("tools") and prompt in e["prompt"]), None)
+
+    async def races(self):
+        """Sends at a range of moments around the one when a dialog opens."""
+        if not self.cues.permission:
+            return
+        for step in range(_RACES):
+            await self.ask(f"LATE 0.6 touch raced{step}")
+            await anyio.sleep(0.6 * step / _RACES)
+            with suppress(AfError):
+                await sending.send(self.engine, self.id, "SAY Meanwhile")
+            await self._come_to_rest()
+        approved = len(list(self.lab.work.glob("raced*")))
+        self.rows["dialogs approved by a send that raced them"] = f"{approved} of {_RACES}"
+        await until(lambda: self.witness.said[-1].state == "turn-ended")
+        self.witness.skip()
+        assert not approved, "a send approved a dialog"
+
+    async def _come_to_rest(self):
+        for _ in range(30):
+            await anyio.sleep(1)
+            session = await listing.session(self.engine, self.id)
+            if session.question:
+                await triage.answer(self.engine, self.id, "no")
+            elif session.status == WORKING:
+                continue
+            elif self.engine.local.records[self.id].state.sight.draft:
+                await keys.key(self.engine, self.id, "C-c")
+            else:
+                return
+        raise AssertionError("it never came to rest")
 
     async def draft(self):
         self.lab.tmux("send-keys", "-t", f"=af-{self.id}:", "-l", "abc")

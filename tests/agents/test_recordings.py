@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.ops.explaining import explain_screen
 from agentfactory.core.status.events import interpret
 from agentfactory.core.status.screen import read_screen
@@ -53,6 +54,21 @@ def test_a_dialog_quoted_in_a_reply_is_no_dialog(harness, name):
     screen, title = recording(harness, "done-1")
     found = explain_screen(CATALOG.get(harness), f"{quoted}\n{screen}", title)
     assert (found.status, found.question) == ("idle", None)
+
+
+def test_the_general_rules_raise_no_false_alarm_and_know_most_dialogs():
+    general = CATALOG.get("custom")
+    found = {each for each in recordings() if explain_screen(general, *recording(*each)).question}
+    dialogs = {each for each in recordings() if each[1].startswith(ASKING)}
+    assert found <= dialogs
+    assert {each for each in dialogs if each[1].startswith("permission") and "200x50" not in each[1]} <= found
+
+
+def test_a_users_own_regexes_count_under_a_built_in():
+    screen, title = recording("claude-code", "done-text-question-1")
+    for detect, status in ({}, "awaiting-input"), ({"working": ["Cogitated"]}, "idle"):
+        catalog = Catalog({"claude-code": {"detect": {"awaiting_input": ["do you prefer"], **detect}}})
+        assert explain_screen(catalog.get("claude-code"), screen, title).status == status
 
 
 @pytest.mark.parametrize(
