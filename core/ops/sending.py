@@ -85,7 +85,9 @@ def _is_unsettled(agent: Agent, obstacle: str, waited: float) -> bool:
         return True
     taking = known and state.unanswered and state.verdict.status != "working"
     since_send = time.time() - state.sent_at
-    if (taking and since_send < _REACTION) or (state.sight.draft and since_send < _REDRAW):
+    if (taking and since_send < _REACTION) or (
+        state.sight.draft and not state.own_draft and since_send < _REDRAW
+    ):
         return True
     # The screen may know of an interrupt before the status does.
     return (state.sight.covered or (state.in_turn and state.sight.certain)) and waited < _REDRAW

@@ -42,7 +42,14 @@ async def _examine(lab, harness, prompts):
         stage = Stage(lab, engine, listener, harness)
         async with stage.session(lab.work):
             states = [stage.ready, stage.streaming, stage.silence, stage.long_tool, stage.refusal]
-            states += [stage.interrupts, stage.api_error, stage.queueing, stage.races, stage.draft, stage.question]
+            states += [
+                stage.interrupts,
+                stage.api_error,
+                stage.queueing,
+                stage.races,
+                stage.draft,
+                stage.question,
+            ]
             await _play(stage, [*states, partial(stage.prompts, prompts), stage.quitting, stage.resuming])
         if stage.cues.trust:
             untrusted = lab.root / "untrusted"

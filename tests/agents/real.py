@@ -21,7 +21,8 @@ from pathlib import Path
 
 from tests.support.sandbox import Sandbox
 
-PREFIX = Path(os.environ.get("AF_AGENTS") or Path(__file__).parents[2] / ".agents").resolve()
+_REPOSITORY = Path(__file__).parents[2]
+PREFIX = Path(os.environ.get("AF_AGENTS") or _REPOSITORY / ".agents").resolve()
 PACKAGES = {
     "claude-code": ("@anthropic-ai/claude-code", "2.1.358"),
     "codex": ("@openai/codex", "0.177.4"),
@@ -64,14 +65,8 @@ class Lab(Sandbox):
         self.model_log = self.root / "model.jsonl"
         self.model_log.touch()
         self._model = subprocess.Popen(
-            [
-                sys.executable,
-                Path(__file__).with_name("mock_model.py"),
-                "--port",
-                "0",
-                "--log",
-                self.model_log,
-            ],
+            [sys.executable, "-m", "tests.agents.mock_model", "--port", "0", "--log", self.model_log],
+            cwd=_REPOSITORY,
             stdout=subprocess.PIPE,
             text=True,
         )

@@ -155,7 +155,9 @@ class Stage:
         await sending.send(self.engine, self.id, "SAY Second\nin a\nqueue of\nfour lines")
         await waiting.wait(self.engine, self.id, timeout=60)
         returned = time.time()
-        await self.witness.expect("turn-ended", asked := await until(lambda: self._asked_at("queue of\nfour lines")))
+        await self.witness.expect(
+            "turn-ended", asked := await until(lambda: self._asked_at("queue of\nfour lines"))
+        )
         assert returned > asked, "wait returned before the queued prompt's turn"
         assert asked - self._asked_at("SLOW 4 again") > 3.9, "the running turn was cut short"
         self.rows["a prompt queued behind a turn"] = "yes"

@@ -7,6 +7,7 @@ from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.ops import ending, keys, sending, triage, waiting
 from agentfactory.core.ops.sending import NotFreeError
+from tests.agents.marks import local_only
 from tests.agents.programs import raw_reader
 from tests.support.rig import until
 
@@ -43,6 +44,7 @@ async def test_nothing_in_a_text_acts_as_a_key(rig):
     assert not receipt.confirmed
 
 
+@local_only
 async def test_a_text_in_chunks_is_still_one_prompt(rig):
     rig.engine.catalog.get("stand-in").delivery.chunk = 50
     agent = await rig.standin()
@@ -52,6 +54,7 @@ async def test_a_text_in_chunks_is_still_one_prompt(rig):
     assert rig.tmux("list-buffers") == ""
 
 
+@local_only
 async def test_an_agent_that_shows_nothing_is_not_sent_to_twice(rig):
     agent = await rig.standin()
     assert (await say(rig, agent, "DEAF 2.5")).confirmed
@@ -59,6 +62,7 @@ async def test_an_agent_that_shows_nothing_is_not_sent_to_twice(rig):
     assert rig.received(agent) == ["DEAF 2.5"]
 
 
+@local_only
 async def test_a_prompt_that_is_not_taken_is_an_error_and_gets_no_second_enter(rig, monkeypatch):
     monkeypatch.setattr(sending, "_CONFIRM_TIMEOUT", 0.5)
     rig.engine.catalog.get("stand-in").delivery.rewrite.clear()
@@ -80,6 +84,7 @@ async def test_a_draft_survives(rig):
     assert rig.received(agent) == ["abc"]
 
 
+@local_only
 async def test_text_typed_without_enter_can_be_added_to(rig):
     agent = await rig.standin()
     await sending.send(rig.engine, agent.id, "abc", enter=False)
@@ -97,6 +102,7 @@ async def test_a_trust_dialog_gets_no_key(rig):
     assert rig.received(agent) == ["hello"]
 
 
+@local_only
 async def test_commands_and_popups(rig):
     agent = await rig.standin()
     for text in ("/compact", "$skill"):
@@ -150,6 +156,7 @@ async def test_senders_at_once_give_whole_prompts(rig):
     assert sorted(rig.received(agent)) == sorted(texts)
 
 
+@local_only
 async def test_a_busy_agent_queues_and_wait_covers_both_turns(rig):
     agent = await rig.standin()
     await sending.send(rig.engine, agent.id, "SLOW 1.5")

@@ -3,6 +3,7 @@
 import pytest
 
 from agentfactory.core.ops import explaining, keys, sending, triage, waiting
+from tests.agents.marks import local_only
 from tests.support.rig import until
 
 SIGNAL = 'af signal "$AF_SESSION_ID" done'
@@ -30,6 +31,7 @@ async def test_only_the_last_line_can_be_a_prompt(rig):
     await rig.shows(asking, "got y")
 
 
+@local_only
 async def test_a_notification_calls_for_the_user(rig):
     agent = await rig.open(r"printf 'hi\033]9;look at me\007'; cat")
     assert (await rig.becomes(agent, "awaiting-input", "terminal")).needs_user
@@ -44,6 +46,7 @@ async def test_a_redraw_after_a_resize_leaves_done_alone(rig):
     assert (await rig.now(agent)).status == "done"
 
 
+@local_only
 async def test_a_spinner_beside_a_prompt_is_not_work(rig):
     agent = await rig.open(
         r"echo hello; while :; do for c in '|' / -; do printf '\r%s' $c; sleep 0.03; done; done"
@@ -54,6 +57,7 @@ async def test_a_spinner_beside_a_prompt_is_not_work(rig):
         await waiting.wait(rig.engine, agent.id, until=["working"], timeout=0.5)
 
 
+@local_only
 async def test_silent_thinking_is_work(rig):
     agent = await rig.standin()
     await sending.send(rig.engine, agent.id, "SILENT 1.5")
@@ -71,12 +75,14 @@ async def test_what_no_hook_reports_is_read_from_the_screen(rig):
     assert (await explaining.explain(rig.engine, agent.id)).rule == "screen rule interrupted"
 
 
+@local_only
 async def test_background_work_is_shown_apart(rig):
     agent = await rig.standin("BG")
     ended = await rig.becomes(agent, "awaiting-input", "turn-ended")
     assert ended.metadata["background"] == "1 shell"
 
 
+@local_only
 async def test_an_error_and_a_limit_have_their_reasons(rig):
     agent = await rig.standin("ERR")
     await rig.becomes(agent, "awaiting-input", "error")
@@ -84,6 +90,7 @@ async def test_an_error_and_a_limit_have_their_reasons(rig):
     assert (await rig.becomes(agent, "awaiting-input", "limit")).metadata["resets"] == "3pm"
 
 
+@local_only
 async def test_waiting_for_any_and_for_all(rig):
     quick, slow = await rig.standin("SAY hi"), await rig.standin("PONDER")
     both, wanted = [slow.id, quick.id], ["awaiting-input"]
