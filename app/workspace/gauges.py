@@ -1,5 +1,6 @@
 """What is measured slowly beside the sessions' status, and how the list words it."""
 
+import math
 from typing import TYPE_CHECKING
 
 import anyio
@@ -77,7 +78,7 @@ class Gauges:
                 headings[name] = Heading(name, note=f"stale{age}", trouble=site.problem)
             elif found and not found.problem:
                 self._answered_at[name] = now
-                trip = "" if found.round_trip is None else f"{found.round_trip * 1000:.0f} ms"
+                trip = "" if found.round_trip is None else f"{math.ceil(found.round_trip * 1000)} ms"
                 headings[name] = Heading(name, note=trip, figures=tuple(host_figures(found)))
             else:
                 headings[name] = Heading(name, note="connecting" * (name != LOCAL))

@@ -96,6 +96,8 @@ async def test_scrollback_the_mouse_and_copying(rig):
     await rig.open("seq -f 'line %g of it' 500; cat", name="counter")
     terminal = launch(rig.sandbox, ready="counter")
     terminal.tmux("set", "-s", "set-clipboard", "on")
+    if rig.remote:  # the hosts' figures move the rows as they arrive
+        eventually(lambda: terminal.screen().count("load ") == 2)
     click(terminal, "counter")
     x, y = place_of(terminal, "line 499 of")
     mouse(terminal, 64, (x, y))

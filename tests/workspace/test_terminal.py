@@ -80,7 +80,11 @@ async def test_true_colour_and_copying_reach_the_terminal(here, key):
     terminal.press(key)
     hides(terminal, "? help")
     eventually(lambda: "38;2;1;2;3m" in terminal.screen("-e"))
-    eventually(lambda: terminal.press("Enter") or terminal.tmux("show-buffer") == "copied é")
+    # A tmux that would crash on passing a copy to a client has been told not to, and keeps it.
+    keeps = key == "a" and "Ms@" in here.tmux("show", "-s", "terminal-overrides")
+    holder = here if keeps else terminal
+    eventually(lambda: terminal.press("Enter") or holder.tmux("show-buffer") == "copied é")
+    assert here.tmux("list-sessions")
 
 
 async def test_attach_has_the_whole_terminal_and_comes_back(rig):
@@ -130,11 +134,12 @@ async def test_whoever_is_attached_keeps_their_size(here):
 
 async def test_only_a_pane_that_stays_in_view_is_resized(here):
     sessions = [await here.open("cat", name=f"s{number}") for number in range(8)]
+    before = size_of(here, sessions[0])
     terminal = launch(here.sandbox, command="sh -c 'echo $$ >pid; exec af'")
     await has_size(here, sessions[0], "87x28")
     terminal.press(*"j" * 20)
     await has_size(here, sessions[-1], "87x28")
-    assert {size_of(here, each) for each in sessions[1:-1]} == {"120x40"}
+    assert {size_of(here, each) for each in sessions[1:-1]} == {before}
 
     os.kill(int((here.work / "pid").read_text()), signal.SIGKILL)
     here.sandbox.terminal("af attach s7", (180, 55))
