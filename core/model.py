@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, field, structs
 
 LOCAL = "local"
+FIRST_SIZE = (120, 40)  # of a new pane
 
 Status = Literal["starting", "working", "idle", "awaiting-input", "done", "exited", "failed"]
 Reason = Literal[

@@ -83,7 +83,7 @@ def parse_panes(host: Host, outcome: Outcome | None) -> dict[str, Pane]:
             cursor=(int(x), int(y)) if shown == "1" else None,
             alternate=alternate == "1",
             history=int(history),
-            title=title,
+            title="" if re.match(r"G[a-z]=", title) else title,  # tmux takes a query about images for a title
             screen=screen.removesuffix("\n") if kind == "+" and screen else None,
         )
     return panes

@@ -9,11 +9,14 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 
 # The redraw is put on record before the client resizes the pane, or it would count as output.
+# tmux stops drawing while it shows a message, so the hint comes after the redraw, and briefly.
 _ATTACH = """
 /bin/sh "$dir/session.sh" resize
 record seen
 unset TMUX
-exec "$tmux" -u -L "$socket" attach-session -t "=af-$id" \\; display-message -d 2500 "$hint"
+{ sleep 0.6 &&
+    tmx if -F -t "$target" '#{session_attached}' "display-message -d 1200 -t $target '$hint'"; } >/dev/null 2>&1 &
+exec "$tmux" -u -L "$socket" attach-session -t "=af-$id"
 """
 
 

@@ -13,12 +13,11 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.harness import template
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.model import LOCAL, Recipe
+from agentfactory.core.model import FIRST_SIZE, LOCAL, Recipe
 from agentfactory.core.ops.names import free_names, name_key
 from agentfactory.core.scripts import assign, source, write
 
 MAX_VALUE = 120_000  # Linux passes no argument or variable longer than 128 KiB
-WIDTH, HEIGHT = 120, 40
 # They describe the caller's terminal or shell. Without TMUX, an agent's own tmux commands miss af's server.
 _NOT_INHERITED = (
     "TMUX TMUX_PANE STY COLUMNS LINES OLDPWD SHLVL TERM_PROGRAM TERM_PROGRAM_VERSION TERM_SESSION_ID"
@@ -139,8 +138,8 @@ async def launch(
             id=recipe.id,
             work_dir=recipe.spec.work_dir,
             name_key=name_key(recipe.spec.project, name),
-            width=WIDTH,
-            height=HEIGHT,
+            width=FIRST_SIZE[0],
+            height=FIRST_SIZE[1],
             again=again,
         )
         if reply.word != "taken":

@@ -2,75 +2,21 @@
 
 import re
 from collections.abc import AsyncIterator
-from typing import NamedTuple
 
 import anyio
 
 from agentfactory.core.errors import UsageError
-from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.hosts.base import Probe
-from agentfactory.core.scripts import source
+from agentfactory.core.ops import log_parts
 from agentfactory.core.status.screen import plain
 from agentfactory.core.text import inert
 
 TAIL_LIMIT = 4 << 20
 _EMULATED_TAIL_LIMIT = 512 << 10  # the emulator is much the slower path
 _FIRST_TAIL = 64 << 10
-_PART_LIMIT = 64 << 20
-_BLOCK = 256 << 10
-
-
-class _Stretch(NamedTuple):
-    data: bytes
-    part: int
-    end: int  # the offset in that part after `data`
-    closed: bool
-
-
-async def _stretch(agent: Agent, part: int, start: int) -> _Stretch:
-    reply = await runner.query(
-        agent.site.host,
-        source("log"),
-        id=agent.id,
-        part=part,
-        start=start,
-        limit=-start if start < 0 else _PART_LIMIT,
-    )
-    newest, offset = map(int, reply.detail.split())
-    return _Stretch(reply.body, part or newest, offset + len(reply.body), reply.word == "closed")
-
-
-async def _tail(agent: Agent, size: int) -> _Stretch:
-    """The last `size` bytes, reaching into the part before when the newest is short."""
-    while (newest := await _stretch(agent, 0, -size)).closed:
-        pass
-    if len(newest.data) < size and newest.part > 1:
-        older = await _stretch(agent, newest.part - 1, len(newest.data) - size)
-        return newest._replace(data=older.data + newest.data)
-    return newest
-
-
-async def _onwards(agent: Agent, part: int, offset: int, follow: bool) -> AsyncIterator[bytes]:
-    """Everything from there on. When following, an empty block marks a pause."""
-    while True:
-        live = agent.record.live
-        stretch = await _stretch(agent, part, offset)
-        for start in range(0, len(stretch.data), _BLOCK):
-            yield stretch.data[start : start + _BLOCK]
-        part, offset = (part + 1, 0) if stretch.closed else (part, stretch.end)
-        if stretch.closed:
-            continue
-        if not (follow and live):
-            return
-        await anyio.sleep(0.03)
-        while agent.record.live and agent.state.log_offset == offset:
-            await agent.look(wait=0.5)
-            if agent.state.log_offset == offset:
-                yield b""
-        await agent.look()
 
 
 async def last_screen(agent: Agent) -> str:
@@ -84,7 +30,8 @@ async def last_screen(agent: Agent) -> str:
         return text if notices else "\n".join(text.removesuffix("\n").split("\n")[-agent.state.size[1] :])
     from agentfactory.core.transcript.emulator import final_screen
 
-    return await anyio.to_thread.run_sync(final_screen, (await _tail(agent, _BLOCK)).data, agent.state.size)
+    tail = await log_parts.tail(agent, log_parts.BLOCK, sized=True)
+    return await anyio.to_thread.run_sync(final_screen, tail.data, agent.state.size)
 
 
 def _check_count(lines: int | None) -> None:
@@ -110,18 +57,18 @@ async def stream_logs(
     transcript, part, offset = Transcript(agent.state.size), 1, 0
     size = _FIRST_TAIL
     while lines:
-        tail = await _tail(agent, size)
+        tail = await log_parts.tail(agent, size, sized=not raw)
         transcript, part, offset = Transcript(agent.state.size), tail.part, tail.end
         text = tail.data if raw else await anyio.to_thread.run_sync(transcript.feed, tail.data)
         text += b"" if raw else transcript.settle() + transcript.settle() if follow else transcript.finish()
         limit = _EMULATED_TAIL_LIMIT if not raw and moves_cursor(tail.data) else TAIL_LIMIT
         found = re.findall(rb"[^\n]*\n|[^\n]+", text)
-        if len(found) > lines or len(tail.data) < size or size >= limit:
+        if len(found) > lines or tail.length < size or size >= limit:
             yield b"".join(found[-lines:])
             break
         size = min(size * 8, limit)
     if follow or not lines:
-        async for block in _onwards(agent, part, offset, follow):
+        async for block in log_parts.onwards(agent, part, offset, follow=follow, sized=not raw):
             if (
                 text := block
                 if raw

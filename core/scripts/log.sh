@@ -1,11 +1,22 @@
 # Prints a stretch of one part of the log. Parts count from 1, and the newest is `<id>.log`.
-# Given: part (0 for the newest), start (below 0: that many bytes at the end), limit.
-# The first line is `open|closed NEWEST START`.
+# Given: part (0 for the newest), start (below 0: that many bytes at the end), limit, sized, first_size.
+# The first line is `open|closed NEWEST START` and, if sized, `OFFSET:WIDTH:HEIGHT` for each size that the pane took.
 newest=$(($(cat "$dir/parts" 2>/dev/null) + 1))
 stem=$data/logs/$id
 is_closed() { [ -e "$stem.$1.log" ] || [ -e "$stem.$1.log.gz" ]; }
 while is_closed $newest; do newest=$((newest + 1)); done
 [ "$part" -gt 0 ] || part=$newest
+
+# A resize is recorded as it begins, and its size once it has settled. 0:0 is the size of this moment.
+sizes=$([ -z "$sized" ] || LC_ALL=C grep -aE '^[^ ]+ [0-9]+ (start|resize|resized|rotate) ' "$dir/events" 2>/dev/null |
+    awk -v part="$part" -v first="$first_size" '
+        function take(size) { if (at == 0) all = ""; all = all " " at ":" size; at = -1 }
+        BEGIN { here = 1; at = -1 }
+        $3 == "rotate" { here++ }
+        ($3 == "start" || $3 == "resize") && at < 0 && here <= part { at = here < part ? 0 : $2 }
+        $3 == "start" && at >= 0 { take(first) }
+        $3 == "resized" && at >= 0 && NF == 5 { take($4 ":" $5) }
+        END { if (at >= 0) take("0:0"); print all }')
 
 if [ "$part" -ge $newest ]; then
     # A file that is held open stays the same part, even if it is rotated now.
@@ -14,11 +25,11 @@ if [ "$part" -ge $newest ]; then
     size=$(($(wc -c <"$log") + 0))
     if ! is_closed "$part"; then
         if [ "$start" -lt 0 ]; then start=$((size + start > 0 ? size + start : 0)); fi
-        echo open $newest "$start"
+        echo open $newest "$start" "$sizes"
         tail -c "+$((start + 1))" <&3 | head -c "$limit"
         exit 0
     fi
 fi
-echo closed $newest "$start"
+echo closed $newest "$start" "$sizes"
 [ "$start" -lt 0 ] || start=+$((start + 1))
 { cat "$stem.$part.log" || gzip -dc "$stem.$part.log.gz"; } 2>/dev/null | tail -c "${start#-}"

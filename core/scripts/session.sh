@@ -143,7 +143,7 @@ run) run ;;
     reap) reap ;;
     resize)
         record resize
-        { sleep 0.8 && record resized; } </dev/null &
+        { sleep 0.8 && record resized "$(tmx list-panes -t "$target" -F '#{pane_width} #{pane_height}')"; } </dev/null &
         ;;
     esac >/dev/null 2>&1
     exit 0

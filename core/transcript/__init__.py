@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agentfactory.core.transcript.emulator import Emulator
 
 _MOVES = re.compile(rb"\x1b(?:\[[0-9;]*[AFHfd]|\[\?1049h|M)")
+RESIZE = re.compile(rb"\x1b\[8;([1-9]\d{0,2});([1-9]\d{0,2})t")
 _IN_LINE = re.compile(rb"(\r|\x08|\x1b\[\d{0,4}[KGCD])")
 _OVERWRITTEN = re.compile(rb"^.*?(?:\r|\x08|\x1b\[\d{0,4}[KGCD]).*$", re.M)
 _SILENT = bytes(code for code in (*range(32), 127) if code not in b"\t\n")
@@ -69,6 +70,11 @@ class Transcript:
         self._held = b""  # the line that is still being written
         self._emulator: Emulator | None = None
 
+    def _plain(self, data: bytes) -> bytes:
+        if b"\x1b[8;" in data and (sizes := RESIZE.findall(data)):
+            self._size = (int(sizes[-1][1]), int(sizes[-1][0]))
+        return _plain(data)
+
     def feed(self, data: bytes) -> bytes:
         """The lines that can no longer change."""
         data, self._held = self._held + data, b""
@@ -79,7 +85,7 @@ class Transcript:
             # The move may go back over the last screenful, but no further.
             lines = data[: move.start()].rsplit(b"\n", self._size[1])
             if len(lines) > self._size[1]:
-                before, data = _plain(lines[0] + b"\n"), data[len(lines[0]) + 1 :]
+                before, data = self._plain(lines[0] + b"\n"), data[len(lines[0]) + 1 :]
             self._emulator = Emulator(self._size)
         elif self._emulator and not moves_cursor(data) and data.count(b"\n") > 5 * self._size[1]:
             before = self.finish()
@@ -89,7 +95,7 @@ class Transcript:
         if len(data) - end > _LONGEST_LINE:
             end = len(data)
         self._held = data[end:]
-        return before + _plain(data[:end])
+        return before + self._plain(data[:end])
 
     def settle(self) -> bytes:
         """For a follower: the lines still on screen that have not changed since the last call."""

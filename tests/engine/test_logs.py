@@ -4,7 +4,8 @@ from pathlib import Path
 
 import anyio
 
-from agentfactory.core.ops import reading, sending
+from agentfactory.core.fleet.finder import find
+from agentfactory.core.ops import panes, reading, sending
 from tests.support.rig import until
 
 LINES = 1_200_000  # a little over one part
@@ -50,6 +51,26 @@ async def test_a_full_screen_agents_redraws_are_not_repeated(rig):
     log = await reading.logs(rig.engine, session.id)
     assert [line[8:] for line in log.splitlines() if line.startswith("● Echo: ")] == prompts
     assert log.count("Type a prompt") == 1
+
+
+async def test_the_log_reads_the_same_after_the_pane_has_been_resized(rig):
+    prompts = [f"prompt number {number}" for number in range(12)]
+    session = await rig.standin(*prompts)
+    await rig.shows(session, "Echo: prompt number 11")
+    agent = await find(rig.engine, session.id)
+    events = Path(agent.folder, "events")
+    for width, height in ((60, 16), (150, 50), (70, 20)):
+        await panes.fit(agent, width, height)
+        await until(lambda size=f" resized {width} {height}": size in events.read_text())
+    log = await reading.logs(rig.engine, session.id)
+    assert [line[8:] for line in log.splitlines() if line.startswith("● Echo: ")] == prompts
+    assert log.count("Type a prompt") == 1
+
+
+async def test_a_query_about_images_is_no_title(rig):
+    session = await rig.open(r"printf '\033_Gi=31,a=q;AAAA\033\\ready'; cat")
+    await rig.shows(session, "ready")
+    assert (await rig.now(session)).doing == ""
 
 
 async def test_peek_shows_the_screen_as_rendered(rig):

@@ -39,6 +39,10 @@ def test_lines_that_the_cursor_goes_back_to():
     assert readable(b"a 1%\r\nb 1%\r\n\x1b[2Aa 9%\r\nb 9%\r\n") == "a 9%\nb 9%\n"
 
 
+def test_a_scrolled_region():
+    assert readable(b"\x1b[Ha\r\nb\r\nc\r\nfooter\x1b[1;3r\x1b[2S\x1b[2;1Hd") == "a\nb\nc\nd\n\nfooter\n"
+
+
 def test_repainted_lines_come_once():
     lines = [f"line {number}" for number in range(20)]
     assert readable(*frames(lines)).splitlines() == [*lines, "working 20"]
