@@ -134,7 +134,7 @@ async def launch(
         final.command = _command(harness, final, site.folder(recipe.id), words)
         reply = await runner.run(
             site.host,
-            _functions(engine, site, final, harness) + source("claim") + source("open"),
+            _functions(engine, site, final, harness) + "".join(map(source, ("claim", "server", "open"))),
             id=recipe.id,
             work_dir=recipe.spec.work_dir,
             name_key=name_key(recipe.spec.project, name),

@@ -1,5 +1,5 @@
 # Starts a session, or starts a finished one again.
-# Given: work_dir name_key width height again, and the functions write_files and write_launch.
+# Comes after server.sh. Given: work_dir name_key width height again, and the functions write_files and write_launch.
 need_tmux
 [ -d "$work_dir" ] || reply no-folder
 user_umask=$(umask)
@@ -35,38 +35,17 @@ cd "$dir" || give_up disk
         write_launch >launch && true >>"$log" && true >>events && true >>"$fleet/roster"
 } || give_up disk
 
-# The server hands its first client's environment to every session, so it gets next to none.
-program=$(command -v "$tmux")
-socket_path=$(cd / && env -i PATH="$PATH" HOME="${HOME-}" ${TMUX_TMPDIR:+"TMUX_TMPDIR=$TMUX_TMPDIR"} \
-    "$program" -u -L "$socket" -f /dev/null start-server \; set -s exit-empty off \; display -p '#{socket_path}' 2>&1) ||
-    give_up tmux "$socket_path"
+start_server || give_up tmux "$socket_path"
 printf '%s\n' "$program" "$socket_path" >tmux || give_up disk
-term=tmux-256color
-infocmp $term >/dev/null 2>&1 || term=screen-256color
 
 # The pane starts in this folder, so no path has to be quoted for tmux. The pipe is set in the same
-# command list as the pane, before the server can read a byte from it.
+# command list as the pane, before the server can read a byte from it. tmux 3.2a ignores the first size.
 helper='/bin/sh #{q:session_path}/session.sh'
 said=$(tmx source-file - 2>&1 <<END
-set -s escape-time 10
-set -s focus-events on
-set -s set-clipboard on
-set -s extended-keys always
-set -sq extended-keys-format csi-u
-set -s terminal-features[90] '*:RGB:extkeys:clipboard'
-set -g default-terminal $term
-set -g history-limit 10000
-set -g update-environment ''
-unbind -aq -T prefix
-bind -T prefix d detach-client
-bind -T prefix C-b send-prefix
-bind -T prefix [ copy-mode
-bind -T prefix PPage copy-mode -u
-unbind -q -T root MouseDown3Pane
-unbind -q -T root M-MouseDown3Pane
 if -F '$(name_is_taken "$name_key")' { display -p taken } {
     new-session -d -s af-$id -x $width -y $height /bin/sh ./session.sh run $id
     pipe-pane -O -t $target 'exec $helper log'
+    resize-window -t $target -x $width -y $height
     set -w -t $target remain-on-exit on
     set -wq -t $target remain-on-exit-format ''
     set -w -t $target automatic-rename off
