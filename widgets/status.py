@@ -41,15 +41,24 @@ def badge(session: Session) -> Badge:
     return _PLAIN[session.status]
 
 
+def _crux(dialog: str) -> str:
+    """The command that a dialog is about, else what it asks, without its stock phrases."""
+    lines = [line.strip() for line in dialog.splitlines() if line.strip()]
+    particular = [
+        line for line in lines if not re.search(r"(?i)\b(proceed|command|execution of .*)\?$", line)
+    ] or lines
+    if commands := [line for line in lines if line.startswith("$ ")]:
+        return " ".join(commands)
+    if len(particular) > 1 and particular[0].endswith(" command"):
+        return f"$ {particular[-1]}"
+    asked = [line for line in particular if line.endswith("?") and line[0].isupper()]
+    return " ".join(asked[:1] or particular)
+
+
 def gist(session: Session) -> str:
     """One line on what it asks, has answered or is doing."""
     if session.question:
-        # A dialog ends with its particulars, or with a stock question that follows them.
-        lines = [line for line in session.question.text.splitlines() if line.strip()]
-        commands = [line for line in lines if line.lstrip().startswith("$ ")]
-        return one_line(
-            " ".join(commands or [line for line in lines if not line.rstrip().endswith("?")] or lines)
-        )
+        return one_line(_crux(session.question.text))
     if session.reply and session.status in ("awaiting-input", "done"):
         return one_line(session.reply)
     # tmux takes a program's question about kitty graphics for a title.

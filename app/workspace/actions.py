@@ -248,6 +248,7 @@ class Actions:
         from agentfactory.app.workspace.inbox import Inbox
 
         self.go_home()
+        self.app.alerts.retract()
         await self.app.push_screen(Inbox())
 
     def go_home(self) -> None:

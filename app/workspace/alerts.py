@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import anyio
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _COMMAND_TIMEOUT = 30
 _COLLECTED_WITHIN = 0.7  # a reply that the agent which asked for it collects needs nobody
+_REDRAW = 3.0
 _MOST_TOASTS = 3
 _SAME_MOMENT = 2.0  # two workspaces date one change a little differently
 _NEEDS = {
@@ -57,6 +59,7 @@ class Alerts:
         self._claims = Documents(app.engine.database, "alerts", dict[str, tuple[float, str]])
         self._began = app.fleet.now()
         self._told: dict[str, Session] = {}
+        self._toasts: dict[str, str] = {}  # their titles
         self._count: int | None = None
 
     def update(self) -> None:
@@ -65,13 +68,35 @@ class Alerts:
         due = [each for each in waiting if each.blocked or fleet.now() - each.since >= _COLLECTED_WITHIN]
         if len(due) < len(waiting):
             self._app.spawn(self._look_again(), only="alerts")
-        told, self._told = self._told, {each.id: each for each in due}
-        news = [each for each in due if not (each.id in told and same_need(told[each.id], each))]
-        if news := [each for each in news if each.since >= self._began]:
+        news = [each for each in due if self._is_news(each)]
+        kept = {each: told for each, told in self._told.items() if self._is_redrawing(each)}
+        self._told = kept | {each.id: each for each in due}
+        self.retract(self._toasts.keys() - self._told.keys())
+        if news:
             self._announce(news)
         if len(waiting) != self._count:
             self._count = len(waiting)
             self.retitle()
+
+    def _is_redrawing(self, session_id: str) -> bool:
+        """While an agent redraws at a new size, its dialog can vanish for a moment or read differently."""
+        fleet = self._app.fleet
+        if not (session := fleet.sessions.get(session_id)):
+            return False
+        state = fleet.agent(session).state
+        return max(state.keys_at, state.sent_at, fleet.now() - _REDRAW) < state.resized_at
+
+    def _is_news(self, session: Session) -> bool:
+        told = self._told.get(session.id)
+        if told and (same_need(told, session) or (told.blocked and self._is_redrawing(session.id))):
+            return False
+        return session.since >= self._began
+
+    def retract(self, ids: Iterable[str] | None = None) -> None:
+        """Takes down the toasts about these sessions, or all."""
+        for each in list(self._toasts if ids is None else ids):
+            if title := self._toasts.pop(each, ""):
+                self._app.unsay(title)
 
     async def _look_again(self) -> None:
         await anyio.sleep(_COLLECTED_WITHIN)
@@ -87,10 +112,12 @@ class Alerts:
         in_view = app.view.subject
         toasts = [each for each in news if app.view.TOASTS_ALERTS and not (in_view and each.id == in_view.id)]
         if len(toasts) > _MOST_TOASTS:
+            self._toasts |= {each.id: title for each in toasts}
             app.say(body, "warning" if loud else "information", title)
         elif not app.away:
             for each in toasts:
-                heading = f"{badge(each).glyph} {headline(each)}"
+                self.retract([each.id])
+                heading = self._toasts[each.id] = f"{badge(each).glyph} {headline(each)}"
                 app.say(one_line(gist(each), 100), "warning" if each.blocked else "information", heading)
         if loud and self._settings.bell:
             app.write("\a")

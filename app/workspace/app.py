@@ -42,6 +42,7 @@ class Workspace(App[None], inherit_bindings=False):
     CSS = """
     Screen { overflow: hidden; }
     ToastRack { dock: top; align: right top; margin: 2 0 0 0; max-height: 60%; overflow-y: hidden; }
+    Inbox ToastRack { dock: bottom; align: right bottom; margin: 0 0 1 0; }
     Toast { width: auto; max-width: 52; padding: 0 1; margin: 0 1 1 0; background: $panel; }
     """
 
@@ -128,6 +129,10 @@ class Workspace(App[None], inherit_bindings=False):
         if not any((each.message, each.title) == (message, title) for each in self._notifications):
             timeout = 3 if severity == "information" else 8
             self.notify(message, title=title, severity=severity, timeout=timeout, markup=False)
+
+    def unsay(self, title: str) -> None:
+        for each in [each for each in self._notifications if each.title == title]:
+            self._unnotify(each)
 
     @contextlib.contextmanager
     def reporting(self) -> Iterator[None]:

@@ -50,7 +50,7 @@ class Home(View):
         yield self.key_bar
 
     def on_mount(self) -> None:
-        if not (self.app.fleet.sessions or self.app.recovery.cut_off or self.app.engine.settings.hosts):
+        if not (self.app.fleet.sessions or self.app.recovery.cut_off):
             self.later("open")
 
     @property

@@ -28,10 +28,12 @@ cd "$folder" || { printf 'Press Enter to go back. '; read -r _; exit 1; }
 printf '\\n%s\\n' "$greeting"
 exec "${SHELL:-/bin/sh}"
 """
+# Without -C, which came in 3.6, the pane stands still while the message shows. 3.2 has no -c.
 _TELL = """
 tmx list-clients -F '#{session_name} #{client_name}' 2>/dev/null | while read -r session client; do
     case $session in "af-$about") continue ;; af-??????) ;; *) continue ;; esac
-    tmx display-message -d 4000 -c "$client" "$message" || tmx display-message -d 4000 -t "=$session:" "$message"
+    tmx display-message -C -d 5000 -c "$client" "$message" || tmx display-message -d 1500 -c "$client" "$message" ||
+        tmx display-message -d 1500 -t "=$session:" "$message"
     [ -z "$bell" ] || printf '\\a' >"$client"
 done >/dev/null 2>&1
 reply ok

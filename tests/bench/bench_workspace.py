@@ -22,7 +22,7 @@ from tests.bench.common import POLL, fleet_of, populate, report
 from tests.support.sandbox import AF
 
 SIZE = (200, 60)
-WINDOW = 8
+WINDOW = 10
 # Echoes each line; `go` and `stop` switch ten lines a second on and off, and `flood` runs `yes`.
 AGENT = r"""seq 1 60; echo "pane of $AF_SESSION_NAME."; stty -echo
 while read -r line; do case $line in
@@ -155,14 +155,14 @@ def key_delays(sandbox, program, ids):
         return program.press("jk"[number % 2], f"pane of {ids[(number + 1) % 2][1]}\\.")
 
     def type_in(number):
-        return program.press(token := chr(0x3B1 + number % 24), token)
+        return program.press(token := chr(0x410 + number), token)
 
     moving = percentile(samples(program, 40, move))
     path = sandbox.tmux("display", "-p", "-t", f"=af-{ids[0][0]}:", "#{pane_tty}").strip()
     with open(os.open(path, os.O_RDWR | os.O_NOCTTY)) as terminal:
         subprocess.run(["stty", "echo"], stdin=terminal, check=True)
     program.press("i", "typing")
-    typing = percentile(samples(program, 24, type_in))
+    typing = percentile(samples(program, 60, type_in))
     program.press("\x15\x1d", "help")
     return f"{moving:.0f} ms; {typing:.0f} ms"
 
@@ -176,7 +176,7 @@ def beside_yes(sandbox, program, ids):
         program, 40, lambda number: program.press("jk"[number % 2], f"┏(?:(?!┓).)*{ids[(number + 1) % 2][1]}")
     )
     program.press("i", "typing")
-    keys = samples(program, 24, lambda number: program.press(token := chr(0x430 + number), token))
+    keys = samples(program, 38, lambda number: program.press(token := chr(0x561 + number), token))
     tell(sandbox, [ids[1][0]], "stop")
     program.press("\x15\x1dg", "agents")
     return "; ".join(f"{statistics.quantiles(times, n=20)[-1]:.0f} ms" for times in (moves, keys))

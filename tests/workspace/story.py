@@ -6,10 +6,11 @@ It needs the agents that `python -m tests.agents` installs.
 """
 
 import sys
+import time
 
 from tests.agents import real
 from tests.support.sandbox import eventually
-from tests.workspace.person import click, hides, launch, send_bytes
+from tests.workspace.person import click, launch, send_bytes, tap
 
 
 def play(lab, harness):
@@ -29,7 +30,15 @@ def play(lab, harness):
     terminal.press("C-]")
     yield terminal.shows("◇ ready")
 
-    terminal.press("s", "RUN touch refused", "Enter", "t")
+    written = tap(terminal)
+    terminal.press("s", "RUN touch refused", "Enter")
+    terminal.shows("▲ permission")
+    for size, pane in [((84, 20), "54x16"), ((120, 32), "87x28")]:
+        terminal.resize(*size)
+        eventually(lambda pane=pane: pane in lab.tmux("list-panes", "-a"))
+        time.sleep(2)  # for the agent to redraw
+    assert written.read_bytes().count(b"\x1b]9;") == 1
+    terminal.press("t")
     yield terminal.shows("asks permission")
     terminal.press("r", "RUN touch allowed", "Enter")
     terminal.shows("· " + harness)
@@ -38,7 +47,7 @@ def play(lab, harness):
     assert not (lab.work / "refused").exists()
 
     terminal.press("a")
-    hides(terminal, "af  inbox")
+    terminal.shows("detaches")
     terminal.press("C-b", "d")
     terminal.shows("af  inbox")
     terminal.press("q", "q")

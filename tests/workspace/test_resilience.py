@@ -1,12 +1,17 @@
 """What goes wrong in one view stays there."""
 
 import pytest
+from msgspec.structs import replace
 
 from agentfactory.app.workspace import commands
 from agentfactory.app.workspace.logs import Logs
+from agentfactory.core.model import Question
 from agentfactory.core.ops import reading
+from agentfactory.core.status.state import Verdict
+from agentfactory.core.store.records import Record
 from tests.support.rig import until
 from tests.workspace.picture import text_of
+from tests.workspace.stage import NOW, PERMISSION
 
 pytestmark = pytest.mark.anyio
 
@@ -39,6 +44,30 @@ async def test_every_key_is_safe_in_a_tiny_terminal_and_an_empty_fleet(stage):
             await pilot.press(key)
             assert len(pilot.app.screen_stack) == 1 + (key != "g") and text_of(pilot.app)
             await pilot.press("escape")
+
+
+async def test_a_redraw_is_not_a_new_need_and_an_answer_takes_the_toast_down(stage, monkeypatch):
+    stage.add("in view")
+    announced = []
+    async with stage.workspace() as pilot:
+        app, records = pilot.app, stage.engine.local.records
+        monkeypatch.setattr(app, "write", announced.append)
+        asker = stage.ask("asker", PERMISSION, age=0)
+        recipe, asking = records[asker].recipe, records[asker].state
+
+        def becomes(**changes):
+            records[asker] = Record(recipe, replace(asking, **changes))
+            app.fleet_changed()
+
+        becomes()
+        await until(lambda: "asker asks permission" in text_of(app))
+        becomes(resized_at=NOW, verdict=Verdict("working"))
+        becomes(resized_at=NOW, sight=replace(asking.sight, question=Question("$ alembic upgrade head")))
+        assert announced.count("\a") == 1
+        becomes(resized_at=NOW, keys_at=NOW, verdict=Verdict("working"))
+        await until(lambda: "asker asks permission" not in text_of(app))
+        becomes(resized_at=NOW, keys_at=NOW)
+        assert announced.count("\a") == 2
 
 
 async def test_a_command_is_stopped_at_the_time_limit(here, monkeypatch):

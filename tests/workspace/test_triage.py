@@ -80,11 +80,12 @@ async def test_each_need_is_announced_once_and_everywhere(here):
     attached = here.sandbox.terminal(f"af attach {other.id}")
     attached.shows("listening")
     terminal, second = launch(here.sandbox, ready="listening"), launch(here.sandbox, ready="listening")
-    written = tap(terminal)
+    written, told_attached = tap(terminal), tap(attached)
 
     await sending.send(here.engine, session.id, "RUN make [bold]deploy")
-    for each in (terminal, second, attached):
+    for each in (terminal, second):
         each.shows("api#{pid}%d asks permission")
+    eventually(lambda: b"api#{pid}%d asks permission" in told_attached.read_bytes())
     eventually(lambda: terminal.tmux("display", "-p", "#{pane_title}") == "(1) af\n")
     eventually(
         lambda: b"\x07\x1b]9;af: api#{pid}%d asks permission: $ make [bold]deploy\x07" in written.read_bytes()
