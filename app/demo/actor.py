@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 from collections.abc import Generator
 from pathlib import Path
 
@@ -14,7 +15,21 @@ _CHORES = 500
 _HINT = "I am scripted, so I only echo. Try RUN make test, ASK, SLOW 10 or ERR. You said: "
 
 
+def _wrapped(line: str, width: int) -> list[str]:
+    """A line of one colour, in as many rows as it needs."""
+    if len(line) <= width or not (parts := re.fullmatch(r"( *)(\x1b\[\d+m)?([^\x1b]+)(?:\x1b\[0m)?", line)):
+        return [line]
+    rows = textwrap.wrap(parts[3], width, initial_indent=parts[1], subsequent_indent=f"{parts[1]}  ")
+    return [f"{parts[2] or ''}{row}{RESET}" for row in rows]
+
+
 class Actor(standin.StandIn):
+    def draw(self) -> None:
+        whole, width = self.lines[-200:], os.get_terminal_size().columns
+        self.lines = [row for line in whole for row in _wrapped(line, width)]
+        super().draw()
+        self.lines = whole
+
     def play(self, prompt: str) -> Turn:
         if scene := next((each for each in SCENES if each.prompt == prompt), None):
             return (yield from self._play_scene(scene))
@@ -45,7 +60,7 @@ class Actor(standin.StandIn):
     def _take(self, step: Step) -> Generator[Dialog, int, bool]:
         match step:
             case Say(text):
-                self.say("●", text)
+                self.lines += [f"● {text}", ""]
             case Use(tool, subject, outcome):
                 self._show(tool, subject, outcome)
             case Edit(path, old, new):

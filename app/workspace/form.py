@@ -38,9 +38,11 @@ class OpenForm(Popup):
 
     DEFAULT_CSS = """
     OpenForm {
+        align: center top;  /* so that the fields hold still as suggestions come and go */
+        & > .box { margin-top: 2; }
         Horizontal { height: 1; }
         Label { width: 10; color: $text-muted; }
-        Horizontal:focus-within Label { color: $primary; text-style: bold; }
+        .-current Label { color: $primary; text-style: bold; }
         Input { width: 1fr; }
     }
     """
@@ -86,6 +88,7 @@ class OpenForm(Popup):
         for name, field in self.fields.items():
             if field.parent:
                 field.parent.display = name in in_use
+                field.parent.set_class(field is self.focused, "-current")
 
     @property
     def _current(self) -> str:
