@@ -25,11 +25,12 @@ class Stretch(NamedTuple):
 
 
 def _with_sizes(data: bytes, offset: int, sizes: list[str], now: tuple[int, int]) -> bytes:
-    """Puts xterm's code for a resize wherever the pane took a new size, which the log itself does not say."""
+    """Puts in xterm's codes for what the log itself does not say: a new size, or a resumed session's new pane."""
     pieces, done = [], 0
-    for at, width, height in (map(int, size.split(":")) for size in sizes):
+    for at, width, height, new in (map(int, size.split(":")) for size in sizes):
         if (cut := max(0, at - offset)) <= len(data):
-            pieces += [data[done:cut], b"\x1b[8;%d;%dt" % (height or now[1], width or now[0])]
+            blank_screen = b"\x1b[?1049l" if new and at >= offset else b""
+            pieces += [data[done:cut], blank_screen, b"\x1b[8;%d;%dt" % (height or now[1], width or now[0])]
             done = max(done, cut)
     return b"".join([*pieces, data[done:]])
 

@@ -1,6 +1,7 @@
 # Prints a stretch of one part of the log. Parts count from 1, and the newest is `<id>.log`.
 # Given: part (0 for the newest), start (below 0: that many bytes at the end), limit, sized, first_size.
-# The first line is `open|closed NEWEST START` and, if sized, `OFFSET:WIDTH:HEIGHT` for each size that the pane took.
+# The first line is `open|closed NEWEST START` and, if sized, `OFFSET:WIDTH:HEIGHT:NEW` for each size that the
+# pane took. NEW is 1 for a new pane.
 newest=$(($(cat "$dir/parts" 2>/dev/null) + 1))
 stem=$data/logs/$id
 is_closed() { [ -e "$stem.$1.log" ] || [ -e "$stem.$1.log.gz" ]; }
@@ -13,10 +14,10 @@ sizes=$([ -z "$sized" ] || LC_ALL=C grep -aE '^[^ ]+ [0-9]+ (start|resize|resize
         function take(size) { if (at == 0) all = ""; all = all " " at ":" size; at = -1 }
         BEGIN { here = 1; at = -1 }
         $3 == "rotate" { here++ }
-        ($3 == "start" || $3 == "resize") && at < 0 && here <= part { at = here < part ? 0 : $2 }
-        $3 == "start" && at >= 0 { take(first) }
-        $3 == "resized" && at >= 0 && NF == 5 { take($4 ":" $5) }
-        END { if (at >= 0) take("0:0"); print all }')
+        ($3 == "start" || ($3 == "resize" && at < 0)) && here <= part { at = here < part ? 0 : $2 }
+        $3 == "start" && at >= 0 { take(first ":1") }
+        $3 == "resized" && at >= 0 && NF == 5 { take($4 ":" $5 ":0") }
+        END { if (at >= 0) take("0:0:0"); print all }')
 
 if [ "$part" -ge $newest ]; then
     # A file that is held open stays the same part, even if it is rotated now.
