@@ -32,6 +32,8 @@ class Request(Rows):
     def show(self, title: str, session: Session, room: int) -> None:
         self.border_title, self._session, self._room = Content(title), session, room
         self._text = session.question.text if session.question else session.reply or session.doing
+        if (resets := session.metadata.get("resets", "")) not in self._text:
+            self._text += f"\nIt resets {resets}."
         self.set_class(session.blocked, "-blocked")
         self.redraw()
 

@@ -57,6 +57,8 @@ def _crux(dialog: str) -> str:
 
 def gist(session: Session) -> str:
     """One line on what it asks, has answered or is doing."""
+    if resets := session.metadata.get("resets"):
+        return one_line(f"resets {resets}")
     if session.question:
         return one_line(_crux(session.question.text))
     if session.reply and session.status in ("awaiting-input", "done"):

@@ -101,3 +101,14 @@ async def test_each_need_is_announced_once_and_everywhere(here):
     terminal.press("l", "n")
     eventually(lambda: selected(terminal) == "api#{pid}%d")
     eventually(lambda: second.tmux("display", "-p", "#{pane_title}") == "af\n")  # it has been read
+
+
+async def test_a_usage_limit_shows_when_it_resets(here):
+    session = await here.standin("LIMIT", name="spent")
+    resets = (await here.becomes(session, "awaiting-input", "limit")).metadata["resets"]
+    terminal = launch(here.sandbox, ready=f"▌  resets {resets}")
+    terminal.press("t")
+    terminal.shows("spent has hit a usage limit")
+    terminal.press("Enter")
+    terminal.shows("Nobody needs you")
+    await until(lambda: not_waiting(here))
