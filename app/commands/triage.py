@@ -23,6 +23,8 @@ async def inbox(call: Call) -> None:
         name = render.paint(call, inert(each.address), "bold")
         call.write(f"{name}  {why}  {format_age(time.time() - each.since)}  {each.id}\n".encode())
         body = spell_question(each.question) if each.question else one_line(each.reply, 400)
+        if resets := each.metadata.get("resets"):
+            body = f"resets {resets}\n{body}"
         call.print("".join(f"    {line}\n" for line in body.splitlines()))
     return None if sessions else call.print("Nobody needs you.")
 

@@ -34,6 +34,7 @@ def _evidence(state: State, now: float) -> dict[str, str]:
         "signal": state.signal and f"{state.signal.status}, {ago(state.signal.at)}",
         "screen": f"rule {sight.rule} means {sight.state}" if sight.state else "no rule matches",
         "draft": sight.draft and "the composer holds unsent text",
+        "composer": sight.covered and "not on the screen",
         "background": sight.background,
         "title": state.title,
         "report": state.phase and f"{state.phase.source} means {state.phase.means}, {ago(state.phase.at)}",

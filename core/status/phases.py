@@ -91,6 +91,8 @@ def follow_screen(state: State, warmup: float, now: float) -> None:
             state.phase = Phase(sight.state, phase.source, phase.at)
         return
     if_drawn, regardless = deadlines(state, phase)
+    if phase.means == "ended" and sight.state in ("error", "limit") and state.sent_at > phase.at:
+        if_drawn = regardless = now  # the next prompt is about to push the notice off the screen
     if now < (if_drawn if state.drawn_at > phase.at else regardless):
         return
     at = max(state.sight_at, phase.at)

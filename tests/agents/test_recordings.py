@@ -201,6 +201,14 @@ def test_a_retry_is_not_an_error_but_giving_up_is():
     assert agent.shows("error-400-1").look(0.3) == "error"
 
 
+def test_an_error_that_only_the_screen_showed_lasts_until_the_next_turn():
+    agent = Timeline("gemini").prints("\x1b]0;✦\x07\x1b]0;◇\x07").shows("error-400-1")
+    assert agent.look() == "error"
+    assert agent.event("sending", "submit again").look() == "error"
+    assert agent.shows("ready-1").look() == "error"
+    assert agent.prints("\x1b]0;✦\x07").look() == "working"
+
+
 def test_a_collected_result_is_no_news():
     agent = submitted().event("signal", "done 42").event("seen", "collected").hook("Stop", "ended")
     assert (agent.look(), agent.state.seen) == ("done", True)
