@@ -1,5 +1,6 @@
 """Keeping other people's text as text."""
 
+import os
 import re
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -30,3 +31,11 @@ def mask_secrets(env: dict[str, str]) -> dict[str, str]:
         name: MASK if re.search(_SECRET_NAME, name) or re.search(_SECRET_VALUE, value) else value
         for name, value in env.items()
     }
+
+
+def short_path(path: str) -> str:
+    """With `~` for this machine's home."""
+    home = os.path.expanduser("~").rstrip("/")
+    return one_line(
+        "~" + path.removeprefix(home) if home and f"{path}/".startswith(f"{home}/") else path, 4096
+    )

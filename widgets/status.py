@@ -1,6 +1,5 @@
 """How a session's status looks: always a glyph and a word, never colour alone."""
 
-import os
 import re
 from typing import NamedTuple
 
@@ -63,13 +62,4 @@ def gist(session: Session) -> str:
         return one_line(_crux(session.question.text))
     if session.reply and session.status in ("awaiting-input", "done"):
         return one_line(session.reply)
-    # tmux takes a program's question about kitty graphics for a title.
-    doing = "" if re.match(r"G[a-z]=\w+,", session.doing) else session.doing
-    return one_line(doing or (session.command if session.harness == "custom" else session.harness))
-
-
-def short_path(path: str) -> str:
-    home = os.path.expanduser("~").rstrip("/")
-    return one_line(
-        "~" + path.removeprefix(home) if home and f"{path}/".startswith(f"{home}/") else path, 4096
-    )
+    return one_line(session.doing or (session.command if session.harness == "custom" else session.harness))

@@ -1,6 +1,5 @@
 """Tables and details for people to read."""
 
-import os
 from collections.abc import Mapping, Sequence
 
 from agentfactory.app.cli.command import Call
@@ -32,11 +31,6 @@ def status_cell(session: Session) -> Cell:
         else _STATUS_STYLES.get(session.status, "")
     )
     return (f"{session.label} (stale)", "dim") if session.stale else (session.label, style)
-
-
-def short_path(path: str) -> str:
-    home = os.path.expanduser("~").rstrip("/")
-    return "~" + path.removeprefix(home) if home and (path + "/").startswith(home + "/") else path
 
 
 def _width(text: str) -> int:

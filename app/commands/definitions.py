@@ -3,6 +3,7 @@ from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
 from agentfactory.app.commands.opening import announce
 from agentfactory.app.commands.recipe_flags import RECIPE, options, pair
 from agentfactory.core.ops import definitions, opening
+from agentfactory.core.text import short_path
 
 NAME = Arg("name", "the definition's name", completes="definition")
 
@@ -47,7 +48,7 @@ async def defs(call: Call) -> None:
             d.model,
             d.host,
             "yes" * d.service,
-            render.short_path(d.work_dir),
+            short_path(d.work_dir),
             d.config.get("cmd", ""),
         )
         for d in found

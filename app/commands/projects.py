@@ -2,6 +2,7 @@ from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
 from agentfactory.core.errors import UsageError
 from agentfactory.core.ops import projects
+from agentfactory.core.text import short_path
 
 NAME = Arg("name", "the project's name", completes="project")
 
@@ -18,7 +19,7 @@ async def create(call: Call) -> None:
     """For a project that exists, -C changes its folder."""
     project, new = await projects.create_project(call.engine, call.args.name, work_dir=call.args.workdir)
     verb = "created" if new else "updated" if call.args.workdir else "already have"
-    call.say(f"{verb} {project.name}  {render.short_path(project.work_dir)}")
+    call.say(f"{verb} {project.name}  {short_path(project.work_dir)}")
 
 
 @command("project list", "List the projects", JSON, examples=["af project list"])
@@ -29,7 +30,7 @@ async def list_(call: Call) -> None:
     if not found:
         return call.print("No projects. Create one with af project create NAME.")
     rows = [
-        ((each.name, "bold"), str(each.sessions), "yes" * each.current, render.short_path(each.work_dir))
+        ((each.name, "bold"), str(each.sessions), "yes" * each.current, short_path(each.work_dir))
         for each in found
     ]
     return render.table(call, ("NAME", "SESSIONS", "CURRENT", "WORKDIR"), rows)

@@ -5,6 +5,7 @@ from agentfactory.app.cli.command import HOST, JSON, PROJECT, SESSION, Arg, Call
 from agentfactory.core.durations import format_age
 from agentfactory.core.model import LOCAL, Question, Session, timestamp
 from agentfactory.core.ops import listing
+from agentfactory.core.text import short_path
 
 
 def spell_question(question: Question) -> str:
@@ -67,7 +68,7 @@ async def status(call: Call) -> None:
             each.harness,
             each.model,
             each.branch or "",
-            render.short_path(each.work_dir),
+            short_path(each.work_dir),
         )
         for each in sessions
     ]

@@ -9,9 +9,11 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.app.demo.scenes import FILES, SCENES, Edit, Scene
-from agentfactory.core.config.settings import Notify, Settings, load_settings
+from agentfactory.core.config.settings import load_settings
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine, gather
 from agentfactory.core.ops import definitions, opening, projects
@@ -79,16 +81,19 @@ def demo_harness(folder: str) -> dict[str, Any]:
 async def demo_fleet() -> AsyncIterator[Engine]:
     usual, _ = load_settings(skip_bad=True)
     folder = os.path.realpath(tempfile.mkdtemp(prefix="af-demo-"))
-    settings = Settings(
-        socket=os.path.basename(folder),
-        data_dir=f"{folder}/data",
-        tmux=usual.tmux,
-        keys=usual.keys,
-        theme=usual.theme,
-        notify=Notify(bell=usual.notify.bell, desktop=usual.notify.desktop),
-        harnesses={NAME: demo_harness(folder)},
+    config = {
+        "tmux": usual.tmux,
+        "keys": usual.keys,
+        "theme": usual.theme,
+        "notify": {"bell": usual.notify.bell, "desktop": usual.notify.desktop},
+        "harnesses": {NAME: demo_harness(folder)},
+    }
+    Path(folder, "config.yaml").write_bytes(msgspec.json.encode(config))
+    # By variables, so that what the demo starts, and commands such as `:host add`, stay inside it too.
+    os.environ.update(
+        AF_CONFIG=f"{folder}/config.yaml", AF_SOCKET=os.path.basename(folder), AF_DATA_DIR=f"{folder}/data"
     )
-    engine = Engine(settings)
+    engine = Engine(load_settings()[0])
     engine.caller = None
     janitor = runner.compose(engine.local.host, _JANITOR.replace("FOLDER", shlex.quote(folder)))
     async with engine.local.host.feed(janitor), engine:

@@ -15,10 +15,10 @@ from agentfactory.core.model import Session
 from agentfactory.core.ops import explaining, reading, turns
 from agentfactory.core.readings import Readings, format_memory
 from agentfactory.core.status.turns import Turn
-from agentfactory.core.text import mask_secrets, one_line
+from agentfactory.core.text import mask_secrets, one_line, short_path
 from agentfactory.widgets.pager import Line, split_lines
 from agentfactory.widgets.rows import wrap
-from agentfactory.widgets.status import badge, short_path
+from agentfactory.widgets.status import badge
 
 _LOG_LINES = 20
 _TURNS = 10

@@ -13,9 +13,8 @@ from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.model import Definition
 from agentfactory.core.ops import definitions, opening
 from agentfactory.core.ops.definitions import Options
-from agentfactory.core.text import one_line
+from agentfactory.core.text import one_line, short_path
 from agentfactory.widgets.menu import Entry, Menu
-from agentfactory.widgets.status import short_path
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace

@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, Node
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from agentfactory.core.config.reader import read_settings
 from agentfactory.core.config.settings import HostSettings, Settings, config_path
@@ -69,12 +70,14 @@ def _by_tree(text: str, name: str, fields: dict[str, str] | None) -> str:
     yaml, out = YAML(), io.StringIO()
     yaml.preserve_quotes, yaml.width = True, 4096
     tree: Any = yaml.load(text) or {}
+    # Left to choose, the library writes some values bare that it then cannot read.
+    quoted = {key: DoubleQuotedScalarString(value) for key, value in (fields or {}).items()}
     if fields is None:
         tree["hosts"].pop(name, None)
     elif tree.get("hosts"):
-        tree["hosts"][name] = fields
+        tree["hosts"][name] = quoted
     else:
-        tree["hosts"] = {name: fields}
+        tree["hosts"] = {name: quoted}
     yaml.dump(tree, out)
     return out.getvalue()
 

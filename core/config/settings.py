@@ -90,7 +90,8 @@ def _folder(variable: str, default: str) -> str:
 
 
 def config_path() -> str:
-    return os.path.join(_folder("XDG_CONFIG_HOME", "~/.config"), "config.yaml")
+    usual = os.path.join(_folder("XDG_CONFIG_HOME", "~/.config"), "config.yaml")
+    return os.path.abspath(os.environ.get("AF_CONFIG") or usual)
 
 
 class _Parsed(Struct):
@@ -112,6 +113,8 @@ def _read_config(path: str) -> _Parsed:
         raise SetupError(f"{path} is larger than 1 MiB; shorten it")
     key = f"{path} {os.stat(__file__).st_mtime} {len(source)} {zlib.crc32(source)} {zlib.adler32(source)}"
     cache = os.path.join(_folder("XDG_CACHE_HOME", "~/.cache"), "config.json")
+    if os.environ.get("AF_CONFIG"):
+        cache = f"{path}.cache"
     with contextlib.suppress(OSError, msgspec.MsgspecError), open(cache, "rb") as file:
         if (cached := msgspec.json.decode(file.read(), type=_Parsed)).key == key:
             return cached

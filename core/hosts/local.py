@@ -18,7 +18,8 @@ from agentfactory.core.hosts.base import Chunk, Outcome, Probe, Reading, whole
 from agentfactory.core.model import LOCAL
 
 T = TypeVar("T")
-_URGENT_POLL = 0.02
+_POLL, _QUIET_POLL = 0.02, 0.04
+_QUIET_AFTER = 3.0  # with no change for this long, waking half as often saves more than it costs
 _TMUX_TIMEOUT = 15
 
 
@@ -46,7 +47,9 @@ def _chunk(probe: Probe) -> Chunk:
         return Chunk(0, b"", 0)
 
 
-def _await_change(probes: Sequence[Probe], wait: float, patience: float, abandoned: threading.Event) -> None:
+def _await_change(
+    probes: Sequence[Probe], wait: float, patience: float, poll: float, abandoned: threading.Event
+) -> None:
     urgent = [probe for probe in probes if probe.urgent]
     start = swept = time.monotonic()
     while (now := time.monotonic()) < start + wait and not abandoned.is_set():
@@ -55,7 +58,7 @@ def _await_change(probes: Sequence[Probe], wait: float, patience: float, abandon
         for probe in probes if sweep else urgent:
             if _size(probe.path) != probe.offset:
                 return
-        time.sleep(min(_URGENT_POLL, start + wait - now))
+        time.sleep(min(poll, start + wait - now))
 
 
 class LocalHost:
@@ -65,6 +68,7 @@ class LocalHost:
         self.socket = socket
         self.data_dir = data_dir
         self.tmux = tmux
+        self._changed_at = 0.0
         self.af_command = shlex.join([sys.executable, "-P", "-m", "agentfactory"])
 
     async def connect(self) -> None:
@@ -96,6 +100,8 @@ class LocalHost:
 
     def _read(self, probes: Sequence[Probe], tmux: str) -> Reading:
         changed = [probe for probe in probes if _size(probe.path) != probe.offset]
+        if changed:
+            self._changed_at = time.monotonic()
         chunks = {probe.path: _chunk(probe) for probe in changed}
         script = "".join(dict.fromkeys([tmux, *(probe.tmux for probe in changed)]))
         if not script:
@@ -116,7 +122,8 @@ class LocalHost:
         abandoned = threading.Event()
 
         def work() -> Reading:
-            _await_change(probes, wait, patience, abandoned)
+            poll = _QUIET_POLL if time.monotonic() - self._changed_at > _QUIET_AFTER else _POLL
+            _await_change(probes, wait, patience, poll, abandoned)
             return Reading({}, None) if abandoned.is_set() else self._read(probes, tmux)
 
         try:

@@ -14,8 +14,12 @@ _ATTACH = """
 /bin/sh "$dir/session.sh" resize
 record seen
 unset TMUX
-{ sleep 0.6 &&
-    tmx if -F -t "$target" '#{session_attached}' "display-message -d 1200 -t $target '$hint'"; } >/dev/null 2>&1 &
+while sleep 0.3 && kill -0 $$; do
+    [ "$(tmx display -p -t "$target" '#{session_attached}')" != 0 ] || continue
+    sleep 0.3
+    tmx if -F -t "$target" '#{session_attached}' "display-message -d 1500 -t $target '$hint'"
+    break
+done >/dev/null 2>&1 &
 exec "$tmux" -u -L "$socket" attach-session -t "=af-$id"
 """
 

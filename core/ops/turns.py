@@ -214,7 +214,9 @@ async def turns(engine: Engine, session: str | None = None) -> list[Turn]:
     if session is not None:
         return await of(await find(engine, session))
     everyone = [Agent(engine.site(each.host), each.id) for each in await listing.status(engine, all=True)]
-    found = await gather(of, [agent for agent in everyone if not agent.site.problem])
+    found = await gather(
+        of, [agent for agent in everyone if agent.state.had_turns and not agent.site.problem]
+    )
     return sorted((turn for some in found for turn in some), key=lambda turn: turn.asked_at)
 
 

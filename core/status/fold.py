@@ -102,7 +102,7 @@ class _Fold:
         state.last_sign = event.at
         match event.kind:
             case "start" if len(numbers) == 2:
-                kept = ("events_offset", "events_carry", "conversation", "sends", "prompt")
+                kept = ("events_offset", "events_carry", "conversation", "sends", "prompt", "had_turns")
                 self.state = State(**{key: getattr(state, key) for key in kept})
                 self.state.started_at, (self.state.pid, self.state.pgid) = event.at, numbers
             case "exit" if numbers and state.exit_code is None:
@@ -134,7 +134,7 @@ class _Fold:
             case "seen":
                 state.seen, state.collected = True, state.collected or words[0] == "collected"
             case "turn" if turn := field_of(event.payload, "id"):
-                state.asked |= {turn}
+                state.asked, state.had_turns = state.asked | {turn}, True
             case "delivering" | "turn-ended":
                 state.asked -= {words[0]}
             case kind if kind.startswith(HOOK):

@@ -72,6 +72,7 @@ class State(Struct, kw_only=True, omit_defaults=True):
     seen: bool = True
     collected: bool = False  # whoever asked has taken this turn's result, so its end is no news
     asked: frozenset[str] = frozenset()  # turns that wait to be typed
+    had_turns: bool = False
 
     sends: int = 0  # the latest ticket; whatever types into the pane takes the next one on the host
     sending: bool = False

@@ -23,7 +23,9 @@ class Mark(NamedTuple):
 
 
 def strip_escapes(data: bytes) -> bytes:
-    return _ESCAPE.sub(b"", _MARK.sub(b"", data))
+    # Most output has no control strings, and looking for their starts is far quicker than for them.
+    strings = b"\x07" in data or re.search(rb"\x1b[]P_^X]", data)
+    return _ESCAPE.sub(b"", _MARK.sub(b"", data) if strings else data)
 
 
 def is_real(data: bytes) -> bool:

@@ -12,5 +12,6 @@ sections = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).pa
 if unknown := set(sys.argv[1:]) - set(sections):
     sys.exit(f"no section {', '.join(unknown)}; choose from {', '.join(sections)}")
 for section in sys.argv[1:] or sections:
-    heading(section)
+    if section != "wide":
+        heading(section)
     anyio.run(importlib.import_module(f"tests.bench.bench_{section}").run)

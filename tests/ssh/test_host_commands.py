@@ -1,7 +1,7 @@
 """`af host add` and `af host rm`, and what they do to the config file."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agentfactory.core.config.editing import edited
@@ -84,6 +84,7 @@ LAYOUTS = [
     st.sampled_from(["gpu", "null", "no", "1", "1.5", "a-b.c"]),
     st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1, max_size=12),
 )
+@example("hosts: {a: {ssh: b}}", "gpu", "?0")
 def test_any_layout_takes_any_host_and_keeps_its_comments(text, name, value):
     added, hosts = edited(text, "config", name, {"ssh": "x", "tmux": value})
     assert hosts[name].tmux == value
