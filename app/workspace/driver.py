@@ -66,6 +66,13 @@ class Driver(LinuxDriver):
         super().__init__(*args, **options)
         self._file = _Screen()  # type: ignore[assignment]
 
+    # Textual does this work inside the signal handler, which deadlocks if the signal has interrupted a write.
+    def _sigtstp_application(self, *_: object) -> None:
+        self._loop.call_soon_threadsafe(super()._sigtstp_application)
+
+    def _sigcont_application(self, *_: object) -> None:
+        self._loop.call_soon_threadsafe(super()._sigcont_application)
+
     def write(self, data: str) -> None:
         if self._writer_thread and self._writer_thread.is_alive():
             super().write(data)
