@@ -19,10 +19,8 @@ sizes=$([ -z "$sized" ] || LC_ALL=C grep -aE '^[^ ]+ [0-9]+ (start|resize|resize
         $3 == "resized" && at >= 0 && NF == 5 { take($4 ":" $5 ":0") }
         END { if (at >= 0) take("0:0:0"); print all }')
 
-if [ "$part" -ge $newest ]; then
-    # A file that is held open stays the same part, even if it is rotated now.
-    [ -e "$log" ] || reply open $newest 0
-    exec 3<"$log"
+# A file that is held open stays the same part, even if it is rotated now.
+if [ "$part" -ge $newest ] && command exec 3<"$log"; then
     size=$(($(wc -c <"$log") + 0))
     if ! is_closed "$part"; then
         if [ "$start" -lt 0 ]; then start=$((size + start > 0 ? size + start : 0)); fi
@@ -31,6 +29,8 @@ if [ "$part" -ge $newest ]; then
         exit 0
     fi
 fi
+# There is no file while one part gives way to the next.
+[ "$part" -lt $newest ] || is_closed "$part" || reply open $newest $((start > 0 ? start : 0))
 echo closed $newest "$start" "$sizes"
 [ "$start" -lt 0 ] || start=+$((start + 1))
 { cat "$stem.$part.log" || gzip -dc "$stem.$part.log.gz"; } 2>/dev/null | tail -c "${start#-}"

@@ -5,7 +5,7 @@ from pathlib import Path
 import anyio
 
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.ops import panes, reading, sending
+from agentfactory.core.ops import log_parts, panes, reading, sending
 from tests.support.rig import until
 
 LINES = 1_200_000  # a little over one part
@@ -83,3 +83,11 @@ async def test_a_finished_full_screen_is_kept_whole(rig):
     session = await rig.open("seq 39; printf 40")
     await rig.becomes(session, "exited")
     assert (await reading.peek(rig.engine, session.id)).split() == [str(number) for number in range(1, 41)]
+
+
+async def test_a_follower_keeps_its_place_while_the_newest_part_is_missing(rig):
+    session = await rig.open("echo one; cat")
+    await until(lambda: reading.logs(rig.engine, session.id))
+    Path(session.log_path).unlink()
+    stretch = await log_parts._stretch(await find(rig.engine, session.id), 1, 5, False)
+    assert (stretch.data, stretch.end, stretch.closed) == (b"", 5, False)
