@@ -64,7 +64,7 @@ class Emulator:
             screen.reset()
             return "\n".join(left).rstrip().splitlines() + self._frame(frame[switch.end() :])
         # pyte trips over codes with parameters that it does not expect, and then starts afresh.
-        with contextlib.suppress(TypeError, ValueError, IndexError, KeyError, AssertionError):
+        with contextlib.suppress(Exception):
             self._stream.feed(frame)
         new = self.rows = [
             screen.row(index) if index in screen.dirty else row for index, row in enumerate(old)

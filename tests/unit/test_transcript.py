@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agentfactory.core.transcript import Transcript
@@ -59,5 +59,6 @@ PIECES = [each.encode() for each in ["\x1b[", "1049", *"\x1b[]HAJKrL?h;9\r\n\x07
 
 
 @given(st.lists(st.one_of(st.binary(max_size=30), st.lists(st.sampled_from(PIECES)).map(b"".join))))
+@example([b"\x1b[A\x1b[4J"])
 def test_no_control_code_gets_through(blocks):
     assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", readable(*blocks))
