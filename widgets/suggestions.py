@@ -15,12 +15,11 @@ class Suggestions(Menu):
     def __init__(self) -> None:
         super().__init__()
         self.values: list[str] = []
-        self.complaint = ""
         self._notes: dict[str, str] = {}
         self._index: int | None = None
 
     def offer(self, found: dict[str, str]) -> None:
-        self.values, self._notes, self._index, self.complaint = list(found), found, None, ""
+        self.values, self._notes, self._index = list(found), found, None
         self.styles.height = min(len(found), _MOST_ROWS, max(1, self.screen.size.height // 3))
         self._list()
 
@@ -46,5 +45,5 @@ class Suggestions(Menu):
 
     def complain(self, message: str) -> None:
         lines = wrap(message, (self.size.width or self.screen.size.width - 4) - 3)[:_MOST_ROWS]
-        self.values, self.complaint, self.styles.height = [], message, len(lines)
+        self.values, self.styles.height = [], len(lines)
         self.show(len(lines), None, lambda index: [([(lines[index], "red")], [])])

@@ -33,7 +33,7 @@ class PromptBox(Popup):
 
     def __init__(self, sessions: list[Session], history: History, send: Callable[[str], object]) -> None:
         super().__init__()
-        self._sessions, self._history, self._send = sessions, history, send
+        self._history, self._send = history, send
         self._draft_name = " ".join(each.id for each in sessions)
         self.heading = f"Send to {roll_call(sessions)}"
         self.editor = TextArea(highlight_cursor_line=False)
