@@ -115,7 +115,7 @@ class OpenForm(Popup):
         name = self._current
         if (asked := (name, typed := self.fields[name].value)) != self._offered_for:
             found = rank(typed, await self._candidates(name, typed))
-            if self.is_active:
+            if self.is_active and asked != self._offered_for:
                 self._offered_for = asked
                 self.suggestions.offer({} if list(found) == [typed] else found)
 
@@ -177,6 +177,8 @@ class OpenForm(Popup):
         except AfError as error:
             if not self.is_active:
                 raise
+            # Suggestions that are still on their way must not replace this.
+            self._offered_for = (self._current, self.fields[self._current].value)
             self.suggestions.complain(str(error))
         else:
             self.close()
