@@ -2,8 +2,7 @@
 
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet import tmux
-from agentfactory.core.hosts.base import Host, Outcome
-from agentfactory.core.model import LOCAL
+from agentfactory.core.hosts.base import Host, Outcome, on_host
 from agentfactory.core.scripts import Reply, Value, assign, source
 from agentfactory.core.text import one_line
 
@@ -28,7 +27,7 @@ async def query(host: Host, body: str, **values: Value) -> Reply:
 def _reply(host: Host, outcome: Outcome) -> Reply:
     first, _, rest = outcome.stdout.partition(b"\n")
     word, _, detail = first.decode(errors="replace").partition(" ")
-    where = "" if host.name == LOCAL else f" on {host.name}"
+    where = on_host(host)
     cause = one_line(outcome.stderr.strip().partition("\n")[0].rpartition(": ")[2])
     match word:
         case "no-tmux":

@@ -5,7 +5,7 @@ import re
 import sys
 
 from agentfactory.core.errors import SetupError
-from agentfactory.core.hosts.base import Host, Outcome
+from agentfactory.core.hosts.base import Host, Outcome, on_host
 from agentfactory.core.model import LOCAL, Pane
 
 # Random, so that nothing on an agent's screen can pass for the start of another pane.
@@ -50,7 +50,7 @@ def install_hint(host: Host) -> str:
 
 
 def missing(host: Host) -> SetupError:
-    where = "" if host.name == LOCAL else f" on {host.name}"
+    where = on_host(host)
     return SetupError(f"cannot run {host.tmux}{where}; {install_hint(host)}")
 
 

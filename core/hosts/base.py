@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 from anyio.abc import ByteSendStream
 
+from agentfactory.core.model import LOCAL
+
 # Asks a person: `(question, secret)`. It returns None if they decline.
 Asker = Callable[[str, bool], Awaitable[str | None]]
 
@@ -87,3 +89,8 @@ class Host(Protocol):
 
     def absolute(self, path: str) -> str:
         """A folder as the user named it, in full. An empty one is the default folder."""
+
+
+def on_host(host: Host) -> str:
+    """For a message: ` on gpu`, or nothing for this machine."""
+    return "" if host.name == LOCAL else f" on {host.name}"

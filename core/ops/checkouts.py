@@ -10,6 +10,7 @@ from agentfactory.core.errors import AfError, SetupError, UnreachableError, Usag
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
+from agentfactory.core.hosts.base import on_host
 from agentfactory.core.model import LOCAL, Checkout, Recipe
 from agentfactory.core.ops.launch import no_folder
 from agentfactory.core.scripts import Reply, assign, source
@@ -44,7 +45,7 @@ def _configure(engine: Engine, site: Site) -> str:
 
 def _refusal(site: Site, recipe: Recipe, reply: Reply) -> AfError:
     folder, branch = recipe.spec.work_dir, recipe.spec.worktree
-    where = "" if site.host.name == LOCAL else f" on {site.host.name}"
+    where = on_host(site.host)
     said = one_line(reply.detail.removeprefix("fatal: "), 300)
     match reply.word:
         case "no-folder":

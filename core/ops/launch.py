@@ -13,7 +13,8 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.harness import template
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.model import FIRST_SIZE, LOCAL, Recipe
+from agentfactory.core.hosts.base import on_host
+from agentfactory.core.model import FIRST_SIZE, Recipe
 from agentfactory.core.ops.names import free_names, name_key
 from agentfactory.core.scripts import assign, source, write
 
@@ -26,7 +27,7 @@ _NOT_INHERITED = (
 
 
 def no_folder(site: Site, folder: str, advice: str = "create it, or give another with -C") -> AfError:
-    where = "" if site.host.name == LOCAL else f" on {site.host.name}"
+    where = on_host(site.host)
     return AfError(f"there is no folder {folder}{where}; {advice}")
 
 

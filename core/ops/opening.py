@@ -14,7 +14,8 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.fleet.site import Site
-from agentfactory.core.model import LOCAL, Definition, Recipe, Session
+from agentfactory.core.hosts.base import on_host
+from agentfactory.core.model import Definition, Recipe, Session
 from agentfactory.core.ops import checkouts, definitions, lineage, listing, turns
 from agentfactory.core.ops.definitions import Options, overlay
 from agentfactory.core.ops.launch import launch
@@ -140,7 +141,7 @@ async def find_or_open(
                 return session, False
     binary = engine.catalog.binary(spec.harness)
     if binary and "PATH" not in spec.env and not await _installed(site, [binary]):
-        where = "" if site.host.name == LOCAL else f" on {site.host.name}"
+        where = on_host(site.host)
         raise SetupError(f"{binary} is not on PATH{where}; install it first")
     folder = one_line(os.path.basename(spec.work_dir) or "root").replace(":", "-")
     spec.name = check_name(name or f"{word}-{folder}"[:MAX_NAME])

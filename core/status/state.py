@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from agentfactory.core.harness.schema import Meaning
-from agentfactory.core.model import Reason, Status
+from agentfactory.core.model import FIRST_SIZE, Reason, Status
 from agentfactory.core.status.screen import Sight
 
 
@@ -66,7 +66,7 @@ class State(Struct, kw_only=True, omit_defaults=True):
     sight: Sight = field(default_factory=Sight)
     sight_at: float = 0  # since when the same rule has matched, with the same question
     title: str = ""
-    size: tuple[int, int] = (120, 40)
+    size: tuple[int, int] = FIRST_SIZE
     prompt: str = ""
     reply: str = ""
     seen: bool = True
