@@ -1,8 +1,7 @@
-"""Reads git's unified diffs, and writes comments on their lines as a prompt."""
+"""Reads git's unified diffs."""
 
 import codecs
 import re
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -52,20 +51,6 @@ class FileDiff(Struct, frozen=True):
         }
 
 
-class Comment(Struct, frozen=True):
-    """A remark on one line. It quotes the line, so it keeps its meaning when the file changes."""
-
-    path: str
-    kind: Kind
-    number: int  # in the old file for a removed line; 0 for the file as a whole
-    code: str
-    text: str
-
-    @property
-    def place(self) -> str:
-        return f"{self.path}:{self.number}" if self.number else self.path
-
-
 def _unquoted(name: str) -> str:
     if not name.startswith('"'):
         return name
@@ -96,15 +81,3 @@ def parse(patch: bytes) -> list[FileDiff]:
     """The files of a patch. Their lines are not taken apart until they are asked for."""
     text = "\n" + patch.decode(errors="replace").removesuffix("\n")
     return [_file(section) for section in text.split("\ndiff --git ")[1:]]
-
-
-def review_prompt(comments: Sequence[Comment]) -> str:
-    parts = [
-        "I reviewed your changes. Please address these comments. Paths are from the top of the repository."
-    ]
-    for comment in sorted(comments, key=lambda each: (each.path, each.number)):
-        removed = " (a line that you removed; the number is from before)" * (comment.kind == "removed")
-        # Not `>`, which would empty a file if the session turned out to be a shell.
-        quote = f"\n| {comment.code.strip()[:300]}" * bool(comment.code.strip())
-        parts.append(f"{comment.place}{removed}{quote}\n{comment.text}")
-    return "\n\n".join(parts)

@@ -4,9 +4,6 @@ import os
 import re
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_SECRET_NAME = r"(?i)key|token|secret|passw|passphrase|pwd|credential|auth|cookie|private|dsn"
-_SECRET_VALUE = r"://[^/\s:]*:[^@\s]+@|^(sk|pk|ghp|gho|hf|xox.)[-_]|^eyJ|^AKIA|-----BEGIN"
-MASK = "••••••••"
 
 
 def _picture(match: re.Match[str]) -> str:
@@ -23,14 +20,6 @@ def one_line(text: str, limit: int = 200) -> str:
     """Inert text for a table cell or a title."""
     line = inert(" ".join(text[: limit * 4].split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
-
-
-def mask_secrets(env: dict[str, str]) -> dict[str, str]:
-    """Hide the values whose name or shape suggests a secret."""
-    return {
-        name: MASK if re.search(_SECRET_NAME, name) or re.search(_SECRET_VALUE, value) else value
-        for name, value in env.items()
-    }
 
 
 def short_path(path: str) -> str:

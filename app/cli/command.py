@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from agentfactory.core.errors import UsageError
-from agentfactory.core.fleet.engine import Asker, Engine
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.hosts.base import Asker
 from agentfactory.core.text import inert
 
 Names = Literal["live", "finished", "session", "definition", "harness", "host", "project", "folder", "file"]

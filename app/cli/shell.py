@@ -11,7 +11,7 @@ from agentfactory.app.cli.parser import parse
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.errors import AfError, UsageError, sole_error
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.store.errands import carry_on
+from agentfactory.core.ops.turns.errands import carry_on
 from agentfactory.core.text import one_line
 
 

@@ -1,6 +1,6 @@
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import SESSION, Arg, Call, command
-from agentfactory.core.ops import changes
+from agentfactory.core.ops.git import changes
 from agentfactory.core.patch import FileDiff
 from agentfactory.core.text import inert
 

@@ -2,7 +2,7 @@ from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
 from agentfactory.app.commands.opening import announce
 from agentfactory.app.commands.recipe_flags import RECIPE, options, pair
-from agentfactory.core.ops import definitions, opening
+from agentfactory.core.ops.sessions import definitions, opening
 from agentfactory.core.text import short_path
 
 NAME = Arg("name", "the definition's name", completes="definition")

@@ -1,6 +1,7 @@
 from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, command
 from agentfactory.core.durations import parse_duration
-from agentfactory.core.ops import keys, names, sending
+from agentfactory.core.ops.driving import interrupting, keys, sending
+from agentfactory.core.ops.sessions import naming
 
 
 @command(
@@ -46,7 +47,7 @@ async def key(call: Call) -> None:
 async def interrupt(call: Call) -> None:
     """It presses the harness's own interrupt keys, Ctrl+C by default. A known agent that is at rest
     is left alone."""
-    if not await keys.interrupt(call.engine, call.args.session):
+    if not await interrupting.interrupt(call.engine, call.args.session):
         call.say(f"{call.args.session} has no turn to interrupt; nothing was pressed")
 
 
@@ -59,5 +60,5 @@ async def interrupt(call: Call) -> None:
     examples=["af rename claude-code api"],
 )
 async def rename(call: Call) -> None:
-    session = await names.rename(call.engine, call.args.session, call.args.name)
+    session = await naming.rename(call.engine, call.args.session, call.args.name)
     call.say(f"{session.id}  {session.name}")

@@ -3,9 +3,10 @@ from collections.abc import Awaitable, Callable
 from agentfactory.app.cli.command import HOST, LIVE, PROJECT, QUIET, Arg, Call, command
 from agentfactory.core.durations import parse_duration
 from agentfactory.core.errors import AfError, UsageError
-from agentfactory.core.fleet.engine import gather
+from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.model import LOCAL
-from agentfactory.core.ops import ending, forgetting, listing, restoring
+from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.sessions import ending, forgetting, restoring
 
 TARGETS = (
     LIVE._replace(times="*"),

@@ -4,7 +4,7 @@ from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, Arg, Call, command
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet import runner
-from agentfactory.core.ops import forwarding, hosts, readings
+from agentfactory.core.ops.hosts import enrolling, forwarding, measuring
 from agentfactory.core.readings import Gpu, Readings, format_memory
 
 NAME = Arg("name", "the host's name in af", completes="host")
@@ -24,7 +24,7 @@ NAME = Arg("name", "the host's name in af", completes="host")
 async def add(call: Call) -> None:
     """The host needs sshd and tmux 3.2 or newer. In a terminal, af connects at once so that you can confirm its key."""
     args = call.args
-    await hosts.add_host(
+    await enrolling.add_host(
         call.engine,
         args.name,
         args.destination,
@@ -63,7 +63,7 @@ def _rows(host: Readings) -> list[list[render.Cell]]:
 @command("host list", "Show each host's round trip, load, memory and GPUs", JSON, examples=["af host list"])
 async def list_(call: Call) -> None:
     """LOAD is the last minute's load average over the number of cores."""
-    found = await readings.readings(call.engine)
+    found = await measuring.readings(call.engine)
     for host in found:
         if host.problem:
             call.warn(f"warning: {host.problem}")
@@ -79,7 +79,7 @@ async def list_(call: Call) -> None:
 @command("host rm", "Take a host out of the fleet", NAME, examples=["af host rm gpu"], destructive=True)
 async def remove(call: Call) -> None:
     """Its sessions go on running, and are listed again if you add it back."""
-    running = await hosts.remove_host(call.engine, call.args.name)
+    running = await enrolling.remove_host(call.engine, call.args.name)
     left = f" {running} session{' goes' if running == 1 else 's go'} on running there." if running else ""
     call.print(f"Removed {call.args.name}.{left}")
 

@@ -1,7 +1,8 @@
 from agentfactory.app.cli.command import JSON, Arg, Call, command
 from agentfactory.app.commands.recipe_flags import RECIPE, options
 from agentfactory.core.model import Session
-from agentfactory.core.ops import definitions, opening, sending
+from agentfactory.core.ops.driving import sending
+from agentfactory.core.ops.sessions import definitions, opening
 
 
 def announce(call: Call, session: Session) -> None:

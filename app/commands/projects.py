@@ -1,7 +1,7 @@
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
 from agentfactory.core.errors import UsageError
-from agentfactory.core.ops import projects
+from agentfactory.core.ops.sessions import projects
 from agentfactory.core.text import short_path
 
 NAME = Arg("name", "the project's name", completes="project")

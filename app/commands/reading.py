@@ -1,6 +1,6 @@
 from agentfactory.app.cli.command import JSON, SESSION, Arg, Call, command
 from agentfactory.core.config.values import parse_count
-from agentfactory.core.ops import reading
+from agentfactory.core.ops.looking import screens, transcripts
 
 
 @command(
@@ -13,7 +13,7 @@ from agentfactory.core.ops import reading
 )
 async def peek(call: Call) -> None:
     """For a finished session, its last screen."""
-    screen = await reading.peek(call.engine, call.args.session, lines=call.args.lines)
+    screen = await screens.peek(call.engine, call.args.session, lines=call.args.lines)
     return call.json({"screen": screen}) if call.args.json else call.print(screen)
 
 
@@ -31,7 +31,7 @@ async def logs(call: Call) -> None:
     """Readable text: no escape codes, overwritten lines resolved, and redraws not repeated. With a line
     limit it reads at most the last 4 MiB, or 512 KiB of a full-screen program's output."""
     args = call.args
-    async for block in reading.stream_logs(
+    async for block in transcripts.stream_logs(
         call.engine, args.session, lines=args.lines, follow=args.follow, raw=args.raw
     ):
         call.write(block)

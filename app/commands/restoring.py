@@ -1,5 +1,5 @@
 from agentfactory.app.cli.command import HOST, JSON, LIVE, PROJECT, QUIET, Arg, Call, command
-from agentfactory.core.ops import restoring
+from agentfactory.core.ops.sessions import restoring
 
 
 @command(

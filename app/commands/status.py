@@ -4,7 +4,7 @@ from agentfactory.app.cli import render
 from agentfactory.app.cli.command import HOST, JSON, PROJECT, SESSION, Arg, Call, command
 from agentfactory.core.durations import format_age
 from agentfactory.core.model import LOCAL, Question, Session, timestamp
-from agentfactory.core.ops import listing
+from agentfactory.core.ops.looking import listing
 from agentfactory.core.text import short_path
 
 

@@ -8,7 +8,8 @@ from agentfactory.app.cli.table import AGENT
 from agentfactory.app.commands.recipe_flags import WORKDIR
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.ops import attaching, opening
+from agentfactory.core.ops.sessions import shortcut
+from agentfactory.core.ops.terminal import attaching
 
 
 def _need_terminal(what: str, instead: str) -> None:
@@ -80,9 +81,9 @@ async def agent(call: Call) -> int:
     if not args.rest:
         raise UsageError("name an agent, as in af claude")
     word, *rest = args.rest
-    await opening.by_word(call.engine, word)
+    await shortcut.by_word(call.engine, word)
     attaching.refuse_inside_session(call.engine, f"af {word}")
-    session, new = await opening.find_or_open(
+    session, new = await shortcut.find_or_open(
         call.engine, word, rest, new=bool(args.new), name=args.name, work_dir=args.workdir, host=args.host
     )
     if rest and not new:

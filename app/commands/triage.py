@@ -5,7 +5,8 @@ from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, 
 from agentfactory.app.commands.status import spell_question, warn_of_stale_hosts
 from agentfactory.core.durations import format_age
 from agentfactory.core.errors import AfError, UsageError
-from agentfactory.core.ops import explaining, triage
+from agentfactory.core.ops.driving import answering
+from agentfactory.core.ops.looking import explaining, triage
 from agentfactory.core.text import inert, one_line
 
 _MAX_SCREEN = 1 << 20
@@ -39,7 +40,7 @@ async def inbox(call: Call) -> None:
 )
 async def answer(call: Call) -> None:
     """`yes` is the narrowest approval on offer."""
-    call.say(f"answered: {await triage.answer(call.engine, call.args.session, call.args.choice)}")
+    call.say(f"answered: {await answering.answer(call.engine, call.args.session, call.args.choice)}")
 
 
 def _read_screen(path: str) -> str:

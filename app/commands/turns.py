@@ -5,18 +5,19 @@ from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, command
 from agentfactory.app.commands.status import warn_of_stale_hosts
 from agentfactory.core.durations import format_age, parse_duration
-from agentfactory.core.ops import sending, turns
-from agentfactory.core.status.turns import Turn
+from agentfactory.core.ops.driving import sending
+from agentfactory.core.ops.turns import asking
 from agentfactory.core.text import one_line
+from agentfactory.core.turns.turn import Turn
 
 TIMEOUT = Arg("--timeout", "stop waiting after this long, with exit code 5", "DURATION", parse_duration)
 _STYLES = {"running": "blue", "blocked": "yellow", "quiet": "yellow", "done": "green", "failed": "red"}
 
 
-def _watcher(call: Call) -> turns.Watcher:
+def _watcher(call: Call) -> asking.Watcher:
     def tell(turn: Turn) -> None:
         if turn.needs_person or turn.state == "quiet":
-            call.warn(f"turn {turn.id} is {turns.summary(turn)}; still waiting")
+            call.warn(f"turn {turn.id} is {asking.summary(turn)}; still waiting")
 
     return tell
 
@@ -24,11 +25,11 @@ def _watcher(call: Call) -> turns.Watcher:
 async def _print_result(call: Call, pending: Awaitable[Turn]) -> int:
     try:
         turn = await pending
-    except (turns.NoResultError, turns.TurnTimedOutError) as error:
+    except (asking.NoResultError, asking.TurnTimedOutError) as error:
         if call.args.json:
             call.json(error.turn.to_json())
         call.warn(str(error))
-        if isinstance(error, turns.TurnTimedOutError):
+        if isinstance(error, asking.TurnTimedOutError):
             for line in error.screen.splitlines():
                 call.warn(f"| {line}")
         return error.exit_code
@@ -57,12 +58,12 @@ async def ask(call: Call) -> int:
     args = call.args
     prompt = call.text(args.prompt, sending.MAX_PROMPT)
     if args.detach:
-        turn = await turns.ask(call.engine, args.session, prompt, detach=True)
+        turn = await asking.ask(call.engine, args.session, prompt, detach=True)
         call.json(turn.to_json()) if args.json else call.print(turn.id)
         return 0
     return await _print_result(
         call,
-        turns.ask(call.engine, args.session, prompt, timeout=args.timeout or None, watcher=_watcher(call)),
+        asking.ask(call.engine, args.session, prompt, timeout=args.timeout or None, watcher=_watcher(call)),
     )
 
 
@@ -81,7 +82,7 @@ async def result(call: Call) -> int:
     args = call.args
     wait, timeout = bool(args.wait or args.timeout), args.timeout or None
     return await _print_result(
-        call, turns.result(call.engine, args.turn, wait=wait, timeout=timeout, watcher=_watcher(call))
+        call, asking.result(call.engine, args.turn, wait=wait, timeout=timeout, watcher=_watcher(call))
     )
 
 
@@ -93,7 +94,7 @@ async def result(call: Call) -> int:
     examples=["af turns", "af turns api --json"],
 )
 async def turns_(call: Call) -> None:
-    found = await turns.turns(call.engine, call.args.session)
+    found = await asking.turns(call.engine, call.args.session)
     warn_of_stale_hosts(call)
     if call.args.json:
         return call.json([each.to_json() for each in found])
@@ -124,7 +125,7 @@ async def turns_(call: Call) -> None:
 )
 async def cancel(call: Call) -> None:
     """A queued turn is never delivered. Work that has begun goes on until af interrupt stops it."""
-    turn = await turns.cancel(call.engine, call.args.turn)
+    turn = await asking.cancel(call.engine, call.args.turn)
     if turn.state != "cancelled":
         call.warn(f"turn {turn.id} has already ended as {turn.state}")
         return

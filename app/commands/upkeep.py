@@ -36,7 +36,7 @@ async def doctor(call: Call) -> None:
 async def completion(call: Call) -> None:
     """It completes commands, flags, sessions, definitions, harnesses, hosts and projects. In zsh it must come
     after compinit."""
-    from agentfactory.app.cli.completion import SCRIPTS
+    from agentfactory.app.cli.completion_scripts import SCRIPTS
 
     if call.args.shell not in SHELLS:
         raise UsageError(f"no completion for {call.args.shell!r}; choose bash, zsh or fish")

@@ -1,8 +1,9 @@
 from agentfactory.app.cli.command import JSON, LIVE, QUIET, Arg, Call, command
 from agentfactory.core.durations import parse_duration
 from agentfactory.core.model import STATUSES, Session
-from agentfactory.core.ops import waiting
-from agentfactory.core.status.turns import MAX_RESULT
+from agentfactory.core.ops.driving import signalling
+from agentfactory.core.ops.looking import waiting
+from agentfactory.core.turns.turn import MAX_RESULT
 
 
 @command(
@@ -17,7 +18,7 @@ async def signal(call: Call) -> None:
     """The state holds until the next real output or, where the harness reports turns, the next turn."""
     args = call.args
     result = None if args.result is None else call.text([args.result], MAX_RESULT)
-    await waiting.signal(call.engine, args.session, args.state, result=result)
+    await signalling.signal(call.engine, args.session, args.state, result=result)
 
 
 def _report(call: Call, sessions: list[Session]) -> None:

@@ -15,8 +15,9 @@ from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.app.demo.scenes import FILES, SCENES, Edit, Scene
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.fleet import runner
-from agentfactory.core.fleet.engine import Engine, gather
-from agentfactory.core.ops import definitions, opening, projects
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.ops.sessions import definitions, opening, projects
 
 _ACTOR = shlex.join([sys.executable, "-P", "-m", "agentfactory.app.demo.actor"])
 # Without git the demo only lacks its diffs. The user's own git settings and hooks play no part.

@@ -7,19 +7,12 @@ from pydantic import Field
 
 from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Toolset, tool
 from agentfactory.core.errors import UsageError
-from agentfactory.core.ops import (
-    definitions,
-    ending,
-    keys,
-    listing,
-    opening,
-    reading,
-    sending,
-    turns,
-    waiting,
-)
-from agentfactory.core.status.turns import Turn
-from agentfactory.core.text import MASK
+from agentfactory.core.masking import MASK
+from agentfactory.core.ops.driving import interrupting, sending, signalling
+from agentfactory.core.ops.looking import listing, screens, transcripts, waiting
+from agentfactory.core.ops.sessions import definitions, ending, opening
+from agentfactory.core.ops.turns import asking
+from agentfactory.core.turns.turn import Turn
 
 DEFAULT_WAIT, LONGEST_WAIT = 60, 600
 
@@ -40,9 +33,9 @@ def _turn_json(turn: Turn, *, timed_out: bool = False) -> Json:
 async def _outcome(pending: Awaitable[Turn]) -> Json:
     try:
         return _turn_json(await pending)
-    except turns.TurnTimedOutError as error:
+    except asking.TurnTimedOutError as error:
         return _turn_json(error.turn, timed_out=True) | {"screen": error.screen}
-    except turns.NoResultError as error:
+    except asking.NoResultError as error:
         if error.turn.open:
             return _turn_json(error.turn)
         raise
@@ -100,7 +93,7 @@ class AfTools(Toolset):
             project=project or None,
             worktree="" if worktree is True else worktree or None,
         )
-        first = {"turn": (await turns.turns(self.engine, session.id))[0].id} if prompt else {}
+        first = {"turn": (await asking.turns(self.engine, session.id))[0].id} if prompt else {}
         return session.to_json() | first
 
     @tool(DRIVES)
@@ -115,7 +108,7 @@ class AfTools(Toolset):
         once. Returns the turn: its `id`, its `state` and, when done, its `result`. If `timed_out` is true the
         turn goes on: do not ask again, but call af_result with the id. An interrupted or failed turn is an error."""
         timeout = _patience(timeout_seconds)
-        return await _outcome(turns.ask(self.engine, session, prompt, timeout=timeout, detach=detach))
+        return await _outcome(asking.ask(self.engine, session, prompt, timeout=timeout, detach=detach))
 
     @tool(READS)
     async def af_result(
@@ -130,7 +123,7 @@ class AfTools(Toolset):
         if not (turn or session):
             raise UsageError("give a turn or a session")
         timeout = _patience(timeout_seconds)
-        return await _outcome(turns.result(self.engine, turn or session, wait=wait, timeout=timeout))
+        return await _outcome(asking.result(self.engine, turn or session, wait=wait, timeout=timeout))
 
     @tool(DRIVES)
     async def af_send(
@@ -148,14 +141,14 @@ class AfTools(Toolset):
         self, session: Reference, lines: Annotated[int, Field(ge=0, description="Only the last lines")] = 0
     ) -> str:
         """Read a session's screen as plain text. For a finished session, its last screen."""
-        return await reading.peek(self.engine, session, lines=lines)
+        return await screens.peek(self.engine, session, lines=lines)
 
     @tool(READS)
     async def af_logs(
         self, session: Reference, lines: Annotated[int, Field(ge=0, description="0 is everything")] = 200
     ) -> str:
         """Read the end of what a session has printed, as plain text, including what has scrolled away."""
-        return await reading.logs(self.engine, session, lines=lines)
+        return await transcripts.logs(self.engine, session, lines=lines)
 
     @tool(READS)
     async def af_wait(
@@ -192,13 +185,13 @@ class AfTools(Toolset):
         """Report that your task is done, or that you need the user."""
         if not (reference := session or self.engine.caller):
             raise UsageError("this client is not in a session of af; give a session")
-        await waiting.signal(self.engine, reference, state, result=result or None)
+        await signalling.signal(self.engine, reference, state, result=result or None)
         return {"session": reference, "state": state}
 
     @tool(ENDS)
     async def af_interrupt(self, session: Reference) -> Json:
         """Stop what an agent is doing now, and leave it running. Its open turn ends as interrupted."""
-        await keys.interrupt(self.engine, session)
+        await interrupting.interrupt(self.engine, session)
         return {"session": session, "interrupted": True}
 
     @tool(ENDS)

@@ -9,8 +9,10 @@ from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Toolset, 
 from agentfactory.core.errors import NotFoundError
 from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.model import Session
-from agentfactory.core.ops import ending, keys, listing, opening, projects, reading, sending
-from agentfactory.core.ops.clients import move_clients
+from agentfactory.core.ops.driving import interrupting, sending
+from agentfactory.core.ops.looking import listing, transcripts
+from agentfactory.core.ops.sessions import ending, opening, projects
+from agentfactory.core.ops.terminal.clients import move_clients
 
 Json = dict[str, Any]
 AgentName = Annotated[str, Field(description="An agent of the current project")]
@@ -146,7 +148,7 @@ class MuxTools(Toolset):
     async def interrupt_agent(self, name: AgentName) -> Json:
         """Stop what an agent is doing now, and leave it running."""
         agent = await self._agent(name)
-        await keys.interrupt(self.engine, agent.id)
+        await interrupting.interrupt(self.engine, agent.id)
         return {"project": agent.project, "agent": agent.name, "interrupted": True}
 
     @tool(ENDS)
@@ -182,5 +184,5 @@ class MuxTools(Toolset):
     async def read_agent_output(self, name: AgentName, lines: Annotated[int, Field(ge=1)] = 200) -> Json:
         """Read the last lines that an agent has printed, as plain text."""
         agent = await self._agent(name)
-        output = await reading.logs(self.engine, agent.id, lines=lines)
+        output = await transcripts.logs(self.engine, agent.id, lines=lines)
         return {"project": agent.project, "agent": agent.name, "lines": lines, "output": output}

@@ -14,7 +14,7 @@ from mcp.types import ToolAnnotations
 from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model import Session
-from agentfactory.core.store.errands import carry_on
+from agentfactory.core.ops.turns.errands import carry_on
 
 Method = TypeVar("Method", bound=Callable[..., Awaitable[object]])
 

@@ -3,23 +3,15 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from agentfactory.app.workspace.popups import Ask, Confirm
-from agentfactory.app.workspace.view import View
+from agentfactory.app.workspace.popups.questions import Ask, Confirm
+from agentfactory.app.workspace.views.view import View
 from agentfactory.core.errors import AfError
-from agentfactory.core.fleet.engine import gather
+from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.model import LOCAL, Session
-from agentfactory.core.ops import (
-    attaching,
-    ending,
-    forgetting,
-    keys,
-    listing,
-    names,
-    panes_terminal,
-    restoring,
-    sending,
-    triage,
-)
+from agentfactory.core.ops.driving import answering, interrupting, sending
+from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.sessions import ending, forgetting, naming, restoring
+from agentfactory.core.ops.terminal import attaching
 from agentfactory.core.text import one_line
 from agentfactory.widgets.rows import text_of
 
@@ -125,21 +117,21 @@ class Actions:
         self.app.spawn(self.app.recovery.restore())
 
     def do_reconnect(self) -> None:
-        from agentfactory.core.ops import hosts
+        from agentfactory.core.ops.hosts import enrolling
 
         stale = [name for name, site in self.engine.sites.items() if site.problem]
         self.app.say(f"Trying {', '.join(stale)}…" if stale else "Every host answers.")
         for name in stale:
-            self.app.spawn(hosts.reconnect(self.engine, name))
+            self.app.spawn(enrolling.reconnect(self.engine, name))
 
     async def do_diff(self) -> None:
-        from agentfactory.app.workspace.review import ReviewScreen
+        from agentfactory.app.workspace.views.review import Review
 
-        await self.app.push_screen(ReviewScreen(self.engine, self._subject))
+        await self.app.push_screen(Review(self.engine, self._subject))
 
     def do_interrupt(self) -> None:
         async def act(session: Session) -> None:
-            await keys.interrupt(self.engine, reference(session))
+            await interrupting.interrupt(self.engine, reference(session))
 
         self.app.spawn(self.each(self._subjects(live=True), act))
 
@@ -149,7 +141,7 @@ class Actions:
         def answered(name: str | None) -> None:
             if name is not None:
                 self.app.spawn(
-                    self.each([session], lambda _: names.rename(self.engine, reference(session), name))
+                    self.each([session], lambda _: naming.rename(self.engine, reference(session), name))
                 )
 
         await self.app.push_screen(Ask(f"Rename {one_line(session.name)}", answered, value=session.name))
@@ -184,7 +176,7 @@ class Actions:
 
     def do_shell(self) -> None:
         session = self._reachable()
-        self._hand_over(session, lambda: panes_terminal.shell(self.app.fleet.agent(session)))
+        self._hand_over(session, lambda: attaching.shell(self.app.fleet.agent(session)))
 
     def do_type(self) -> None:
         session = self._reachable()
@@ -198,14 +190,14 @@ class Actions:
         """Text that was refused is kept as the session's draft."""
         try:
             receipt = await delivery
-        except (sending.NotFreeError, triage.DialogChangedError):
+        except (sending.NotFreeError, answering.DialogChangedError):
             self.drafts[session.id] = text
             raise
         if receipt.queued:
             self.app.say(f"{session.name} is busy, and has queued the prompt.")
 
     async def do_send(self) -> None:
-        from agentfactory.app.workspace.prompt import PromptBox
+        from agentfactory.app.workspace.popups.prompt import PromptBox
 
         sessions = self._subjects(live=True)
 
@@ -218,34 +210,34 @@ class Actions:
         await self.app.push_screen(PromptBox(sessions, await self.app.memory.history("prompt"), send))
 
     async def do_detail(self) -> None:
-        from agentfactory.app.workspace.detail import Detail
+        from agentfactory.app.workspace.views.detail import Detail
 
         await self.app.push_screen(Detail(self._subject))
 
     async def do_logs(self) -> None:
-        from agentfactory.app.workspace.logs import Logs
+        from agentfactory.app.workspace.views.logs import Logs
 
         await self.app.push_screen(Logs(self._subject))
 
     async def do_open(self) -> None:
-        from agentfactory.app.workspace.picker import Picker, choices
+        from agentfactory.app.workspace.popups.picker import Picker, choices
 
         await self.app.push_screen(Picker(await choices(self.engine)))
 
     async def do_command(self) -> None:
-        from agentfactory.app.workspace.bar import CommandBar
+        from agentfactory.app.workspace.popups.bar import CommandBar
 
         await self.app.push_screen(
             CommandBar(self.app.view.subject, await self.app.memory.history("command"))
         )
 
     async def do_help(self) -> None:
-        from agentfactory.app.workspace.help import Help
+        from agentfactory.app.workspace.views.help import Help
 
         await self.app.push_screen(Help())
 
     async def do_inbox(self) -> None:
-        from agentfactory.app.workspace.inbox import Inbox
+        from agentfactory.app.workspace.views.inbox import Inbox
 
         self.go_home()
         self.app.alerts.retract()

@@ -13,22 +13,23 @@ from textual.notifications import SeverityLevel
 from textual.worker import Worker
 
 from agentfactory.app.workspace.actions import Actions
-from agentfactory.app.workspace.alerts import Alerts
-from agentfactory.app.workspace.driver import Driver, Typed
-from agentfactory.app.workspace.fleet import Fleet
-from agentfactory.app.workspace.gauges import Gauges
-from agentfactory.app.workspace.home import Home
-from agentfactory.app.workspace.keys import Keymap
-from agentfactory.app.workspace.live import LivePanes
-from agentfactory.app.workspace.memory import Memory
-from agentfactory.app.workspace.popups import ask_for_host
-from agentfactory.app.workspace.recovery import Recovery
-from agentfactory.app.workspace.typist import Typist
-from agentfactory.app.workspace.view import Popup, View, describe
+from agentfactory.app.workspace.keyboard.driver import Driver, Typed
+from agentfactory.app.workspace.keyboard.keymap import Keymap
+from agentfactory.app.workspace.keyboard.typist import Typist
+from agentfactory.app.workspace.popups.popup import Popup
+from agentfactory.app.workspace.popups.questions import ask_for_host
+from agentfactory.app.workspace.state.fleet import Fleet
+from agentfactory.app.workspace.state.memory import Memory
+from agentfactory.app.workspace.views.home import Home
+from agentfactory.app.workspace.views.view import View, describe
+from agentfactory.app.workspace.watchers.alerts import Alerts
+from agentfactory.app.workspace.watchers.gauges import Gauges
+from agentfactory.app.workspace.watchers.live import LivePanes
+from agentfactory.app.workspace.watchers.recovery import Recovery
 from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.ops.panes_terminal import Stroke
-from agentfactory.core.store import errands
+from agentfactory.core.ops.terminal.keystrokes import Stroke
+from agentfactory.core.ops.turns import errands
 from agentfactory.widgets.palette import PALETTES
 from agentfactory.widgets.pane import PaneView
 from agentfactory.widgets.selectable import Selectable

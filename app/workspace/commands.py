@@ -9,7 +9,7 @@ import anyio
 
 from agentfactory.app.cli import completion, parser, table
 from agentfactory.app.cli.command import Call, Command
-from agentfactory.app.workspace.view import describe
+from agentfactory.app.workspace.views.view import describe
 from agentfactory.core.errors import AfError, UsageError, sole_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find

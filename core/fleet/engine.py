@@ -10,7 +10,6 @@ import anyio
 from agentfactory.core.config.settings import HostSettings, Settings
 from agentfactory.core.errors import NotFoundError, SetupError, sole_error
 from agentfactory.core.fleet.site import Site
-from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.hosts.base import Asker, Host
 from agentfactory.core.hosts.local import LocalHost
@@ -18,8 +17,6 @@ from agentfactory.core.model import LOCAL
 from agentfactory.core.store.database import Database
 from agentfactory.core.store.documents import Documents
 from agentfactory.core.store.records import Records
-
-__all__ = ["Asker", "Engine", "gather"]
 
 
 class Engine:

@@ -2,8 +2,9 @@
 
 from agentfactory.core.errors import AfError, NotFoundError, SetupError, UnreachableError
 from agentfactory.core.fleet.agent import Agent
-from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
+from agentfactory.core.fleet.tasks import gather
 
 
 async def _candidates(sites: list[Site], name: str) -> list[Agent]:

@@ -12,7 +12,7 @@ from agentfactory.core.fleet import runner, tmux
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.hosts.base import Host, Probe, Reading
+from agentfactory.core.hosts.base import Findings, Host, Probe
 from agentfactory.core.model import Pane, Recipe
 from agentfactory.core.scripts import source
 from agentfactory.core.status.fold import Evidence, advance
@@ -168,7 +168,7 @@ class Site:
     async def _absorb(
         self,
         before: dict[str, Record],
-        reading: Reading,
+        reading: Findings,
         panes: dict[str, Pane],
         *,
         everyone: bool,

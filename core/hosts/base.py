@@ -39,7 +39,7 @@ class Chunk(NamedTuple):
     modified: float  # on the host's clock
 
 
-class Reading(NamedTuple):
+class Findings(NamedTuple):
     chunks: dict[str, Chunk]  # only the files that changed
     tmux: Outcome | None  # None if there was nothing to run
     skew: float = 0  # this machine's clock less the host's
@@ -71,7 +71,7 @@ class Host(Protocol):
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
-    ) -> Reading:
+    ) -> Findings:
         """One round trip: reads the files that changed, then runs `tmux` and their commands in one client.
 
         With `wait`, the host first waits up to that long for a change. Files that are not urgent are

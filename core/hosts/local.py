@@ -14,7 +14,7 @@ import anyio
 from anyio.abc import ByteSendStream
 
 from agentfactory.core.errors import AfError, SetupError
-from agentfactory.core.hosts.base import Chunk, Outcome, Probe, Reading, whole
+from agentfactory.core.hosts.base import Chunk, Findings, Outcome, Probe, whole
 from agentfactory.core.model import LOCAL
 
 T = TypeVar("T")
@@ -98,19 +98,19 @@ class LocalHost:
 
     query = run
 
-    def _read(self, probes: Sequence[Probe], tmux: str) -> Reading:
+    def _read(self, probes: Sequence[Probe], tmux: str) -> Findings:
         changed = [probe for probe in probes if _size(probe.path) != probe.offset]
         if changed:
             self._changed_at = time.monotonic()
         chunks = {probe.path: _chunk(probe) for probe in changed}
         script = "".join(dict.fromkeys([tmux, *(probe.tmux for probe in changed)]))
         if not script:
-            return Reading(chunks, None)
+            return Findings(chunks, None)
         argv = [self.tmux, "-u", "-L", self.socket, "source-file", "-"]
         try:
-            return Reading(chunks, self._call(argv, script, _TMUX_TIMEOUT))
+            return Findings(chunks, self._call(argv, script, _TMUX_TIMEOUT))
         except OSError as error:
-            return Reading(chunks, Outcome(127, b"", str(error)))
+            return Findings(chunks, Outcome(127, b"", str(error)))
         except subprocess.TimeoutExpired:
             raise SetupError(
                 f"the tmux server on socket {self.socket} does not answer; is it stopped?"
@@ -118,13 +118,13 @@ class LocalHost:
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
-    ) -> Reading:
+    ) -> Findings:
         abandoned = threading.Event()
 
-        def work() -> Reading:
+        def work() -> Findings:
             poll = _QUIET_POLL if time.monotonic() - self._changed_at > _QUIET_AFTER else _POLL
             _await_change(probes, wait, patience, poll, abandoned)
-            return Reading({}, None) if abandoned.is_set() else self._read(probes, tmux)
+            return Findings({}, None) if abandoned.is_set() else self._read(probes, tmux)
 
         try:
             return await _in_thread(work)

@@ -8,10 +8,12 @@ from msgspec import Struct
 from agentfactory.core.config.settings import Settings, config_path, load_settings
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet import runner, tmux
-from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.hosts.base import Asker
 from agentfactory.core.model import LOCAL
-from agentfactory.core.ops import listing, opening
+from agentfactory.core.ops.hosts import programs
+from agentfactory.core.ops.looking import listing
 from agentfactory.core.scripts import source
 
 _WRITE_TEST = """
@@ -67,7 +69,7 @@ async def _reconciliation(engine: Engine) -> str:
 
 
 async def _agents(engine: Engine) -> str:
-    found = await opening.installed_agents(engine)
+    found = await programs.installed_agents(engine)
     return ", ".join(found.values()) or "none on PATH; af open --cmd runs any command, and af demo needs none"
 
 
@@ -82,7 +84,7 @@ async def _host(engine: Engine, name: str) -> str:
             f"{name} ends your processes when you log out, and would end your agents; have its administrator"
             f" add KillExcludeUsers=root {logout.detail} to /etc/systemd/logind.conf and restart systemd-logind"
         )
-    agents = ", ".join((await opening.installed_agents(engine, name)).values()) or "none on PATH"
+    agents = ", ".join((await programs.installed_agents(engine, name)).values()) or "none on PATH"
     return f"{version}, with {len(panes)} of af's panes; agents: {agents}"
 
 

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState
 from agentfactory.core.model import Question
 from agentfactory.core.status.dialog import read_dialog
-from agentfactory.core.status.styles import highlighted, left_of, without_placeholders
-from agentfactory.core.status.styles import plain as plain
+from agentfactory.core.status.styles import highlighted, left_of, plain, without_placeholders
 from agentfactory.core.text import one_line
 
 _SIMPLE_RULE_LINES = 40

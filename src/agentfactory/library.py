@@ -16,35 +16,28 @@ from agentfactory.core.errors import (
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.projects import Project
 from agentfactory.core.model import Definition, Question, Session
-from agentfactory.core.ops import (
-    attaching,
-    changes,
+from agentfactory.core.ops import doctor as checks
+from agentfactory.core.ops.driving import answering, interrupting, keys, replying, sending, signalling
+from agentfactory.core.ops.driving.sending import NotFreeError
+from agentfactory.core.ops.git import changes
+from agentfactory.core.ops.hosts import enrolling, forwarding, measuring, programs
+from agentfactory.core.ops.looking import explaining, listing, screens, transcripts, triage, waiting
+from agentfactory.core.ops.looking.waiting import EndedOtherwiseError, WaitTimedOutError
+from agentfactory.core.ops.sessions import (
     definitions,
     ending,
-    explaining,
     forgetting,
-    forwarding,
-    hosts,
-    keys,
-    listing,
-    names,
+    naming,
     opening,
-    reading,
-    replying,
+    projects,
     restoring,
-    sending,
-    triage,
-    waiting,
+    shortcut,
 )
-from agentfactory.core.ops import doctor as checks
-from agentfactory.core.ops import projects as grouping
-from agentfactory.core.ops import readings as gauges
-from agentfactory.core.ops import turns as asking
-from agentfactory.core.ops.sending import NotFreeError
-from agentfactory.core.ops.turns import NoResultError, TurnTimedOutError
-from agentfactory.core.ops.waiting import EndedOtherwiseError, WaitTimedOutError
-from agentfactory.core.status.turns import Turn
-from agentfactory.core.store.errands import carry_on
+from agentfactory.core.ops.terminal import attaching
+from agentfactory.core.ops.turns import asking
+from agentfactory.core.ops.turns.asking import NoResultError, TurnTimedOutError
+from agentfactory.core.ops.turns.errands import carry_on
+from agentfactory.core.turns.turn import Turn
 
 __all__ = [
     "AfError",
@@ -72,28 +65,28 @@ class Fleet(Engine):
     """All sessions, on all hosts. Any number of tasks may share one. Leaving it ends no session."""
 
     open = opening.open
-    find_or_open = opening.find_or_open
-    installed_agents = opening.installed_agents
-    rename = names.rename
+    find_or_open = shortcut.find_or_open
+    installed_agents = programs.installed_agents
+    rename = naming.rename
     attach = attaching.attach
 
     status = listing.status
     session = listing.session
     watch = listing.watch
     known_sessions = listing.known_sessions
-    peek = reading.peek
-    logs = reading.logs
-    stream_logs = reading.stream_logs
+    peek = screens.peek
+    logs = transcripts.logs
+    stream_logs = transcripts.stream_logs
     explain = explaining.explain
     inbox = triage.inbox
     mark_seen = triage.mark_seen
-    answer = triage.answer
+    answer = answering.answer
     reply = replying.reply
 
     send = sending.send
     key = keys.key
-    interrupt = keys.interrupt
-    signal = waiting.signal
+    interrupt = interrupting.interrupt
+    signal = signalling.signal
     wait = waiting.wait
     wait_all = waiting.wait_all
 
@@ -102,10 +95,10 @@ class Fleet(Engine):
     turns = asking.turns
     cancel = asking.cancel
 
-    create_project = grouping.create_project
-    projects = grouping.projects
-    switch_project = grouping.switch_project
-    close_project = grouping.close_project
+    create_project = projects.create_project
+    switch_project = projects.switch_project
+    close_project = projects.close_project
+    projects = projects.projects
 
     close = ending.close
     kill = ending.kill
@@ -119,10 +112,10 @@ class Fleet(Engine):
     restorable = restoring.restorable
     restore = restoring.restore
 
-    add_host = hosts.add_host
-    remove_host = hosts.remove_host
-    reconnect = hosts.reconnect
-    readings = gauges.readings
+    add_host = enrolling.add_host
+    remove_host = enrolling.remove_host
+    reconnect = enrolling.reconnect
+    readings = measuring.readings
     forward = forwarding.forward
 
     define = definitions.define

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import anyio
 
 from agentfactory.core.errors import AfError
-from agentfactory.core.ops import ending, keys, listing, opening, restoring, sending, triage, waiting
+from agentfactory.core.ops.driving import answering, interrupting, keys, sending
+from agentfactory.core.ops.looking import listing, waiting
+from agentfactory.core.ops.sessions import ending, opening, restoring
 from agentfactory.core.text import inert
 from tests.agents.prompts import varied
 from tests.agents.witness import WORKING, Witness
@@ -120,7 +122,7 @@ class Stage:
         began = self.lab.work / "began"
         await self._permission("touch began; sleep 7")
         if self.cues.permission:
-            await triage.answer(self.engine, self.id, "yes")
+            await answering.answer(self.engine, self.id, "yes")
             await until(began.exists)
             self.rows["permission granted"] = await self.witness.expect(WORKING, began.stat().st_mtime)
         self.rows["end of a 7 s tool"] = await self.reaches("turn-ended", "The tool call is over.")
@@ -131,14 +133,14 @@ class Stage:
     async def refusal(self):
         if self.cues.permission:
             await self._permission("touch refused")
-            await triage.answer(self.engine, self.id, "no")
+            await answering.answer(self.engine, self.id, "no")
             self.rows["permission refused"] = await self.witness.expect("turn-ended", await self._last_key())
             assert not (self.lab.work / "refused").exists(), "the command ran"
 
     async def _interrupt(self, prompt, row):
         await self.witness.expect(WORKING, await self.ask(prompt))
         await anyio.sleep(1.5)
-        assert await keys.interrupt(self.engine, self.id)
+        assert await interrupting.interrupt(self.engine, self.id)
         await listing.session(self.engine, self.id)
         self.rows[row] = await self.witness.expect("turn-ended", await self._last_key())
 
@@ -187,7 +189,7 @@ class Stage:
             await anyio.sleep(1)
             session = await listing.session(self.engine, self.id)
             if session.question:
-                await triage.answer(self.engine, self.id, "no")
+                await answering.answer(self.engine, self.id, "no")
             elif session.status == WORKING:
                 continue
             elif self.engine.local.records[self.id].state.sight.draft:
@@ -214,7 +216,7 @@ class Stage:
             asked = await self.ask("ASKTOOL")
             self.rows["question"] = await self.reaches("question", self.cues.question, asked)
             await self.refuses_a_send()
-            assert await triage.answer(self.engine, self.id, 2) == "Postgres"
+            assert await answering.answer(self.engine, self.id, 2) == "Postgres"
             await self.witness.expect("turn-ended", await self._last_key())
             assert "Postgres" in self.lab.model_log.read_text(), "the model never got the answer"
 
@@ -257,6 +259,6 @@ class Stage:
     async def trust(self):
         self.rows["trust dialog"] = await self.reaches("trust", self.cues.trust)
         await self.refuses_a_send()
-        await triage.answer(self.engine, self.id, "yes")
+        await answering.answer(self.engine, self.id, "yes")
         await self.ask("SAY Trusted")
         await waiting.wait(self.engine, self.id, timeout=60)

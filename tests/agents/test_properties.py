@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agentfactory.core.harness.schema import Delivery
 from agentfactory.core.model import Question
-from agentfactory.core.ops.sending import prepare
+from agentfactory.core.ops.driving.sending import prepare
 from agentfactory.core.status.dialog import read_dialog
 from agentfactory.core.status.events import interpret, parse_events
 from agentfactory.core.status.screen import read_screen

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from agentfactory.core.harness.catalog import Catalog
-from agentfactory.core.ops.explaining import explain_screen
+from agentfactory.core.ops.looking.explaining import explain_screen
 from agentfactory.core.status.events import interpret
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.status.styles import plain

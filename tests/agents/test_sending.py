@@ -5,8 +5,10 @@ import pytest
 
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.ops import ending, keys, sending, triage, waiting
-from agentfactory.core.ops.sending import NotFreeError
+from agentfactory.core.ops.driving import answering, interrupting, sending
+from agentfactory.core.ops.driving.sending import NotFreeError
+from agentfactory.core.ops.looking import waiting
+from agentfactory.core.ops.sessions import ending
 from tests.agents.marks import local_only
 from tests.agents.programs import raw_reader
 from tests.support.rig import until
@@ -97,7 +99,7 @@ async def test_a_trust_dialog_gets_no_key(rig):
     with pytest.raises(NotFreeError, match="trust this folder"):
         await sending.send(rig.engine, agent.id, "hello")
     assert rig.received(agent, "answer") == []
-    await triage.answer(rig.engine, agent.id, "yes")
+    await answering.answer(rig.engine, agent.id, "yes")
     await say(rig, agent, "hello")
     assert rig.received(agent) == ["hello"]
 
@@ -186,9 +188,9 @@ async def test_a_tag_is_delivered_once(rig):
 async def test_an_interrupt_leaves_the_composer_free(rig):
     agent = await rig.standin()
     await rig.becomes(agent, "idle")
-    assert not await keys.interrupt(rig.engine, agent.id)
+    assert not await interrupting.interrupt(rig.engine, agent.id)
     await sending.send(rig.engine, agent.id, "PONDER this")
     await rig.shows(agent, "Working")
-    assert await keys.interrupt(rig.engine, agent.id)
+    assert await interrupting.interrupt(rig.engine, agent.id)
     await say(rig, agent, "next")
     assert rig.received(agent) == ["PONDER this", "next"]

@@ -10,7 +10,9 @@ from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.model import Question
-from agentfactory.core.ops import keys, opening, triage, waiting
+from agentfactory.core.ops.driving import answering, keys
+from agentfactory.core.ops.looking import triage, waiting
+from agentfactory.core.ops.sessions import opening
 from tests.agents.programs import chooser
 from tests.support.rig import until
 
@@ -35,8 +37,8 @@ async def test_a_dialog_that_has_changed_gets_nothing(rig):
     rig.tmux("send-keys", "-t", f"=af-{agent.id}:", "3")
     await until(lambda: "$ make; rm" in rig.tmux("capture-pane", "-p", "-t", f"=af-{agent.id}:"))
     assert not await keys.press(stale, ["1"], unchanged=stale.state.sight.height)
-    with pytest.raises(triage.DialogChangedError):
-        await triage.answer(rig.engine, agent.id, "yes", shown=shown)
+    with pytest.raises(answering.DialogChangedError):
+        await answering.answer(rig.engine, agent.id, "yes", shown=shown)
     assert rig.received(agent, "answer") == ["No"]
 
 
@@ -46,8 +48,8 @@ async def test_two_answers_to_one_dialog_press_one_key(rig):
 
     async def answer():
         try:
-            await triage.answer(rig.engine, agent.id, "yes", shown=shown)
-        except triage.DialogChangedError as error:
+            await answering.answer(rig.engine, agent.id, "yes", shown=shown)
+        except answering.DialogChangedError as error:
             refused.append(error)
 
     async with anyio.create_task_group() as tasks:
@@ -64,18 +66,18 @@ async def test_a_dialog_without_numbers_in_a_harness_from_config(sandbox, layout
         agent = await opening.open(engine, harness="mine")
         blocked = await waiting.wait(engine, agent.id, until=["awaiting-input"], timeout=30)
         assert blocked.question == Question("Run make?", ("Allow once", "Allow always", "Reject"))
-        await triage.answer(engine, agent.id, "no")
+        await answering.answer(engine, agent.id, "no")
     assert chosen.read_text() == "Reject"
 
 
 async def test_lost_arrows_never_lead_to_the_wrong_option(sandbox, monkeypatch):
-    monkeypatch.setattr(triage, "_REACTION", 0.05)
+    monkeypatch.setattr(answering, "_REACTION", 0.05)
     sandbox.configure(harnesses={"mine": chooser(chosen := sandbox.work / "chosen", "list", "deaf")})
     async with Engine(load_settings()[0]) as engine:
         agent = await opening.open(engine, harness="mine")
         await waiting.wait(engine, agent.id, until=["awaiting-input"], timeout=30)
         with pytest.raises(AfError, match="nothing was chosen"):
-            await triage.answer(engine, agent.id, "no")
+            await answering.answer(engine, agent.id, "no")
     assert not chosen.exists()
 
 
@@ -91,16 +93,16 @@ async def test_lost_arrows_never_lead_to_the_wrong_option(sandbox, monkeypatch):
     ],
 )
 def test_yes_is_the_narrowest_approval(options, yes, no):
-    assert [triage.pick(Question("", options), word) for word in ("yes", "no")] == [yes, no]
+    assert [answering.pick(Question("", options), word) for word in ("yes", "no")] == [yes, no]
 
 
 def test_answers_that_fit_no_option():
     question = Question("", ("Review hooks", "Trust all and continue"))
     with pytest.raises(AfError, match="plain yes"):
-        triage.pick(question, "yes")
+        answering.pick(question, "yes")
     for choice in ("0", "3", "maybe", "9" * 5000):
         with pytest.raises(UsageError):
-            triage.pick(question, choice)
+            answering.pick(question, choice)
 
 
 def test_triage_from_a_shell(sandbox):

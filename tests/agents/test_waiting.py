@@ -2,7 +2,8 @@
 
 import pytest
 
-from agentfactory.core.ops import explaining, keys, sending, triage, waiting
+from agentfactory.core.ops.driving import answering, keys, sending
+from agentfactory.core.ops.looking import explaining, waiting
 from tests.agents.marks import local_only
 from tests.support.rig import until
 
@@ -27,7 +28,7 @@ async def test_only_the_last_line_can_be_a_prompt(rig):
     assert (await rig.becomes(asking, "awaiting-input", "question")).question.text == "Go on? (y/n)"
     await rig.shows(telling, "goes on")
     await rig.becomes(telling, "idle")
-    await triage.answer(rig.engine, asking.id, "yes")
+    await answering.answer(rig.engine, asking.id, "yes")
     await rig.shows(asking, "got y")
 
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from agentfactory.core.ops import ending
+from agentfactory.core.ops.sessions import ending
 from tests.bench.common import fleet_of, milliseconds, polling_baseline, populate, report
 from tests.support.sandbox import AF
 

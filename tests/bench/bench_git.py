@@ -4,8 +4,9 @@ import os
 import time
 
 from agentfactory.app.workspace.app import Workspace
-from agentfactory.app.workspace.review import ReviewScreen
-from agentfactory.core.ops import changes, opening
+from agentfactory.app.workspace.views.review import Review
+from agentfactory.core.ops.git import tallies
+from agentfactory.core.ops.sessions import opening
 from tests.bench.common import QUIET, async_milliseconds, fleet_of, milliseconds, report
 from tests.git.repository import Repository
 from tests.support.rig import until
@@ -38,7 +39,7 @@ async def run():
         session = await open_in(repo.path)()
         await until(lambda: (sandbox.data / f"baselines/{session.id}/tree").exists())
         repo.write({f"src/0/{n}.py": source(25) for n in range(10)})
-        took = await async_milliseconds(lambda: changes.tallies(engine.local, [session.id]), 9)
+        took = await async_milliseconds(lambda: tallies.tallies(engine.local, [session.id]), 9)
         report("Branch and lines changed, one session there", f"{took:.0f} ms")
 
         repo.write({"generated.py": source(LINES), "weights.bin": os.urandom(5 << 20)})
@@ -51,7 +52,7 @@ async def run():
         await app.prepare()
         async with app.run_test(size=(160, 48)) as pilot:
             began = time.perf_counter()
-            await app.push_screen(screen := ReviewScreen(engine, session))
+            await app.push_screen(screen := Review(engine, session))
             await until(lambda: screen.files)
             await screen.perform("next_file")
             await pilot.pause(0)

@@ -15,7 +15,10 @@ import anyio
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.ops import ending, listing, panes, panes_terminal, readings
+from agentfactory.core.ops.hosts import measuring
+from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.sessions import ending
+from agentfactory.core.ops.terminal import keystrokes, panes
 from tests.bench.common import async_milliseconds, inside, populate, report
 from tests.support.relay import Relay
 from tests.support.remote import Remote
@@ -93,9 +96,9 @@ async def latencies(sandbox, engine, site):
     async with running(
         (listing.watch, engine, lambda: watch.notice(site.records[obedient.id].state.prompt or "")),
         (panes.follow, site, [typed.id, obedient.id], lambda _, pane: watch.notice(pane.screen)),
-        (panes_terminal.type_into, typed, batches),
+        (keystrokes.type_into, typed, batches),
     ):
-        echo = await watch.measure(lambda word: keys.send([panes_terminal.Stroke(word)]))
+        echo = await watch.measure(lambda word: keys.send([keystrokes.Stroke(word)]))
         output = await watch.measure(lambda word: order(f"echo {word}"))
         event = await watch.measure(lambda word: order(f'"$AF_HOOK" submit \'{{"prompt": "{word}"}}\''))
     report("Output to the pane's frame", output, "150 ms")
@@ -125,7 +128,7 @@ async def one_host():
             async with running(
                 (listing.watch, engine, lambda: None),
                 (panes.follow, site, shown, lambda *_: None),
-                (readings.watch_readings, engine, lambda _: None),
+                (measuring.watch_readings, engine, lambda _: None),
             ):
                 await until(lambda: all(each.status != "working" for each in listing.known_sessions(engine)))
                 before = spent()

@@ -7,8 +7,9 @@ import time
 from contextlib import asynccontextmanager, contextmanager
 
 from agentfactory.core.config.settings import load_settings
-from agentfactory.core.fleet.engine import Engine, gather
-from agentfactory.core.ops import opening
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.ops.sessions import opening
 from tests.support.sandbox import TMUX, Sandbox
 
 QUIET = "seq 1 60; exec cat"

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from agentfactory.core.errors import AfError, NotFoundError
-from agentfactory.core.ops import ending, forgetting, listing, reading
+from agentfactory.core.ops.looking import listing, screens, transcripts
+from agentfactory.core.ops.sessions import ending, forgetting
 from tests.support.rig import until
 from tests.support.sandbox import is_running
 
@@ -28,7 +29,7 @@ async def test_close_lets_a_command_handle_sigterm(rig):
     session = await rig.open("trap 'echo saved; exit 0' TERM; echo ready; while :; do sleep 1; done")
     await rig.shows(session, "ready")
     assert (await ending.close(rig.engine, session.id)).session.exit_code == 0
-    assert "saved" in await reading.peek(rig.engine, session.id)
+    assert "saved" in await screens.peek(rig.engine, session.id)
 
 
 async def test_close_ends_a_command_that_ignores_sigterm(rig):
@@ -91,11 +92,11 @@ async def test_a_pane_killed_from_outside_has_exited_by_a_signal(rig):
 @pytest.mark.parametrize("how", ["kill-session", "kill-server"])
 async def test_a_vanished_session_has_failed_and_keeps_its_screen(rig, how):
     session = await rig.open(r"printf 'one\n\033[1mtwo\033[0m\n'; cat")
-    await until(lambda: reading.logs(rig.engine, session.id))
+    await until(lambda: transcripts.logs(rig.engine, session.id))
     rig.tmux(how)
     failed = await rig.becomes(session, "failed")
     assert (failed.exit_code, failed.ended_at is not None) == (None, True)
-    assert await reading.peek(rig.engine, session.id) == "one\ntwo"
+    assert await screens.peek(rig.engine, session.id) == "one\ntwo"
 
 
 async def test_a_deleted_socket_does_not_make_a_running_agent_failed(rig):

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from agentfactory.core.errors import AfError, NotFoundError, UsageError
-from agentfactory.core.fleet.engine import gather
-from agentfactory.core.ops import definitions, ending, listing, names, opening, reading, waiting
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.ops.looking import listing, screens, transcripts, waiting
+from agentfactory.core.ops.sessions import definitions, ending, naming, opening
 from tests.support.rig import until
 
 
@@ -53,7 +54,7 @@ async def test_arguments_reach_the_command_verbatim(rig):
     words = ["a b", "", "it's", "$HOME", "-x", ";"]
     session = await rig.open("printf '<%s>'", args=words)
     await rig.becomes(session, "exited")
-    assert await reading.logs(rig.engine, session.id) == "".join(f"<{word}>" for word in words) + "\n"
+    assert await transcripts.logs(rig.engine, session.id) == "".join(f"<{word}>" for word in words) + "\n"
 
 
 async def test_a_missing_folder_leaves_nothing(rig):
@@ -66,11 +67,11 @@ async def test_an_instant_failure_keeps_its_code_and_its_message(rig):
     async def one(number):
         session = await rig.open(f"echo broken {number} >&2; exit 3")
         ended = await waiting.wait(rig.engine, session.id, until=["exited"])
-        await until(lambda: reading.logs(rig.engine, session.id))
+        await until(lambda: transcripts.logs(rig.engine, session.id))
         return (
             ended.exit_code,
-            await reading.logs(rig.engine, session.id),
-            await reading.peek(rig.engine, session.id),
+            await transcripts.logs(rig.engine, session.id),
+            await screens.peek(rig.engine, session.id),
         )
 
     assert await gather(one, range(6), limit=2) == [(3, f"broken {n}\n", f"broken {n}") for n in range(6)]
@@ -105,8 +106,8 @@ async def test_an_id_wins_over_a_name_and_two_finished_namesakes_are_ambiguous(r
 
 async def test_rename_frees_the_old_name_and_claims_the_new(rig):
     one, _ = await rig.open("cat", name="one"), await rig.open("cat", name="two")
-    assert (await names.rename(rig.engine, "one", "two")).name == "two-2"
-    assert (await names.rename(rig.engine, one.id, "世界 #{x}")).name == "世界 #{x}"
+    assert (await naming.rename(rig.engine, "one", "two")).name == "two-2"
+    assert (await naming.rename(rig.engine, one.id, "世界 #{x}")).name == "世界 #{x}"
     with pytest.raises(NotFoundError):
         await listing.session(rig.engine, "one")
     assert (await rig.open("cat", name="one")).name == "one"

@@ -5,7 +5,9 @@ from pathlib import Path
 import anyio
 
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.ops import log_parts, panes, reading, sending
+from agentfactory.core.ops.driving import sending
+from agentfactory.core.ops.looking import log_parts, screens, transcripts
+from agentfactory.core.ops.terminal import panes
 from tests.support.rig import until
 
 LINES = 1_200_000  # a little over one part
@@ -15,9 +17,9 @@ FLOOD = f"seq -f %08.0f {LINES}"
 async def test_the_log_is_readable_and_the_raw_log_is_not_touched(rig):
     session = await rig.open(r"printf '\033[31mred\033[0m\n10%%\r55%%\r100%%\n\033]0;title\007last'")
     await rig.becomes(session, "exited")
-    assert await reading.logs(rig.engine, session.id) == "red\n100%\nlast\n"
-    assert await reading.logs(rig.engine, session.id, lines=2) == "100%\nlast\n"
-    raw = b"".join([block async for block in reading.stream_logs(rig.engine, session.id, raw=True)])
+    assert await transcripts.logs(rig.engine, session.id) == "red\n100%\nlast\n"
+    assert await transcripts.logs(rig.engine, session.id, lines=2) == "100%\nlast\n"
+    raw = b"".join([block async for block in transcripts.stream_logs(rig.engine, session.id, raw=True)])
     assert raw == Path(session.log_path).read_bytes()
     assert raw.startswith(b"\x1b[31mred")
 
@@ -27,7 +29,7 @@ async def test_older_output_is_compressed_and_a_follower_misses_none(rig):
     followed = []
 
     async def follow():
-        async for block in reading.stream_logs(rig.engine, session.id, follow=True):
+        async for block in transcripts.stream_logs(rig.engine, session.id, follow=True):
             followed.append(block)
 
     async with anyio.create_task_group() as tasks:
@@ -40,15 +42,15 @@ async def test_older_output_is_compressed_and_a_follower_misses_none(rig):
     await until(lambda: not (folder / f"{session.id}.1.log").exists())
     assert (folder / f"{session.id}.1.log.gz").exists()
     assert (b"".join(followed).decode() == expected) is True
-    assert (await reading.logs(rig.engine, session.id, lines=0) == expected) is True
-    assert await reading.logs(rig.engine, session.id, lines=2) == expected[-18:]
+    assert (await transcripts.logs(rig.engine, session.id, lines=0) == expected) is True
+    assert await transcripts.logs(rig.engine, session.id, lines=2) == expected[-18:]
 
 
 async def test_a_full_screen_agents_redraws_are_not_repeated(rig):
     prompts = [f"prompt number {number}" for number in range(16)]
     session = await rig.standin(*prompts)
     await rig.shows(session, "Echo: prompt number 15")
-    log = await reading.logs(rig.engine, session.id)
+    log = await transcripts.logs(rig.engine, session.id)
     assert [line[8:] for line in log.splitlines() if line.startswith("● Echo: ")] == prompts
     assert log.count("Type a prompt") == 1
 
@@ -62,7 +64,7 @@ async def test_the_log_reads_the_same_after_the_pane_has_been_resized(rig):
     for width, height in ((60, 16), (150, 50), (70, 20)):
         await panes.fit(agent, width, height)
         await until(lambda size=f" resized {width} {height}": size in events.read_text())
-    log = await reading.logs(rig.engine, session.id)
+    log = await transcripts.logs(rig.engine, session.id)
     assert [line[8:] for line in log.splitlines() if line.startswith("● Echo: ")] == prompts
     assert log.count("Type a prompt") == 1
 
@@ -76,18 +78,18 @@ async def test_a_query_about_images_is_no_title(rig):
 async def test_peek_shows_the_screen_as_rendered(rig):
     session = await rig.open(r"printf 'one\ntwo\nthree\033[2A\033[1Gfirst\033[2B\n'; cat")
     assert await rig.shows(session, "first") == "first\ntwo\nthree"
-    assert await reading.peek(rig.engine, session.id, lines=1) == "three"
+    assert await screens.peek(rig.engine, session.id, lines=1) == "three"
 
 
 async def test_a_finished_full_screen_is_kept_whole(rig):
     session = await rig.open("seq 39; printf 40")
     await rig.becomes(session, "exited")
-    assert (await reading.peek(rig.engine, session.id)).split() == [str(number) for number in range(1, 41)]
+    assert (await screens.peek(rig.engine, session.id)).split() == [str(number) for number in range(1, 41)]
 
 
 async def test_a_follower_keeps_its_place_while_the_newest_part_is_missing(rig):
     session = await rig.open("echo one; cat")
-    await until(lambda: reading.logs(rig.engine, session.id))
+    await until(lambda: transcripts.logs(rig.engine, session.id))
     Path(session.log_path).unlink()
     stretch = await log_parts._stretch(await find(rig.engine, session.id), 1, 5, False)
     assert (stretch.data, stretch.end, stretch.closed) == (b"", 5, False)

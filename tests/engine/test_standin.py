@@ -1,6 +1,8 @@
 """One agent's day, end to end, on the stand-in."""
 
-from agentfactory.core.ops import ending, sending, triage, waiting
+from agentfactory.core.ops.driving import answering, sending
+from agentfactory.core.ops.looking import waiting
+from agentfactory.core.ops.sessions import ending
 
 
 async def test_a_prompt_a_dialog_and_a_close(rig):
@@ -12,7 +14,7 @@ async def test_a_prompt_a_dialog_and_a_close(rig):
     assert (blocked.status, blocked.reason) == ("awaiting-input", "permission")
     assert blocked.question.options == ("Yes", "Yes, and always allow it", "No")
 
-    assert await triage.answer(rig.engine, agent.id, "yes") == "Yes"
+    assert await answering.answer(rig.engine, agent.id, "yes") == "Yes"
     assert (await rig.becomes(agent, "awaiting-input", "turn-ended")).reply == "Ran make."
 
     assert (await ending.close(rig.engine, agent.id)).session.exit_code == 0

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from agentfactory.core.ops import ending
+from agentfactory.core.ops.sessions import ending
 from tests.support.sandbox import eventually, is_running
 
 

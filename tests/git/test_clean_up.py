@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from agentfactory.core.config.settings import Repository as RepositorySettings
-from agentfactory.core.ops import forgetting
+from agentfactory.core.ops.sessions import forgetting
 from tests.git.repository import Repository, finished
 
 

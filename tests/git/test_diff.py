@@ -5,8 +5,9 @@ import anyio
 import pytest
 
 from agentfactory.core.errors import AfError
-from agentfactory.core.ops import changes, listing
-from agentfactory.core.ops.changes import Tally
+from agentfactory.core.ops.git import changes, tallies
+from agentfactory.core.ops.git.tallies import Tally
+from agentfactory.core.ops.looking import listing
 from tests.git.repository import Repository
 from tests.support.rig import until
 
@@ -49,7 +50,7 @@ async def test_it_shows_everything_since_the_start(rig, repo, worktree):
         "new name": ("renamed", (0, 0)),
         "link": ("added", (1, 0)),
     }
-    assert await changes.tallies(rig.site, [session.id]) == {session.id: Tally(session.branch, 9, 7, 2)}
+    assert await tallies.tallies(rig.site, [session.id]) == {session.id: Tally(session.branch, 9, 7, 2)}
 
 
 async def test_earlier_changes_are_not_the_agents_and_nothing_is_touched(rig, repo):
@@ -136,16 +137,16 @@ async def test_no_repository_and_a_folder_that_has_gone(rig, repo):
         await changes.diff(rig.engine, outside.id)
     with pytest.raises(AfError, match="there is no folder"):
         await changes.diff(rig.engine, inside.id)
-    assert await changes.tallies(rig.site, [outside.id, inside.id]) == {}
+    assert await tallies.tallies(rig.site, [outside.id, inside.id]) == {}
 
 
 async def test_tallies_follow_the_agent(rig, repo, monkeypatch):
-    monkeypatch.setattr(changes, "_LEAST_PAUSE", 0.05)
-    monkeypatch.setattr(changes, "_TIME_SHARE", 1)
+    monkeypatch.setattr(tallies, "_LEAST_PAUSE", 0.05)
+    monkeypatch.setattr(tallies, "_TIME_SHARE", 1)
     session, seen = await started(rig), {}
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(listing.watch, rig.engine, lambda: None)
-        tasks.start_soon(changes.watch_tallies, rig.engine, seen.update)
+        tasks.start_soon(tallies.watch_tallies, rig.engine, seen.update)
         await until(lambda: seen.get(session.id) == Tally("main"))
         repo.git("checkout", "-b", "topic")
         repo.write({"new": "x\ny\n"})

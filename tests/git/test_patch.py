@@ -3,7 +3,8 @@ import tempfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentfactory.core.patch import Comment, parse, review_prompt
+from agentfactory.core.patch import parse
+from agentfactory.core.review import Comment, review_prompt
 from tests.git.repository import Repository
 
 NAMES = st.text('ab "\\\té世-', min_size=1, max_size=6)

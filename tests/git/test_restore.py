@@ -6,10 +6,13 @@ import pytest
 
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.errors import AfError, SetupError
-from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness import arguments
-from agentfactory.core.ops import ending, forgetting, listing, names, reading, restoring, sending
-from agentfactory.core.ops.launch import AlreadyRunningError
+from agentfactory.core.ops.driving import sending
+from agentfactory.core.ops.looking import listing, transcripts
+from agentfactory.core.ops.sessions import ending, forgetting, naming, restoring
+from agentfactory.core.ops.sessions.launching import AlreadyRunningError
 from tests.git.repository import crash, finished
 from tests.support.rig import until
 from tests.support.sandbox import eventually, is_running
@@ -39,7 +42,7 @@ async def test_after_a_crash_each_has_its_own_recipe_conversation_and_log(rig):
         await converse(rig, session, 'SH echo "I am $WHO"')
         await rig.shows(session, f"I am {session.name} 'x'")
         assert len(set(rig.received(session, "conversation"))) == 1
-        assert f"first of {session.name}" in await reading.logs(rig.engine, session.id, lines=0)
+        assert f"first of {session.name}" in await transcripts.logs(rig.engine, session.id, lines=0)
     assert rig.received(after[0], "conversation") != rig.received(after[1], "conversation")
 
 
@@ -98,7 +101,7 @@ async def test_no_prompt_yet_or_fresh_starts_a_new_conversation(rig):
 
 async def test_a_renamed_session_keeps_its_name_unless_that_is_taken(rig):
     session = await rig.open("echo I am $AF_SESSION_NAME; exec cat", name="old")
-    await names.rename(rig.engine, session.id, "new")
+    await naming.rename(rig.engine, session.id, "new")
     await ending.kill(rig.engine, session.id)
     assert (await restoring.resume(rig.engine, "new")).name == "new"
     await rig.shows(session, "I am new")

@@ -3,9 +3,12 @@ from contextlib import asynccontextmanager
 import pytest
 
 from agentfactory.app.workspace.app import Workspace
-from agentfactory.app.workspace.review import ReviewScreen
-from agentfactory.core.ops import ending, forgetting, reviewing, sending, triage
-from agentfactory.core.patch import Comment, Line
+from agentfactory.app.workspace.views.review import Review
+from agentfactory.core.ops.driving import answering, sending
+from agentfactory.core.ops.git import reviewing
+from agentfactory.core.ops.sessions import ending, forgetting
+from agentfactory.core.patch import Line
+from agentfactory.core.review import Comment
 from agentfactory.widgets.diff.hunks import Hunks
 from agentfactory.widgets.diff.layout import Remark, arrange
 from tests.git.repository import Repository
@@ -67,7 +70,7 @@ async def review(rig, session):
         await until(lambda: app.redraw() or (app.home.subject and app.home.subject.id == session.id))
         await pilot.press("D")
         screen = app.screen
-        assert isinstance(screen, ReviewScreen)
+        assert isinstance(screen, Review)
         await until(
             lambda: "Reading the changes" not in text_of(screen.app) and "changes by" in text_of(screen.app)
         )
@@ -121,7 +124,7 @@ async def test_comments_survive_quitting_and_a_refused_send(rig, session):
         await pilot.press("s")
         await until(lambda: any("shows a dialog" in each.message for each in pilot.app._notifications))
         assert "┃ half" in text_of(screen.app)
-        await triage.answer(rig.engine, session.id, "no")
+        await answering.answer(rig.engine, session.id, "no")
         await pilot.press("s")
         await until(lambda: rig.received(session)[-1].endswith("\nhalf"))
 

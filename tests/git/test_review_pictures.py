@@ -2,7 +2,7 @@ import difflib
 
 import pytest
 
-from agentfactory.core.ops import changes
+from agentfactory.core.ops.git import changes
 from tests.git.test_review import AFTER, BEFORE
 from tests.support.rig import until
 from tests.workspace.conftest import stage  # noqa: F401

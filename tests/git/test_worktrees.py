@@ -5,8 +5,9 @@ import pytest
 
 from agentfactory.core.config.settings import Repository as RepositorySettings
 from agentfactory.core.errors import AfError, SetupError, UsageError
-from agentfactory.core.fleet.engine import gather
-from agentfactory.core.ops import forgetting, listing
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.sessions import forgetting
 from tests.git.repository import Repository, finished
 
 

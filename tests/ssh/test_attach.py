@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfactory.core.fleet.engine import gather
+from agentfactory.core.fleet.tasks import gather
 from tests.support.sandbox import eventually
 
 

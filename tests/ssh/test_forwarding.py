@@ -8,7 +8,9 @@ import sys
 import anyio
 import pytest
 
-from agentfactory.core.ops import ending, forwarding, listing
+from agentfactory.core.ops.hosts import forwarding, services
+from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.sessions import ending
 from tests.support.rig import until
 
 SERVER = """
@@ -65,7 +67,7 @@ async def test_a_services_port_is_forwarded_for_as_long_as_it_runs(box):
     told = [[]]
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(listing.watch, box.engine, lambda: None)
-        tasks.start_soon(forwarding.forward_services, box.engine, told.append)
+        tasks.start_soon(services.forward_services, box.engine, told.append)
         [made] = await until(lambda: told[-1])
         assert (made.host, made.session, made.port) == ("box", service.id, port)
         assert await exchange(made.local_port, b"abc") == b"cba"

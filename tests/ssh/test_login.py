@@ -11,7 +11,7 @@ import asyncssh
 import pytest
 
 from agentfactory.core.errors import UnreachableError
-from agentfactory.core.ops import hosts
+from agentfactory.core.ops.hosts import enrolling
 from tests.support.remote import USER, new_key
 from tests.support.sandbox import eventually
 
@@ -53,7 +53,7 @@ async def test_a_person_who_declines_is_asked_again_only_on_request(remote, rig_
     rig = await rig_on(remote, person := Person("no", "yes"))
     assert await refusal(rig) == await refusal(rig)
     assert len(person.asked) == 1 and not remote.known_hosts.exists()
-    await hosts.reconnect(rig.engine, "box")
+    await enrolling.reconnect(rig.engine, "box")
     assert await reaches(rig)
 
 

@@ -7,7 +7,9 @@ import pytest
 
 from agentfactory.core.errors import UnreachableError
 from agentfactory.core.hosts.ssh import host, login
-from agentfactory.core.ops import listing, opening, sending
+from agentfactory.core.ops.driving import sending
+from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.sessions import opening
 from tests.support.rig import until
 
 

@@ -7,8 +7,11 @@ import time
 import pytest
 
 from agentfactory.core.errors import SetupError
-from agentfactory.core.fleet.engine import gather
-from agentfactory.core.ops import doctor, ending, listing, opening, reading
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.ops import doctor
+from agentfactory.core.ops.hosts import programs
+from agentfactory.core.ops.looking import listing, screens
+from agentfactory.core.ops.sessions import ending
 from tests.support.remote import SSHD, tools
 from tests.support.rig import until
 from tests.support.sandbox import AF
@@ -70,7 +73,7 @@ async def test_folders_are_the_hosts_own(box):
 async def test_without_python_or_af_an_agent_can_signal_and_is_told_the_rest(box):
     session = await box.open('command -v python3 python; af status; af signal "$AF_SESSION_ID" done; cat')
     await box.becomes(session, "done")
-    assert (await reading.peek(box.engine, session.id)).startswith("af: not installed on this host")
+    assert (await screens.peek(box.engine, session.id)).startswith("af: not installed on this host")
 
 
 async def test_an_af_installed_there_sees_the_same_sessions(remote, rig_on):
@@ -153,7 +156,7 @@ async def test_agents_are_looked_for_on_the_login_path(box):
     (box.home / "claude").symlink_to("/bin/cat")
     with open(box.home / ".profile", "a") as profile:
         profile.write("PATH=$HOME:$PATH\n")
-    assert (await opening.installed_agents(box.engine, "box"))["claude-code"] == "claude"
+    assert (await programs.installed_agents(box.engine, "box"))["claude-code"] == "claude"
 
 
 async def test_two_hosts_that_share_a_home_keep_their_own_sessions(sandbox, add_remote, rig_on):

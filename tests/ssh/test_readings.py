@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentfactory.core.ops import hosts, readings
+from agentfactory.core.ops.hosts import enrolling, measuring
 from agentfactory.core.readings import Gpu, format_memory
 from tests.support.rig import until
 from tests.support.sandbox import eventually
@@ -18,7 +18,7 @@ H100 = Path(__file__).with_name("h100.txt")
 
 
 def test_a_real_h100():
-    found = readings.parse("gpu", H100.read_text())
+    found = measuring.parse("gpu", H100.read_text())
     assert found.gpus == (
         Gpu(index=0, name="NVIDIA H100 80GB HBM3", use=99, memory_used=3919 * MIB, memory_total=81559 * MIB),
     )
@@ -27,7 +27,7 @@ def test_a_real_h100():
 
 
 def test_figures_that_a_card_does_not_give_and_a_driver_that_complains():
-    found = readings.parse(
+    found = measuring.parse(
         "gpu",
         "gpu 0, [N/A], 13, 40960, NVIDIA A100, MIG\ngpu 1, 5, [Not Supported], [N/A], GB10\nholder abc123 7 [N/A]\n"
         "gpu NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.\n",
@@ -46,7 +46,7 @@ WORDS = st.sampled_from(
 
 @given(st.lists(WORDS | st.text(max_size=3), max_size=30).map("".join))
 def test_noise_before_it_never_breaks_or_hides_a_card(noise):
-    found = readings.parse("gpu", f"{noise}\ngpu 3, 50, 1, 2, card\n")
+    found = measuring.parse("gpu", f"{noise}\ngpu 3, 50, 1, 2, card\n")
     assert found.gpus[-1] == Gpu(index=3, name="card", use=50, memory_used=MIB, memory_total=2 * MIB)
     assert not any("\x1b" in gpu.name for gpu in found.gpus)
 
@@ -79,19 +79,19 @@ def test_host_list_gives_each_session_its_gpu_memory(sandbox, add_remote):
 async def test_the_round_trip_is_measured_and_a_lost_host_has_no_figures(box, relay):
     await box.site.host.connect()
     relay.round_trip = 0.1
-    assert (await readings.readings(box.engine))[0].round_trip >= 0.1
+    assert (await measuring.readings(box.engine))[0].round_trip >= 0.1
     relay.cut(refuse=True)
-    [lost] = await readings.readings(box.engine)
+    [lost] = await measuring.readings(box.engine)
     assert lost.problem.startswith("cannot reach box") and (lost.round_trip, lost.load) == (None, None)
 
 
 async def test_the_watch_follows_hosts_as_they_come_and_go(remote, box):
     told = [{}]
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(readings.watch_readings, box.engine, told.append)
+        tasks.start_soon(measuring.watch_readings, box.engine, told.append)
         await until(lambda: told[-1].keys() == {"local", "box"})
-        await hosts.add_host(box.engine, "again", "box", ssh_config=str(remote.ssh_config))
-        await hosts.remove_host(box.engine, "box")
+        await enrolling.add_host(box.engine, "again", "box", ssh_config=str(remote.ssh_config))
+        await enrolling.remove_host(box.engine, "box")
         await until(lambda: told[-1].keys() == {"local", "again"})
         tasks.cancel_scope.cancel()
     assert told[-1]["again"].round_trip and told[-1]["local"].cores

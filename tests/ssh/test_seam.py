@@ -8,7 +8,8 @@ import anyio
 import pytest
 
 from agentfactory.core.config.settings import load_settings
-from agentfactory.core.fleet.engine import Engine, gather
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.hosts.ssh import link
 from tests.support.rig import Rig, until

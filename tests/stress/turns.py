@@ -23,7 +23,7 @@ def kill_courier(sandbox):
     """Only this sandbox's, which has its data folder among its arguments."""
     killed = 0
     for line in subprocess.check_output(["ps", "-axww", "-o", "pid=,args="], text=True).splitlines():
-        if line.endswith(f"agentfactory.core.ops.courier {sandbox.data} {sandbox.socket}"):
+        if line.endswith(f"agentfactory.core.ops.turns.courier {sandbox.data} {sandbox.socket}"):
             try:
                 os.kill(int(line.split()[0]), signal.SIGKILL)
                 killed += 1

@@ -8,7 +8,8 @@ import time
 import anyio
 
 from agentfactory.app.demo.harness import NAME
-from agentfactory.core.ops import listing, opening, reading
+from agentfactory.core.ops.looking import listing, screens
+from agentfactory.core.ops.sessions import opening
 from tests.support.sandbox import PATIENCE
 
 
@@ -69,19 +70,19 @@ class Rig:
         try:
             return await until(matches)
         except AssertionError:
-            screen = await reading.peek(self.engine, session.id)
+            screen = await screens.peek(self.engine, session.id)
             raise AssertionError(f"never {status}: {self.site.records[session.id].state}\n{screen}") from None
 
     async def shows(self, session, text):
         """Waits for text on the session's screen, and returns the screen."""
 
         async def screen():
-            found = await reading.peek(self.engine, session.id)
+            found = await screens.peek(self.engine, session.id)
             return found if text in found else None
 
         try:
             return await until(screen)
         except AssertionError:
             raise AssertionError(
-                f"{text!r} never appeared on:\n{await reading.peek(self.engine, session.id)}"
+                f"{text!r} never appeared on:\n{await screens.peek(self.engine, session.id)}"
             ) from None

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from agentfactory.app.demo.harness import NAME
-from agentfactory.core.store.errands import try_lock
+from agentfactory.core.store.locks import try_lock
 from tests.support.remote import Remote
 from tests.support.sandbox import AF, eventually
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.status.turns import MAX_RESULT, Ledger
+from agentfactory.core.turns.ledger import Ledger
+from agentfactory.core.turns.turn import MAX_RESULT
 
 CLAUDE, CODEX = Catalog({}).get("claude-code"), Catalog({}).get("codex")
 KEYLESS = msgspec.convert(

@@ -3,8 +3,8 @@
 import pytest
 
 from agentfactory.core.errors import AfError, SetupError
-from agentfactory.core.fleet.engine import gather
-from agentfactory.core.ops import ending, lineage, projects
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.ops.sessions import ending, lineage, projects
 
 
 async def test_a_child_has_its_parents_id_and_project(rig):

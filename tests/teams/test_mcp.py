@@ -11,8 +11,10 @@ from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.app.mcp.af_tools import AfTools
 from agentfactory.app.mcp.mux_tools import MuxTools
 from agentfactory.app.mcp.server import Server
-from agentfactory.core.ops import definitions, listing, turns
-from agentfactory.core.status.turns import MAX_RESULT
+from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.sessions import definitions
+from agentfactory.core.ops.turns import asking
+from agentfactory.core.turns.turn import MAX_RESULT
 from tests.support.rig import until
 from tests.support.sandbox import AF
 
@@ -71,7 +73,7 @@ async def test_a_turn_that_times_out_or_fails_still_gives_its_id(rig):
     agent = await rig.standin()
     async with serving(AfTools(rig.engine)) as call:
         failure = await call.error("af_ask", session=agent.id, prompt="ERR")
-        assert (await turns.turns(rig.engine, agent.id))[0].id in failure
+        assert (await asking.turns(rig.engine, agent.id))[0].id in failure
 
         late = await call("af_ask", session=agent.id, prompt="ASK", timeout_seconds=0.1)
         assert (late["timed_out"], late["result"]) == (True, None)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from agentfactory.core.ops import turns
-from agentfactory.core.ops.turns import NoResultError
-from agentfactory.core.status.turns import MAX_RESULT
+from agentfactory.core.ops.turns import asking
+from agentfactory.core.ops.turns.asking import NoResultError
+from agentfactory.core.turns.turn import MAX_RESULT
 from tests.support.rig import until
 
 # Runs each prompt as a command, with the paths from the line after it.
@@ -23,9 +23,9 @@ def impatient(sandbox):
 
 async def test_the_file_is_the_result_and_is_new_for_each_turn(rig):
     agent = await rig.open(AGENT)
-    first = await turns.ask(rig.engine, agent.id, r'printf "a\n\n é \n" >"$result"; touch "$done"')
-    second = await turns.ask(rig.engine, agent.id, 'touch "$done"')
-    third = await turns.ask(rig.engine, agent.id, 'echo kept >"$result"; af signal "$AF_SESSION_ID" done')
+    first = await asking.ask(rig.engine, agent.id, r'printf "a\n\n é \n" >"$result"; touch "$done"')
+    second = await asking.ask(rig.engine, agent.id, 'touch "$done"')
+    third = await asking.ask(rig.engine, agent.id, 'echo kept >"$result"; af signal "$AF_SESSION_ID" done')
     assert [turn.result for turn in (first, second, third)] == ["a\n\n é ", "", "kept"]
 
 
@@ -34,18 +34,18 @@ async def test_silence_is_reported_and_ends_nothing(rig):
     task = (
         'echo half >"$result"; until [ -e go ]; do sleep 0.05; done; echo all >"$result"; touch "$done"; exit'
     )
-    turn = await turns.ask(rig.engine, agent.id, task, detach=True)
+    turn = await asking.ask(rig.engine, agent.id, task, detach=True)
 
     async def quiet():
-        return (await turns.turns(rig.engine, agent.id))[0].state == "quiet"
+        return (await asking.turns(rig.engine, agent.id))[0].state == "quiet"
 
     await until(quiet)
     (rig.work / "go").touch()
     await rig.becomes(agent, "exited")
-    assert (await turns.result(rig.engine, turn.id)).result == "all"
+    assert (await asking.result(rig.engine, turn.id)).result == "all"
 
 
 async def test_a_result_past_the_limit_is_refused(rig):
     agent = await rig.open(AGENT)
     with pytest.raises(NoResultError, match="over 8 MiB"):
-        await turns.ask(rig.engine, agent.id, f'yes | head -c {MAX_RESULT + 1} >"$result"; touch "$done"')
+        await asking.ask(rig.engine, agent.id, f'yes | head -c {MAX_RESULT + 1} >"$result"; touch "$done"')

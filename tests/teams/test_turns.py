@@ -9,47 +9,50 @@ import pytest
 import agentfactory
 from agentfactory.app.demo.harness import NAME
 from agentfactory.core.errors import AfError, NotFoundError, UsageError
-from agentfactory.core.fleet.engine import gather
-from agentfactory.core.ops import ending, keys, sending, triage, turns
-from agentfactory.core.ops.turns import NoResultError, TurnTimedOutError
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.ops.driving import answering, interrupting, sending
+from agentfactory.core.ops.looking import triage
+from agentfactory.core.ops.sessions import ending
+from agentfactory.core.ops.turns import asking
+from agentfactory.core.ops.turns.asking import NoResultError, TurnTimedOutError
 from tests.support.remote import Remote
 from tests.support.rig import until
 
 
 async def reaches(rig, turn, state, detail=""):
     async def matches():
-        [now] = [each for each in await turns.turns(rig.engine, turn.session) if each.id == turn.id]
+        [now] = [each for each in await asking.turns(rig.engine, turn.session) if each.id == turn.id]
         return now if now.state == state and detail in now.detail else None
 
     return await until(matches)
 
 
 async def detached(rig, agent, prompt):
-    return await turns.ask(rig.engine, agent.id, prompt, detach=True)
+    return await asking.ask(rig.engine, agent.id, prompt, detach=True)
 
 
 async def outcome(rig, turn):
     with pytest.raises(NoResultError) as raised:
-        await turns.result(rig.engine, turn.id, wait=True)
+        await asking.result(rig.engine, turn.id, wait=True)
     return raised.value.turn
 
 
 async def test_each_turn_gets_its_own_answer_and_raises_no_alert(rig):
     agent = await rig.standin()
-    first = await turns.ask(rig.engine, agent.id, "SAY one")
-    second = await turns.ask(rig.engine, agent.id, "SAY two\n  héllo 世界")
+    first = await asking.ask(rig.engine, agent.id, "SAY one")
+    second = await asking.ask(rig.engine, agent.id, "SAY two\n  héllo 世界")
     assert (first.result, second.result) == ("one", "two\n  héllo 世界")
-    assert await turns.result(rig.engine, first.id) == first
-    assert await turns.result(rig.engine, agent.id) == second
+    assert await asking.result(rig.engine, first.id) == first
+    assert await asking.result(rig.engine, agent.id) == second
     assert await triage.inbox(rig.engine) == []
 
 
 async def test_turns_asked_at_once_run_in_order_and_once(rig):
     agent = await rig.standin()
     prompts = [f"SAY {number}" for number in range(4)]
-    done = await gather(lambda prompt: turns.ask(rig.engine, agent.id, prompt), prompts)
+    done = await gather(lambda prompt: asking.ask(rig.engine, agent.id, prompt), prompts)
     assert [turn.result for turn in done] == ["0", "1", "2", "3"]
-    assert rig.received(agent) == [turn.prompt for turn in await turns.turns(rig.engine, agent.id)]
+    assert rig.received(agent) == [turn.prompt for turn in await asking.turns(rig.engine, agent.id)]
 
 
 async def test_a_caller_that_times_out_fetches_its_own_result_later(rig):
@@ -57,27 +60,27 @@ async def test_a_caller_that_times_out_fetches_its_own_result_later(rig):
     first = await detached(rig, agent, "ASK")
     await reaches(rig, first, "blocked", "Which database")
     with pytest.raises(TurnTimedOutError) as raised:
-        await turns.ask(rig.engine, agent.id, "SAY second", timeout=0.1)
+        await asking.ask(rig.engine, agent.id, "SAY second", timeout=0.1)
     late = raised.value.turn
     assert (late.state, late.detail) == ("queued", f"turn {first.id} comes first")
     assert "Postgres" in raised.value.screen
 
-    await triage.answer(rig.engine, agent.id, 2)
+    await answering.answer(rig.engine, agent.id, 2)
     await until(lambda: rig.received(agent) == ["ASK", "SAY second"])  # by the courier
-    assert (await turns.result(rig.engine, late.id, wait=True)).result == "second"
-    assert (await turns.result(rig.engine, first.id)).result == "Using Postgres."
+    assert (await asking.result(rig.engine, late.id, wait=True)).result == "second"
+    assert (await asking.result(rig.engine, first.id)).result == "Using Postgres."
 
 
 async def test_a_first_prompt_arrives_whole_after_a_trust_dialog(rig):
     prompt = "".join(f"line {number} é\n" for number in range(5500)) + "end"
     agent = await rig.standin("--trust", prompt=prompt)
-    [turn] = await turns.turns(rig.engine, agent.id)
+    [turn] = await asking.turns(rig.engine, agent.id)
     assert (await reaches(rig, turn, "queued", "trust this folder")).needs_person
     assert rig.received(agent, "answer") == []
 
-    await triage.answer(rig.engine, agent.id, "yes")
+    await answering.answer(rig.engine, agent.id, "yes")
     await until(lambda: rig.received(agent))
-    assert (await turns.result(rig.engine, agent.id, wait=True)).result == f"Echo: {prompt}"
+    assert (await asking.result(rig.engine, agent.id, wait=True)).result == f"Echo: {prompt}"
     assert rig.received(agent) == [prompt]
 
 
@@ -90,7 +93,7 @@ async def test_a_draft_survives_and_its_answer_is_not_the_turns(rig):
     await reaches(rig, turn, "queued", "draft")
 
     rig.tmux("send-keys", "-t", f"af-{agent.id}", "Enter")
-    assert (await turns.result(rig.engine, turn.id, wait=True)).result == "theirs"
+    assert (await asking.result(rig.engine, turn.id, wait=True)).result == "theirs"
     assert rig.received(agent) == ["SAY mine", "SAY theirs"]
 
 
@@ -98,19 +101,19 @@ async def test_an_interrupt_and_an_api_error_are_not_successes(rig):
     agent = await rig.standin()
     turn = await detached(rig, agent, "SILENT 60")
     await rig.shows(agent, "Working")
-    await keys.interrupt(rig.engine, agent.id)
+    await interrupting.interrupt(rig.engine, agent.id)
     assert (await outcome(rig, turn)).state == "interrupted"
 
     with pytest.raises(NoResultError, match="failed: API Error: 400"):
-        await turns.ask(rig.engine, agent.id, "ERR")
-    assert (await turns.ask(rig.engine, agent.id, "SAY fine")).result == "fine"
+        await asking.ask(rig.engine, agent.id, "ERR")
+    assert (await asking.ask(rig.engine, agent.id, "SAY fine")).result == "fine"
 
 
 async def test_an_interrupt_that_nobody_saw_is_not_answered_by_the_next_prompt(rig):
     agent = await rig.standin()
     turn = await detached(rig, agent, "SILENT 60")
     await rig.shows(agent, "Working")
-    await keys.interrupt(rig.engine, agent.id)
+    await interrupting.interrupt(rig.engine, agent.id)
     await rig.shows(agent, "Interrupted")
     await sending.send(rig.engine, agent.id, "SAY a person's")
     await rig.shows(agent, "a person's")
@@ -126,35 +129,35 @@ async def test_a_session_that_dies_fails_its_turns(rig):
     for turn in (running, queued):
         assert "the session ended first" in (await outcome(rig, turn)).detail
     with pytest.raises(AfError, match="has finished"):
-        await turns.ask(rig.engine, agent.id, "SAY late")
+        await asking.ask(rig.engine, agent.id, "SAY late")
 
 
 async def test_a_cancelled_turn_is_never_delivered(rig):
     agent = await rig.standin("--trust")
     withdrawn, kept = await detached(rig, agent, "SAY no"), await detached(rig, agent, "SAY yes")
-    assert (await turns.cancel(rig.engine, withdrawn.id)).state == "cancelled"
+    assert (await asking.cancel(rig.engine, withdrawn.id)).state == "cancelled"
     await rig.becomes(agent, "awaiting-input", "trust")
-    await triage.answer(rig.engine, agent.id, "yes")
-    assert (await turns.result(rig.engine, kept.id, wait=True)).result == "yes"
-    assert (await turns.cancel(rig.engine, kept.id)).state == "done"
+    await answering.answer(rig.engine, agent.id, "yes")
+    assert (await asking.result(rig.engine, kept.id, wait=True)).result == "yes"
+    assert (await asking.cancel(rig.engine, kept.id)).state == "done"
     assert rig.received(agent) == ["SAY yes"]
 
 
 async def test_a_signal_ends_a_turn_and_the_closing_reply_is_not_the_next_ones(rig):
     agent = await rig.standin()
     prompt = 'SH af signal "$AF_SESSION_ID" done --result signalled; sleep 0.3; echo closing words'
-    assert (await turns.ask(rig.engine, agent.id, prompt)).result == "signalled"
-    assert (await turns.ask(rig.engine, agent.id, "SAY next")).result == "next"
+    assert (await asking.ask(rig.engine, agent.id, prompt)).result == "signalled"
+    assert (await asking.ask(rig.engine, agent.id, "SAY next")).result == "next"
 
 
 async def test_an_abandoned_ask_goes_on(rig):
     agent = await rig.standin("--trust")
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(turns.ask, rig.engine, agent.id, "SAY still")
-        await until(lambda: turns.turns(rig.engine, agent.id))
+        tasks.start_soon(asking.ask, rig.engine, agent.id, "SAY still")
+        await until(lambda: asking.turns(rig.engine, agent.id))
         tasks.cancel_scope.cancel()
     await rig.becomes(agent, "awaiting-input", "trust")
-    await triage.answer(rig.engine, agent.id, "yes")
+    await answering.answer(rig.engine, agent.id, "yes")
     await until(lambda: rig.received(agent) == ["SAY still"])
 
 
@@ -179,11 +182,11 @@ async def test_wrong_calls_are_refused(rig):
     agent = await rig.standin()
     for prompt in (" \n", "x" * (sending.MAX_PROMPT + 1)):
         with pytest.raises(UsageError):
-            await turns.ask(rig.engine, agent.id, prompt)
+            await asking.ask(rig.engine, agent.id, prompt)
     for reference in ("nobody", f"{agent.id}.0bad", agent.id):
         with pytest.raises(NotFoundError):
-            await turns.result(rig.engine, reference)
+            await asking.result(rig.engine, reference)
     rig.engine.caller = agent.id
     with pytest.raises(UsageError, match="cannot ask itself"):
-        await turns.ask(rig.engine, agent.id, "SAY hello")
-    assert await turns.turns(rig.engine) == []
+        await asking.ask(rig.engine, agent.id, "SAY hello")
+    assert await asking.turns(rig.engine) == []

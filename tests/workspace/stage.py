@@ -6,16 +6,20 @@ from contextlib import asynccontextmanager
 import anyio
 
 from agentfactory.app.workspace.app import Workspace
-from agentfactory.app.workspace.gauges import Gauges
+from agentfactory.app.workspace.watchers.gauges import Gauges
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.hosts.local import LocalHost
 from agentfactory.core.model import Checkout, Definition, Pane, Question, Recipe
-from agentfactory.core.ops import changes, opening, panes, reading, turns
+from agentfactory.core.ops.git import tallies
+from agentfactory.core.ops.hosts import programs
+from agentfactory.core.ops.looking import screens, transcripts
+from agentfactory.core.ops.terminal import panes
+from agentfactory.core.ops.turns import asking
 from agentfactory.core.readings import Forward, Gpu, Readings
 from agentfactory.core.status.screen import Sight
 from agentfactory.core.status.state import State, Verdict
-from agentfactory.core.status.turns import Turn
 from agentfactory.core.store.records import Record
+from agentfactory.core.turns.turn import Turn
 
 NOW = 1_780_000_000.0
 PERMISSION = Question("Run this command?\n$ alembic upgrade head", ("Yes", "Yes, and always allow it", "No"))
@@ -81,11 +85,11 @@ class Stage:
         monkeypatch.setattr(LocalHost, "absolute", lambda _, path: path or "/src/shop")
         monkeypatch.setattr(panes, "follow", follow)
         monkeypatch.setattr(panes, "fit", fit)
-        monkeypatch.setattr(reading, "stream_logs", stream_logs)
-        monkeypatch.setattr(reading, "last_screen", returning("\x1b[31mError:\x1b[0m out of memory"))
-        monkeypatch.setattr(turns, "turns", returning([turn]))
+        monkeypatch.setattr(transcripts, "stream_logs", stream_logs)
+        monkeypatch.setattr(screens, "last_screen", returning("\x1b[31mError:\x1b[0m out of memory"))
+        monkeypatch.setattr(asking, "turns", returning([turn]))
         monkeypatch.setattr(
-            opening, "installed_agents", returning({"claude-code": "claude", "codex": "codex"})
+            programs, "installed_agents", returning({"claude-code": "claude", "codex": "codex"})
         )
 
     def add(
@@ -143,7 +147,7 @@ class Stage:
         await app.prepare()
         gpu = Gpu(index=0, name="H100", use=93, memory_used=61 << 30, memory_total=80 << 30)
         figures = {"load": 3.2, "cores": 16, "memory_used": 12 << 30, "memory_total": 64 << 30}
-        app.gauges.tallies = {"id0001": changes.Tally("af/billing", 2, 48, 7)}
+        app.gauges.tallies = {"id0001": tallies.Tally("af/billing", 2, 48, 7)}
         app.gauges.forwards = [Forward(host="gpu", port=6006, local_port=6006, session="id0007")]
         app.gauges.readings = {
             "gpu": Readings(

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from agentfactory.app.demo.harness import HARNESS
-from agentfactory.core.ops import folders, listing
+from agentfactory.core.ops.hosts import folders
+from agentfactory.core.ops.looking import listing
 from tests.support.remote import Remote
 from tests.support.rig import until
 from tests.support.sandbox import eventually

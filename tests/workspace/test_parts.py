@@ -7,14 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from agentfactory.app.workspace import commands, keys
-from agentfactory.app.workspace.board import Board
-from agentfactory.app.workspace.keyboard import Splitter, classic
-from agentfactory.app.workspace.memory import History, Layout
-from agentfactory.app.workspace.queue import GLANCE, Queue
+from agentfactory.app.workspace import commands
+from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.keyboard.keymap import Keymap
+from agentfactory.app.workspace.keyboard.splitter import Splitter, classic
+from agentfactory.app.workspace.state.board import Board
+from agentfactory.app.workspace.state.memory import History, Layout
+from agentfactory.app.workspace.state.queue import GLANCE, Queue
 from agentfactory.core.errors import UsageError
 from agentfactory.core.model import Question, Session
-from agentfactory.core.ops.panes_terminal import Stroke
+from agentfactory.core.ops.terminal.keystrokes import Stroke
 from agentfactory.widgets import ansi, rows, tiles
 from agentfactory.widgets.palette import DARK
 from agentfactory.widgets.pane import crop
@@ -26,7 +28,7 @@ WIDE_TEXT = st.text("ab 世界📚é-", max_size=40)
 
 
 def test_the_manual_has_the_table_of_keys():
-    keymap, manual = keys.Keymap({}), MANUAL.read_text(encoding="utf-8")
+    keymap, manual = Keymap({}), MANUAL.read_text(encoding="utf-8")
     tables = [
         f"### {scope.title}\n\n| Keys | Does | Action |\n|---|---|---|\n"
         + "".join(
@@ -48,9 +50,7 @@ def test_no_key_means_two_things_in_one_scope():
 
 
 def test_remapping_takes_a_key_from_its_rival_and_survives_mistakes():
-    keymap = keys.Keymap(
-        {"attach": "x, Ctrl+A", "mark": ",", "kill": "", "logs": "hyper-l", "stop_typing": ""}
-    )
+    keymap = Keymap({"attach": "x, Ctrl+A", "mark": ",", "kill": "", "logs": "hyper-l", "stop_typing": ""})
     assert keymap.actions([keys.SESSION], "x") == keymap.actions([keys.SESSION], "ctrl+a") == ["attach"]
     assert keymap.actions([keys.SESSION], "a") == keymap.actions([keys.SESSION], "X") == []
     assert (keymap.keys["mark"], keymap.keys["logs"], keymap.keys["stop_typing"]) == (

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfactory.core.ops import definitions
+from agentfactory.core.ops.sessions import definitions
 from tests.support.rig import until
 from tests.workspace.picture import matches, text_of
 

@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from agentfactory.app.workspace import commands
-from agentfactory.app.workspace.logs import Logs
+from agentfactory.app.workspace.views.logs import Logs
 from agentfactory.core.model import Question
-from agentfactory.core.ops import reading
+from agentfactory.core.ops.looking import transcripts
 from agentfactory.core.status.state import Verdict
 from agentfactory.core.store.records import Record
 from tests.support.rig import until
@@ -20,7 +20,9 @@ def broken(*_, **__):
     raise RuntimeError("a [bold]bug")
 
 
-@pytest.mark.parametrize(("owner", "name"), [(reading, "stream_logs"), (Logs, "on_mount"), (Logs, "draw")])
+@pytest.mark.parametrize(
+    ("owner", "name"), [(transcripts, "stream_logs"), (Logs, "on_mount"), (Logs, "draw")]
+)
 async def test_an_error_in_a_view_is_a_message(stage, monkeypatch, owner, name):
     monkeypatch.delenv("AF_DEBUG")
     monkeypatch.setattr(owner, name, broken)

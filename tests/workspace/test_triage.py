@@ -2,8 +2,9 @@
 
 import pytest
 
-from agentfactory.core.fleet.engine import gather
-from agentfactory.core.ops import replying, sending, triage
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.ops.driving import answering, replying, sending
+from agentfactory.core.ops.looking import triage
 from tests.support.rig import until
 from tests.support.sandbox import eventually
 from tests.workspace.person import click, launch, selected, tap
@@ -31,7 +32,7 @@ async def test_an_item_that_was_answered_elsewhere_holds_the_cursor(here):
     terminal = launch(here.sandbox, ready="2 blocked")
     terminal.press("t")
     terminal.shows("first asks permission")
-    await triage.answer(here.engine, first.id, "no")
+    await answering.answer(here.engine, first.id, "no")
     terminal.shows("That one is settled")
     terminal.press("y")
     terminal.shows("nothing was sent")
@@ -62,10 +63,10 @@ async def not_waiting(rig):
 async def test_words_go_only_to_the_dialog_that_was_shown(here):
     session = await here.standin("RUN one", "RUN two")
     shown = (await here.becomes(session, "awaiting-input", "permission")).question
-    await triage.answer(here.engine, session.id, "yes")
+    await answering.answer(here.engine, session.id, "yes")
     await here.shows(session, "$ two")
     for stale in (shown, None):
-        with pytest.raises(triage.DialogChangedError):
+        with pytest.raises(answering.DialogChangedError):
             await replying.reply(here.engine, session.id, "stop", shown=stale)
     assert here.received(session) == ["RUN one", "RUN two"]
 
@@ -91,7 +92,7 @@ async def test_each_need_is_announced_once_and_everywhere(here):
         lambda: b"\x07\x1b]9;af: api#{pid}%d asks permission: $ make [bold]deploy\x07" in written.read_bytes()
     )
 
-    await triage.answer(here.engine, session.id, "yes")
+    await answering.answer(here.engine, session.id, "yes")
     terminal.shows("has replied")
     second.shows("has replied")
     await until(lambda: "turn-ended" in told.read_text())

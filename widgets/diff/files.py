@@ -8,7 +8,8 @@ from rich.segment import Segment
 from textual.content import Content
 from textual.strip import Strip
 
-from agentfactory.core.patch import Comment, FileDiff
+from agentfactory.core.patch import FileDiff
+from agentfactory.core.review import Comment
 from agentfactory.core.text import one_line
 from agentfactory.widgets.diff.cursor import CursorRows
 

@@ -8,7 +8,8 @@ from rich.style import Style
 from textual.content import Content
 from textual.strip import Strip
 
-from agentfactory.core.patch import Comment, FileDiff, Line
+from agentfactory.core.patch import FileDiff, Line
+from agentfactory.core.review import Comment
 from agentfactory.core.text import inert, one_line
 from agentfactory.widgets.diff.cursor import CursorRows
 from agentfactory.widgets.diff.layout import Remark, Row, arrange, blank_comment, lines_of

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentfactory.core.patch import Comment, FileDiff, Line
+from agentfactory.core.patch import FileDiff, Line
+from agentfactory.core.review import Comment
 from agentfactory.widgets.rows import wrap
 
 _CODE = ("context", "added", "removed")

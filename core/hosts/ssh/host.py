@@ -15,7 +15,7 @@ from anyio.abc import ByteSendStream, ByteStream
 from agentfactory.core.config.settings import HostSettings
 from agentfactory.core.config.shared_disks import own_folder
 from agentfactory.core.errors import AfError, SetupError, UnreachableError
-from agentfactory.core.hosts.base import Asker, Outcome, Probe, Reading, whole
+from agentfactory.core.hosts.base import Asker, Findings, Outcome, Probe, whole
 from agentfactory.core.hosts.ssh import wire
 from agentfactory.core.hosts.ssh.connector import Connector
 from agentfactory.core.hosts.ssh.faults import BrokenLinkError, LinkError, RefusedError
@@ -161,7 +161,7 @@ class SshHost:
 
     async def _look(
         self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, patience: float
-    ) -> Reading:
+    ) -> Findings:
         for _ in range(3):
             shell, sent = await link.shell(), time.time()
             call, paths = shell.names.look(probes, tmux, wait, patience)
@@ -170,13 +170,13 @@ class SshHost:
                 self._adjust_skew(theirs, sent)
             chunks, short = wire.chunks(reply, paths)
             if not short:  # as a log is, if it is rotated while we read
-                return Reading(chunks, wire.outcome(reply), self._skew or 0)
+                return Findings(chunks, wire.outcome(reply), self._skew or 0)
             wait = 0
         raise SetupError(f"cannot read {short[0]} on {self.name}; check its permissions")
 
     async def _await_change(
         self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, patience: float
-    ) -> Reading:
+    ) -> Findings:
         if self._waits >= min(_MOST_WAITS, link.capacity - 1):
             await anyio.sleep(min(wait, 0.1 if any(probe.urgent for probe in probes) else patience))
             return await self._look(link, probes, tmux, 0, 0)
@@ -194,7 +194,7 @@ class SshHost:
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
-    ) -> Reading:
+    ) -> Findings:
         look = self._await_change if wait > 0 else self._look
         with self._reaching():
             link = await self._connector.link()

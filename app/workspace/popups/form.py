@@ -1,0 +1,186 @@
+"""The form for a new session."""
+
+import contextlib
+
+import anyio
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Input, Label
+
+from agentfactory.app.workspace.commands import rank
+from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.popups.picker import start
+from agentfactory.app.workspace.popups.popup import Popup, box
+from agentfactory.core.errors import AfError
+from agentfactory.core.harness.catalog import PLAIN
+from agentfactory.core.model import LOCAL, Definition
+from agentfactory.core.ops.hosts import folders
+from agentfactory.core.ops.sessions import definitions
+from agentfactory.core.ops.sessions.definitions import Options
+from agentfactory.widgets.menu import Menu
+from agentfactory.widgets.suggestions import Suggestions
+
+_HOST_PATIENCE = 1.0
+_PLACEHOLDERS = {
+    "agent": "a definition or an agent",
+    "command": "what to run",
+    "name": "the agent's",
+    "model": "the agent's default",
+    "host": "this machine",
+    "folder": "this one",
+    "worktree": "none; yes, or a branch",
+    "prompt": "none",
+}
+
+
+class OpenForm(Popup):
+    """It stays open until the session has started, so a mistake costs nothing."""
+
+    DEFAULT_CSS = """
+    OpenForm {
+        align: center top;  /* so that the fields hold still as suggestions come and go */
+        & > .box { margin-top: 2; }
+        Horizontal { height: 1; }
+        Label { width: 10; color: $text-muted; }
+        .-current Label { color: $primary; text-style: bold; }
+        Input { width: 1fr; }
+    }
+    """
+    SCOPES = (keys.EDITING,)
+    HINTS = "accept complete later cancel"
+    LABELS = {"accept": "open", "later": "next field"}  # noqa: RUF012
+
+    def __init__(self, spec: Definition) -> None:
+        super().__init__()
+        self.fields = {name: Input(placeholder=text, name=name) for name, text in _PLACEHOLDERS.items()}
+        self._spec = spec
+        self.suggestions = Suggestions()
+        self._offered_for: tuple[str, str] | None = None
+        self._opening = False
+
+    def compose(self) -> ComposeResult:
+        with box("New session"):
+            for name, field in self.fields.items():
+                field.cursor_blink = False
+                yield Horizontal(Label(name), field)
+            yield self.suggestions
+        yield self.key_bar
+
+    def on_mount(self) -> None:
+        spec = self._spec
+        self.fields["agent"].value = spec.name or spec.harness
+        inherited = {"model": spec.model, "host": spec.host, "folder": spec.work_dir}
+        for name in filter(inherited.get, inherited):
+            self.fields[name].placeholder = inherited[name]
+        self.draw()
+        self.set_focus(self.fields["command" if self._value("agent") == PLAIN else "name"])
+
+    def _value(self, name: str) -> str:
+        return self.fields[name].value.strip()
+
+    def _in_use(self) -> list[str]:
+        plain = self._value("agent") == PLAIN
+        unused = {"model" if plain else "command", "host" * (len(self.app.engine.sites) == 1)}
+        return [name for name in self.fields if name not in unused]
+
+    def draw(self) -> None:
+        in_use = self._in_use()
+        for name, field in self.fields.items():
+            if field.parent:
+                field.parent.display = name in in_use
+                field.parent.set_class(field is self.focused, "-current")
+
+    @property
+    def _current(self) -> str:
+        return (self.focused and self.focused.name) or "agent"
+
+    async def _candidates(self, name: str, typed: str) -> dict[str, str]:
+        engine = self.app.engine
+        if name == "agent":
+            saved = {each.name: each.harness for each in await definitions.defs(engine)}
+            return saved | dict.fromkeys(engine.catalog.names(), "")
+        if name == "host":
+            return dict.fromkeys(engine.sites, "")
+        host = self._value("host") or self._spec.host or LOCAL
+        if name == "folder" and not typed:
+            return {
+                each.work_dir: each.name for each in self.app.fleet.sessions.values() if each.host == host
+            }
+        if name == "folder":
+            with anyio.move_on_after(_HOST_PATIENCE), contextlib.suppress(AfError):
+                return dict.fromkeys(await folders.folders(engine, host, typed), "")
+        return {}
+
+    async def _suggest(self) -> None:
+        name = self._current
+        if (asked := (name, typed := self.fields[name].value)) != self._offered_for:
+            found = rank(typed, await self._candidates(name, typed))
+            if self.is_active and asked != self._offered_for:
+                self._offered_for = asked
+                self.suggestions.offer({} if list(found) == [typed] else found)
+
+    def on_input_changed(self) -> None:
+        self.draw()
+        self.app.spawn(self._suggest(), only="completion")
+
+    def on_descendant_focus(self) -> None:
+        self.on_input_changed()
+
+    def _take(self, value: str | None) -> bool:
+        if value is not None:
+            field = self.fields[self._current]
+            field.value, field.cursor_position = value, len(value)
+            self._offered_for = None if len(self.suggestions.values) == 1 else (self._current, value)
+        return value is not None
+
+    async def do_complete(self) -> None:
+        await self._suggest()
+        if not self._take(self.suggestions.step(1)):
+            self.do_later()
+
+    def do_complete_back(self) -> None:
+        self.do_earlier()
+
+    def on_menu_picked(self, message: Menu.Picked) -> None:
+        self._take(self.suggestions.pick(message.index))
+
+    def _move(self, step: int) -> None:
+        names = self._in_use()
+        place = names.index(self._current) if self._current in names else 0
+        self.set_focus(self.fields[names[(place + step) % len(names)]])
+
+    def do_later(self) -> None:
+        self._move(1)
+
+    def do_earlier(self) -> None:
+        self._move(-1)
+
+    def do_accept(self) -> None:
+        if not self._opening:
+            self._opening = True
+            self.app.spawn(self._open())
+
+    async def _open(self) -> None:
+        values = {name: self._value(name) for name in self._in_use()}
+        agent, worktree = values["agent"], values["worktree"]
+        try:
+            saved = any(each.name == agent for each in await definitions.defs(self.app.engine))
+            options: Options = {
+                "harness": None if saved else agent,
+                "cmd": values.get("command") or None,
+                "model": values.get("model") or None,
+                "host": values.get("host") or None,
+                "work_dir": values["folder"] or None,
+                "worktree": {"": None, "no": None, "yes": ""}.get(worktree, worktree),
+            }
+            await start(self.app, agent * saved, options, name=values["name"], prompt=values["prompt"])
+        except AfError as error:
+            if not self.is_active:
+                raise
+            # Suggestions that are still on their way must not replace this.
+            self._offered_for = (self._current, self.fields[self._current].value)
+            self.suggestions.complain(str(error))
+        else:
+            self.close()
+        finally:
+            self._opening = False

@@ -1,0 +1,131 @@
+"""Choosing what to open: a definition, or an agent that is installed."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.popups.popup import Popup, box
+from agentfactory.app.workspace.popups.questions import Confirm
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.harness.catalog import PLAIN
+from agentfactory.core.model import Definition
+from agentfactory.core.ops.hosts import programs
+from agentfactory.core.ops.sessions import definitions, opening
+from agentfactory.core.ops.sessions.definitions import Options
+from agentfactory.core.text import one_line, short_path
+from agentfactory.widgets.menu import Entry, Menu
+
+if TYPE_CHECKING:
+    from agentfactory.app.workspace.app import Workspace
+
+
+class Choice(NamedTuple):
+    label: str
+    spec: Definition  # it has a name if it is a saved definition
+    note: str
+
+
+async def choices(engine: Engine) -> list[Choice]:
+    def note(spec: Definition) -> str:
+        what = spec.config.get("cmd") or spec.harness
+        return " · ".join(filter(None, [what, spec.model, spec.host, short_path(spec.work_dir)]))
+
+    installed = await programs.installed_agents(engine)
+    return [
+        *(Choice(each.name, each, note(each)) for each in await definitions.defs(engine)),
+        *(Choice(name, Definition(name="", harness=name), program) for name, program in installed.items()),
+        Choice("something else…", Definition(name="", harness=PLAIN), "any command, agent or host"),
+    ]
+
+
+async def start(
+    app: "Workspace", definition: str, options: Options, *, name: str = "", prompt: str = ""
+) -> None:
+    session = await opening.open(
+        app.engine, definition or None, name=name or None, prompt=prompt or None, **options
+    )
+    app.fleet.keep(session)
+    app.fleet.update()
+    app.home.reveal(session.id)
+    app.redraw()
+
+
+class Picker(Popup):
+    SCOPES = (keys.PICKER, keys.MOVING, keys.ANYWHERE)
+    HINTS = "choose customise forget back"
+
+    def __init__(self, choices: list[Choice]) -> None:
+        super().__init__()
+        self.choices = choices
+        self.index = 0
+        self._menu = Menu()
+
+    def compose(self) -> ComposeResult:
+        with box("Open an agent") as frame:
+            frame.styles.padding = (1, 1)
+            frame.border_subtitle = Content(
+                f"in {short_path(self.app.engine.local.host.absolute(''))}"
+                if len(self.choices) > 1
+                else "no known agent is on PATH; af demo shows scripted ones"
+            )
+            yield self._menu
+        yield self.key_bar
+
+    def draw(self) -> None:
+        width = min(24, max(len(each.label) for each in self.choices)) + 2
+
+        def entry(index: int) -> Entry:
+            label, spec, note = self.choices[index]
+            left = [(f"{one_line(label):<{width}} ", "bold"), (one_line(note), "muted")]
+            return [(left, [("saved", "accent")] * bool(spec.name))]
+
+        self._menu.styles.height = max(1, min(len(self.choices), self.size.height - 6))
+        self._menu.show(len(self.choices), self.index, entry)
+
+    def has(self, action: str) -> bool:
+        if action == "forget":
+            return bool(self.choices[self.index].spec.name)
+        return action != "copy" and super().has(action)
+
+    def do_down(self) -> None:
+        self.index = min(self.index + 1, len(self.choices) - 1)
+
+    def do_up(self) -> None:
+        self.index = max(self.index - 1, 0)
+
+    def do_first(self) -> None:
+        self.index = 0
+
+    def do_last(self) -> None:
+        self.index = len(self.choices) - 1
+
+    async def do_choose(self) -> None:
+        spec = self.choices[self.index].spec
+        if self.index == len(self.choices) - 1:
+            return await self.do_customise()
+        self.close()
+        return self.app.spawn(start(self.app, spec.name, {"harness": spec.harness}))
+
+    async def do_customise(self) -> None:
+        from agentfactory.app.workspace.popups.form import OpenForm
+
+        self.close()
+        await self.app.push_screen(OpenForm(self.choices[self.index].spec))
+
+    async def do_forget(self) -> None:
+        choice, app = self.choices[self.index], self.app
+
+        async def forget() -> None:
+            await definitions.rm_def(app.engine, choice.spec.name)
+            self.choices.remove(choice)
+            app.redraw()
+
+        await app.push_screen(
+            Confirm(f"Remove the definition {choice.label}?", "Its sessions go on.", forget)
+        )
+
+    def on_menu_picked(self, message: Menu.Picked) -> None:
+        self.index = message.index
+        self.later("choose")

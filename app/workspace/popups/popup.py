@@ -1,0 +1,38 @@
+"""What every popup shares."""
+
+from typing import TYPE_CHECKING
+
+from textual.containers import Vertical
+from textual.content import Content
+
+from agentfactory.app.workspace.views.view import View
+
+if TYPE_CHECKING:
+    pass
+
+
+class Popup(View):
+    """A view over another, which stays live behind it."""
+
+    DEFAULT_CSS = """
+    Popup {
+        background: transparent; align: center middle;
+        & > .box {
+            width: 76; max-width: 96%; height: auto; max-height: 100%; padding: 0 1;
+            background: $background; border: round $primary;
+            border-title-color: $foreground; border-title-style: bold; border-subtitle-color: $text-muted;
+        }
+        & > KeyBar { background: $background; }
+        Input, Input:focus { border: none; height: 1; padding: 0; background: $background; background-tint: transparent; }
+    }
+    """
+    SCOPED_CSS = False
+
+    def do_cancel(self) -> None:
+        self.close()
+
+
+def box(title: str) -> Vertical:
+    frame = Vertical(classes="box")
+    frame.border_title = Content(title)
+    return frame

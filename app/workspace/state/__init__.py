@@ -1,0 +1,1 @@
+"""What the views show. There are no widgets here."""

@@ -1,0 +1,65 @@
+"""The sessions as the workspace knows them."""
+
+import time
+from collections.abc import Callable
+
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.model import Session
+from agentfactory.core.ops.looking import listing, triage
+
+SNOOZE = 600.0
+
+
+class Fleet:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.sessions: dict[str, Session] = {}  # oldest first
+        self.with_finished = False
+        self.ended_here: set[str] = set()  # by the user, who need not be shown that they have
+        self._snoozed: dict[str, tuple[float, float]] = {}  # since when it has waited, and until when
+        self._finished: dict[str, tuple[object, Session]] = {}
+        self._lingering: set[str] = set()
+
+    def now(self) -> float:
+        return time.time()
+
+    def agent(self, session: Session) -> Agent:
+        return Agent(self.engine.site(session.host), session.id)
+
+    async def show_finished(self, wanted: bool) -> None:
+        for site in list(self.engine.sites.values()):
+            await site.load(live=not wanted)
+        self.with_finished = wanted
+        self._lingering.clear()
+        self.update()
+
+    def keep(self, session: Session) -> None:
+        """Lists a session even after it has ended, so that an agent never just vanishes."""
+        self._lingering.add(session.id)
+
+    def update(self) -> None:
+        sessions = listing.known_sessions(self.engine)
+        self._lingering |= {each.id for each in sessions}
+        for site in self.engine.sites.values():
+            for each in site.records if self.with_finished else self._lingering - self.ended_here:
+                if (record := site.records.get(each)) and not record.live:
+                    if self._finished.get(each, (None,))[0] is not record:
+                        self._finished[each] = record, Agent(site, each).session
+                    sessions.append(self._finished[each][1])
+        self.sessions = {each.id: each for each in sorted(sessions, key=lambda each: each.started_at)}
+
+    async def watch(self, changed: Callable[[], object]) -> None:
+        await listing.watch(self.engine, changed)
+
+    def snooze(self, session: Session) -> None:
+        self._snoozed[session.id] = session.since, self.now() + SNOOZE
+
+    def waiting(self) -> list[Session]:
+        """Those that need the user, most urgent first."""
+
+        def snoozed(session: Session) -> bool:
+            since, until = self._snoozed.get(session.id, (0, 0))
+            return since == session.since and self.now() < until
+
+        return [each for each in triage.in_inbox_order(self.sessions.values()) if not snoozed(each)]

@@ -1,0 +1,61 @@
+"""A session's log."""
+
+import codecs
+
+from agentfactory.app.workspace.actions import reference
+from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.views.reader import Reader
+from agentfactory.core.model import Session
+from agentfactory.core.ops.looking import transcripts
+from agentfactory.core.text import one_line
+from agentfactory.widgets.pager import Line, split_lines
+
+_FIRST_LINES = 5_000
+_MOST_LINES = 50_000
+
+
+class Logs(Reader):
+    SCOPES = (keys.READING, keys.MOVING, keys.SESSION, keys.ANYWHERE)
+    HINTS = "follow search next_match previous_match attach send copy back"
+    LABELS = {"copy": "copy"}  # noqa: RUF012
+    SEARCH_STEP = -1
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(one_line(session.address), session)
+        self._reference = reference(session)
+        self.pager.show([(("Reading…", "muted"),)])
+
+    @property
+    def place(self) -> str:
+        return "log"
+
+    def on_mount(self) -> None:
+        self.run_worker(self._read(follow=False))
+
+    async def _read(self, *, follow: bool) -> None:
+        lines: list[Line] = []
+        decoder, unfinished, first = codecs.getincrementaldecoder("utf-8")("replace"), "", True
+        with self.app.reporting():
+            async for block in transcripts.stream_logs(
+                self.app.engine, self._reference, lines=_FIRST_LINES, follow=follow
+            ):
+                whole, newline, unfinished = (unfinished + decoder.decode(block)).rpartition("\n")
+                lines += split_lines(whole + newline) if newline else []
+                dropped = max(0, len(lines) - _MOST_LINES)
+                del lines[:dropped]
+                shown = lines + split_lines(unfinished) if unfinished else lines
+                self.pager.show(shown or [(("Nothing yet.", "muted"),)], dropped=dropped)
+                if first and not follow:
+                    self.pager.jump(len(shown))
+                first = False
+
+    def do_follow(self) -> None:
+        self.pager.following ^= True
+        self.pager.redraw()
+        if self.pager.following:
+            self.run_worker(self._read(follow=True), exclusive=True)
+        else:
+            self.workers.cancel_node(self)
+
+    def do_logs(self) -> None:
+        self.close()

@@ -1,0 +1,70 @@
+"""What a command from the `:` bar printed."""
+
+from agentfactory.app.workspace import commands
+from agentfactory.app.workspace.actions import roll_call
+from agentfactory.app.workspace.commands import Order, Output
+from agentfactory.app.workspace.popups.questions import Confirm
+from agentfactory.app.workspace.views.reader import Reader
+from agentfactory.core.errors import AfError
+from agentfactory.core.text import one_line
+from agentfactory.widgets.pager import split_lines
+from agentfactory.widgets.rows import wrap
+
+
+class Result(Reader):
+    """Leaving it cancels the command. A result of one line is a toast instead."""
+
+    def __init__(self, order: Order, *, ask: bool = False) -> None:
+        super().__init__(f": {one_line(order.line)}")
+        self.output = Output()
+        self.state = "running"
+        self._order, self._ask = order, ask
+        self._shown: tuple[object, ...] = ()
+
+    @property
+    def place(self) -> str:
+        return self.state
+
+    def on_mount(self) -> None:
+        self.run_worker(self._confirm() if self._ask else self._run())
+
+    async def _confirm(self) -> None:
+        app, order = self.app, self._order
+        try:
+            targets = await commands.pin_targets(app.engine, order)
+        except AfError as error:
+            self.output.fail(error)
+            return self._finish()
+        name = order.command.name.capitalize()
+        question = f"{name} {roll_call(targets)}?" if targets else f"Run {order.line}?"
+        if self.is_active:
+            self.close()
+            app.push_screen(
+                Confirm(question, f"{order.command.summary}.", lambda: app.push_screen(Result(order)))
+            )
+        return None
+
+    async def _run(self) -> None:
+        progress = self.set_interval(0.25, self.draw)
+        await commands.run(self.app.engine, self._order, self.output, self.app.size.width - 4)
+        progress.stop()
+        self._finish()
+
+    def _finish(self) -> None:
+        app, output = self.app, self.output
+        self.state = f"exit code {output.code}" if output.code else "result"
+        text = output.text.strip()
+        if self.is_active and not output.problems and not output.code and "\n" not in text and len(text) < 50:
+            self.close()
+            app.say(one_line(text) or "Done.", title=f": {one_line(self._order.line, 48)}")
+        app.fleet_changed()
+
+    def draw(self) -> None:
+        output, width = self.output, self.size.width - 4
+        if (shown := (len(output.data), len(output.problems), self.state, width)) != self._shown:
+            self._shown = shown
+            notes = [(each, "red" if output.code else "amber") for each in output.problems]
+            if self.state == "running":
+                notes.append((f"Running… {self.app.keymap.first('back')} cancels.", "muted"))
+            rows = [((row, role),) for text, role in notes for row in wrap(text, width)]
+            self.pager.show([*rows, *(split_lines(output.text) if output.data else [])])

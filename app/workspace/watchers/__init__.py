@@ -1,0 +1,1 @@
+"""What goes on beside the keyboard, whichever view is up."""

@@ -1,0 +1,1 @@
+"""Putting text, keys and answers into a session."""

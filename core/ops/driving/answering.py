@@ -1,0 +1,116 @@
+"""Answering the dialog on an agent's screen."""
+
+import re
+import time
+from functools import partial
+
+import anyio
+
+from agentfactory.core.errors import AfError, UsageError
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.finder import find
+from agentfactory.core.model import Question
+from agentfactory.core.ops.driving.keys import await_change, press
+from agentfactory.core.ops.driving.sending import deliver
+from agentfactory.core.status.dialog import same_question
+from agentfactory.core.status.screen import Sight
+from agentfactory.core.status.state import State
+
+_WORDS = {
+    "yes": r"(?i)(yes|allow|trust|approve|accept|confirm)\b",
+    "no": r"(?i)(no|reject|deny|decline|cancel|don.t|continue without)\b",
+}
+_STANDING = r"(?i)\b(always|don.t ask|all|auto|bypass)\b"  # never what a bare `yes` means
+_WIDER = r"(?i)\b(session|switch|parent|project)\b"
+_ATTEMPTS = 5
+_REDRAW = 0.3
+_REACTION = 3.0
+
+
+class DialogChangedError(AfError):
+    """The dialog is not the one that the user was shown. Nothing was sent."""
+
+
+def pick(question: Question, choice: str) -> int:
+    """The index of the option that `N`, `yes` or `no` means. `yes` is the narrowest approval."""
+    options = question.options
+    if re.fullmatch(r"[0-9]{1,9}", choice):
+        if not 1 <= int(choice) <= len(options):
+            raise UsageError(f"the dialog has {len(options)} options; af inbox shows them")
+        return int(choice) - 1
+    if choice not in ("yes", "no"):
+        raise UsageError(f"{choice!r} is not an answer; give a number, yes or no")
+    fitting = [index for index, option in enumerate(options) if re.match(_WORDS[choice], option)]
+    if choice == "yes":
+        labels = [re.sub(r"\(.*\)", "", option) for option in options]  # less keys and folder names
+        fitting = [index for index in fitting if not re.search(_STANDING, labels[index])]
+        fitting.sort(key=lambda index: bool(re.search(_WIDER, labels[index])))
+    if not fitting:
+        raise AfError(f"no option means a plain {choice}; give its number, as af inbox shows")
+    return fitting[0]
+
+
+def _still_asked(agent: Agent, question: Question) -> Sight:
+    agent.require_live()
+    sight = agent.state.sight
+    if not (sight.question and same_question(sight.question, question)):
+        raise DialogChangedError(f"{agent.record.name} no longer shows that dialog; nothing was sent")
+    return sight
+
+
+async def _settle(agent: Agent, others_keys_at: float) -> None:
+    """A dialog that has just come up may ignore keys, and one that was just answered may still show."""
+    ready_at = max(agent.state.sight_at + agent.harness.delivery.settle, others_keys_at + _REDRAW)
+    if (pause := ready_at - time.time()) > 0:
+        await anyio.sleep(min(pause, _REACTION))
+        await agent.look(fresh=True)
+
+
+async def _choose(agent: Agent, question: Question, index: int) -> None:
+    """Enter is pressed only once the cursor has been seen on the option, since arrows can get lost."""
+    name = agent.record.name
+    await _settle(agent, agent.state.keys_at)
+    for _ in range(_ATTEMPTS):
+        sight, before = _still_asked(agent, question), agent.state
+        if sight.numbered and index < 9:
+            keys = [str(index + 1)]
+        elif sight.selected is None:
+            raise AfError(f"cannot tell which option {name} has selected; answer it with af attach")
+        else:
+            back, forth = ("Left", "Right") if sight.sideways else ("Up", "Down")
+            keys = [forth] * (index - sight.selected) + [back] * (sight.selected - index) or ["Enter"]
+        if not await press(agent, keys, unchanged=sight.height):
+            await agent.look(fresh=True)
+            await _settle(agent, agent.state.keys_at)
+        elif keys[0] in ("Left", "Right", "Up", "Down"):
+            await await_change(agent, lambda state: state.sight.selected in (index, None), _REACTION)
+        elif await await_change(agent, partial(_moved_on, before), _REACTION):
+            return
+        else:
+            raise AfError(f"{name} was sent the answer but still shows the dialog; see af peek {agent.id}")
+    raise AfError(f"{name}'s dialog does not follow the keys, so nothing was chosen; use af attach")
+
+
+def _moved_on(before: State, state: State) -> bool:
+    return (state.sight, state.phase) != (before.sight, before.phase)
+
+
+async def answer(engine: Engine, session: str, choice: str | int, *, shown: Question | None = None) -> str:
+    """Picks an option of the dialog on screen, and returns its text. With `shown`, only of that dialog."""
+    agent = await find(engine, session, fresh=True)
+    agent.require_live()
+    if not (question := shown or agent.state.sight.question):
+        raise AfError(f"{agent.record.name} shows no dialog; use af send for text")
+    if not _still_asked(agent, question).dialog:
+        if choice not in ("yes", "no"):
+            raise AfError(
+                f"{agent.record.name} asks for text, not an option; answer yes or no, or use af send"
+            )
+        await deliver(
+            engine, agent, str(choice) if re.search(r"(?i)yes/no", question.text) else str(choice)[0]
+        )
+        return str(choice)
+    index = pick(question, str(choice))
+    await _choose(agent, question, index)
+    return question.options[index]

@@ -1,0 +1,1 @@
+"""The machines of the fleet: their settings, their load and their ports."""

@@ -1,0 +1,111 @@
+"""Each host's round trip, load, memory and GPUs."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable
+
+import anyio
+import msgspec
+
+from agentfactory.core.errors import AfError
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.site import Site
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.readings import Gpu, Readings
+from agentfactory.core.scripts import source
+from agentfactory.core.text import one_line
+
+_INTERVAL = 10.0  # nvidia-smi is too dear to run more often
+_TIMEOUT = 10.0
+_MIB = 1 << 20
+_FIGURE = r"(?:(\d{1,15})|[^,\n]*), "  # or words, such as [N/A]
+
+
+def _scaled(figure: str, unit: int = 1) -> int | None:
+    return int(figure) * unit if figure else None
+
+
+def parse(host: str, text: str) -> Readings:
+    """What `readings.sh` printed. Anything else, such as a driver's complaint, is passed over."""
+
+    def lines(pattern: str) -> list[tuple[str, ...]]:
+        return [line.groups("") for line in re.finditer(f"(?am)^{pattern}$", text)]
+
+    [(load,), *_] = lines(r"load (\d{1,9}\.\d+)") or [("",)]
+    [(cores,), *_] = lines(r"cores (\d{1,9})") or [("",)]
+    [(total, available), *_] = lines(r"memory (\d{1,15}) (\d{1,15})") or [("", "")]
+    held: Counter[str] = Counter()
+    for session, memory in lines(r"holder ([a-z0-9]{6}) \d+ (\d{1,15})"):
+        held[session] += int(memory) * _MIB
+    return Readings(
+        host=host,
+        load=float(load) if load else None,
+        cores=_scaled(cores),
+        memory_used=max(int(total) - int(available), 0) * 1024 if total else None,
+        memory_total=_scaled(total, 1024),
+        gpus=tuple(
+            Gpu(
+                index=int(index),
+                name=one_line(name),
+                use=_scaled(use),
+                memory_used=_scaled(used, _MIB),
+                memory_total=_scaled(size, _MIB),
+            )
+            for index, use, used, size, name in lines(rf"gpu (\d{{1,9}}), {_FIGURE * 3}(.*)")
+        ),
+        gpu_memory=dict(held),
+    )
+
+
+async def _take(engine: Engine, site: Site) -> Readings:
+    host, round_trip = site.host, None
+    settings = engine.settings.hosts.get(host.name)
+    found = Readings(host=host.name, problem=f"{host.name} took too long to give its readings")
+    try:
+        await host.connect()
+        with anyio.move_on_after(_TIMEOUT):
+            reply = await runner.query(host, source("readings"))
+            if settings:
+                start = time.perf_counter()
+                await host.read([])
+                round_trip = time.perf_counter() - start
+            found = parse(host.name, reply.body.decode(errors="replace"))
+    except AfError as error:
+        found = Readings(host=host.name, problem=str(error))
+    destination = (settings.ssh or host.name) if settings else ""
+    return msgspec.structs.replace(found, destination=destination, round_trip=round_trip)
+
+
+async def readings(engine: Engine, host: str | None = None) -> list[Readings]:
+    """Of one host, which may be `local`, or of every remote one. One that does not answer has a `problem`."""
+    sites = [engine.site(name) for name in ([host] if host else engine.settings.hosts)]
+    return await gather(lambda site: _take(engine, site), sites, limit=100)
+
+
+async def watch_readings(engine: Engine, changed: Callable[[dict[str, Readings]], object]) -> None:
+    """Polls every host slowly, this machine included, until cancelled. `changed` gets the latest of each, by name."""
+    latest: dict[Site, Readings] = {}
+
+    def tell() -> None:
+        changed({name: latest[site] for name, site in engine.sites.items() if site in latest})
+
+    async def follow(site: Site) -> None:
+        try:
+            while True:
+                # Reconnecting is for whoever watches the sessions, and has its own back-off.
+                problem = site.problem
+                latest[site] = (
+                    Readings(host=site.host.name, problem=problem) if problem else await _take(engine, site)
+                )
+                tell()
+                with anyio.move_on_after(_INTERVAL):
+                    while site.problem == problem:
+                        await anyio.sleep(1)
+        finally:
+            if site not in engine.sites.values():
+                latest.pop(site, None)
+                tell()
+
+    await engine.follow_sites(follow)

@@ -1,0 +1,89 @@
+"""Forwarding the ports that remote service sessions listen on."""
+
+import contextlib
+import time
+from collections.abc import AsyncGenerator, Callable
+
+import anyio
+
+from agentfactory.core.errors import AfError
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.site import Site
+from agentfactory.core.ops.hosts.forwarding import forward
+from agentfactory.core.readings import Forward
+from agentfactory.core.scripts import source
+
+# How often a service is asked for its ports: while it is new or printing, and otherwise.
+_SOON, _SELDOM = 2.0, 15.0
+_NEW_FOR = 30.0
+_MOST_PORTS = 16  # of one service; a training job can listen on hundreds
+
+
+async def _service_ports(site: Site, ids: list[str]) -> set[tuple[str, int]]:
+    sessions = " ".join(f"{each}:{site.records[each].state.pgid}" for each in ids)
+    lines = (await runner.query(site.host, source("ports"), sessions=sessions)).body.decode().splitlines()
+    found = {(session, int(port)) for session, port in map(str.split, lines)}
+    return {pair for each in ids for pair in sorted(pair for pair in found if pair[0] == each)[:_MOST_PORTS]}
+
+
+async def _ports_as_they_change(site: Site) -> AsyncGenerator[set[tuple[str, int]], None]:
+    asked_at = 0.0
+    seen: dict[str, int] = {}
+    while True:
+        states = {
+            each: site.records[each].state
+            for each in site.live_ids()
+            if site.records[each].recipe.spec.service
+        }
+        offsets = {each: state.log_offset for each, state in states.items()}
+        young = any(time.time() - state.started_at < _NEW_FOR for state in states.values())
+        pause = 0 if offsets.keys() != seen.keys() else _SOON if young or offsets != seen else _SELDOM
+        if not site.problem and time.monotonic() - asked_at >= pause:
+            asked_at, seen = time.monotonic(), offsets
+            with contextlib.suppress(AfError):
+                yield await _service_ports(site, list(states)) if states else set()
+        await anyio.sleep(0.5)
+
+
+async def forward_services(engine: Engine, changed: Callable[[list[Forward]], object]) -> None:
+    """Forwards the ports of every remote service session until cancelled, each to the same port here if that is free.
+
+    It goes by what `listing.watch` finds, so run it beside that. `changed` gets all the present forwards.
+    """
+    present: list[Forward] = []
+
+    async def hold(host: str, session: str, port: int, released: anyio.Event) -> None:
+        for local_port in (port, 0):
+            with contextlib.suppress(AfError):
+                async with forward(engine, host, port, local_port) as made:
+                    present.append(
+                        made := Forward(host=host, port=port, local_port=made.local_port, session=session)
+                    )
+                    changed(list(present))
+                    try:
+                        await released.wait()
+                    finally:
+                        present.remove(made)
+                        if released.is_set() or host not in engine.sites:
+                            changed(list(present))
+                    return
+        released.set()
+
+    async def follow(site: Site) -> None:
+        if site is engine.local:
+            return
+        held: dict[tuple[str, int], anyio.Event] = {}
+        async with (
+            anyio.create_task_group() as tasks,
+            contextlib.aclosing(_ports_as_they_change(site)) as changes,
+        ):
+            async for wanted in changes:
+                for each in held.keys() - wanted:
+                    held.pop(each).set()
+                for each in sorted(wanted):
+                    if each not in held or held[each].is_set():
+                        held[each] = anyio.Event()
+                        tasks.start_soon(hold, site.host.name, *each, held[each])
+
+    await engine.follow_sites(follow)

@@ -1,0 +1,1 @@
+"""What sessions are doing, and what they have shown. Nothing here types into one."""

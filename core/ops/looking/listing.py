@@ -1,0 +1,101 @@
+"""Listing sessions, once or as they change."""
+
+import time
+from collections.abc import Callable
+from typing import NoReturn
+
+import anyio
+
+from agentfactory.core.errors import AfError, SetupError, UnreachableError
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.finder import find
+from agentfactory.core.fleet.projects import require_project
+from agentfactory.core.fleet.site import Site
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.model import Session
+
+_CPU_SHARE = 0.03  # of one core, for following the output of sessions that nobody is looking at
+_LONGEST_BACKOFF = 15.0
+_LEAST_WAIT = 3.0  # a wait ends when something changes, so a short one would only add cost
+
+
+def known_sessions(engine: Engine, *, all: bool = False, host: str | None = None) -> list[Session]:
+    """What the last looks found, oldest first. No I/O."""
+    sessions = [
+        Agent(site, each).session
+        for site in ([engine.site(host)] if host else engine.sites.values())
+        for each, record in site.records.items()
+        if all or record.live
+    ]
+    return sorted(sessions, key=lambda session: (session.started_at, session.id))
+
+
+async def status(
+    engine: Engine, *, all: bool = False, host: str | None = None, project: str | None = None
+) -> list[Session]:
+    """The live sessions, or all. Those of a host that does not answer are `stale`."""
+
+    async def look(site: Site) -> None:
+        await site.load(live=True)
+        try:
+            await site.look()
+        except SetupError as error:
+            # A remote's trouble, such as a missing tmux, is no reason to withhold the others' sessions.
+            if site is engine.local or (host and not isinstance(error, UnreachableError)):
+                raise
+            site.problem = str(error)
+        if all:
+            await site.load(live=False)
+
+    await gather(look, [engine.site(host)] if host else engine.sites.values(), limit=100)
+    if project is not None:
+        await require_project(engine, project)
+    sessions = known_sessions(engine, all=all, host=host)
+    return [session for session in sessions if project is None or session.project == project]
+
+
+async def session(engine: Engine, session: str) -> Session:
+    """One session, by id, name or `host:name`."""
+    return (await find(engine, session, stale_ok=True)).session
+
+
+async def _rest(site: Site, seconds: float) -> None:
+    """Cut short if someone else gets through to a host that was down."""
+    problem, end = site.problem, time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0 and (site.problem or not problem):
+        await anyio.sleep(min(left, 0.5))
+
+
+async def watch_site(engine: Engine, site: Site, changed: Callable[[], object]) -> NoReturn:
+    """Keeps a host's sessions up to date, and calls `changed` after each look that found something."""
+    await site.load(live=True)
+    tick, wait, patience, backoff = max(engine.settings.tui.tick, 0.05), 0.0, 0.25, 0.5
+    told = None
+    while True:
+        try:
+            await site.look(wait=wait, patience=min(patience, tick))
+            patience = min(max(0.25, site.effort / _CPU_SHARE * 2), 0.8)
+            pause, backoff = 0.02, 0.5
+        except AfError as error:
+            site.problem = str(error)
+            pause, backoff = backoff, min(backoff * 2, _LONGEST_BACKOFF)
+        # Against the last call, since other looks update the site too.
+        if told != (site.records, site.panes, site.problem):
+            told = (dict(site.records), dict(site.panes), site.problem)
+            changed()
+        wait = 0 if site.problem else max(tick, _LEAST_WAIT)
+        await _rest(site, pause)
+
+
+async def watch(engine: Engine, changed: Callable[[], object]) -> None:
+    """Follows every host until cancelled. No host waits for another; `known_sessions` has the result."""
+
+    async def follow(site: Site) -> None:
+        try:
+            await watch_site(engine, site, changed)
+        finally:
+            if site not in engine.sites.values():
+                changed()
+
+    await engine.follow_sites(follow)

@@ -1,0 +1,159 @@
+"""Turns a recipe into a running pane."""
+
+import os
+import shlex
+from collections.abc import Sequence
+
+import msgspec
+
+from agentfactory.core.errors import AfError, NotFoundError, UsageError
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.site import Site
+from agentfactory.core.harness import template
+from agentfactory.core.harness.schema import Harness
+from agentfactory.core.hosts.base import on_host
+from agentfactory.core.model import FIRST_SIZE, Recipe
+from agentfactory.core.ops.sessions.naming import free_names, name_key
+from agentfactory.core.scripts import assign, source, write
+
+MAX_VALUE = 120_000  # Linux passes no argument or variable longer than 128 KiB
+# They describe the caller's terminal or shell. Without TMUX, an agent's own tmux commands miss af's server.
+_NOT_INHERITED = (
+    "TMUX TMUX_PANE STY COLUMNS LINES OLDPWD SHLVL TERM_PROGRAM TERM_PROGRAM_VERSION TERM_SESSION_ID"
+    " LC_TERMINAL ITERM_SESSION_ID KITTY_WINDOW_ID WEZTERM_PANE VTE_VERSION"
+)
+
+
+def no_folder(site: Site, folder: str, advice: str = "create it, or give another with -C") -> AfError:
+    where = on_host(site.host)
+    return AfError(f"there is no folder {folder}{where}; {advice}")
+
+
+class AlreadyRunningError(AfError):
+    """A session cannot be started again while it runs."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is already running; see it with af attach or af peek")
+
+
+def _command(harness: Harness, recipe: Recipe, folder: str, args: str) -> str:
+    spec = recipe.spec
+    fields: template.Fields = {
+        "Name": spec.name,
+        "Harness": spec.harness,
+        "Model": spec.model,
+        "WorkDir": spec.work_dir,
+        "FilesDir": f"{folder}/files",
+        "Config": spec.config,
+        "Env": harness.env | spec.env,
+        "Args": args,
+        "Effort": spec.effort,
+        "Autonomous": spec.autonomous,
+        "Conversation": recipe.conversation,
+        "Resume": recipe.resumed,
+        "Mcp": f"{folder}/bin/af" if spec.mcp else "",
+    }
+    for flag in ("Effort", "Mcp"):
+        if fields[flag] and f".{flag}" not in harness.command:
+            raise UsageError(f"harness {spec.harness} has no use for --{flag.lower()}; leave it out")
+    try:
+        command = template.render(harness.command, fields).strip()
+    except template.TemplateError as error:
+        raise AfError(f"harness {spec.harness}: {error}; fix its command in the config") from None
+    if not command:
+        raise UsageError(f"harness {spec.harness} has nothing to run; give --cmd")
+    return f"{command} {args}" if args and ".Args" not in harness.command else command
+
+
+def _launch_script(engine: Engine, site: Site, recipe: Recipe, harness: Harness) -> str:
+    """The last part of the file that the pane runs. It holds the environment, so it removes itself."""
+    folder, host = site.folder(recipe.id), site.host
+    identity = {
+        "AF_SESSION_ID": recipe.id,
+        "AF_SESSION_NAME": recipe.spec.name,
+        "AF_SOCKET": host.socket,
+        "AF_DATA_DIR": host.data_dir,
+        "AF_HOOK": f"{folder}/bin/af-hook",
+    }
+    env = {"COLORTERM": "truecolor"} | harness.env | recipe.spec.env | identity
+    for name, value in (*env.items(), ("the command", recipe.command)):
+        if len(value.encode()) > MAX_VALUE or "\0" in value:
+            raise UsageError(f"{name} is over {MAX_VALUE:,} bytes or holds a NUL; pass it in a file")
+    return (
+        f"unset {_NOT_INHERITED} {' '.join(sorted(engine.catalog.markers()))}\n"
+        'export TERM="$af_term"\n'
+        + "".join(f"command export {name}={shlex.quote(value)}\n" for name, value in env.items())
+        + f'export PATH={shlex.quote(f"{folder}/bin")}":${{PATH:-/usr/bin:/bin}}"\n'
+        f"cd {shlex.quote(recipe.spec.work_dir)} || exit 126\n"
+        f"exec /bin/sh -c {shlex.quote(recipe.command)}\n"
+    )
+
+
+def _functions(engine: Engine, site: Site, recipe: Recipe, harness: Harness) -> str:
+    host, folder = site.host, shlex.quote(site.folder(recipe.id))
+    header = assign(
+        id=recipe.id,
+        data=host.data_dir,
+        socket=host.socket,
+        log_cap=engine.settings.logs.cap,
+        af_command=host.af_command,
+    )
+    files = {
+        "recipe.json": msgspec.json.encode(recipe).decode(),
+        "session.sh": f"#!/bin/sh\n{header}{source('session')}",
+    } | {f"files/{name}": text for name, text in harness.files.items()}
+    folders = {os.path.dirname(f"files/{name}") for name in harness.files} - {"files"}
+    steps = [f"mkdir -p {shlex.quote(name)}" for name in folders]
+    steps += [
+        f"{write(f'{name}.new', text)} && mv {shlex.quote(f'{name}.new')} {shlex.quote(name)}"
+        for name, text in files.items()
+    ]
+    opening = f'af_term=$TERM\n/bin/sh {folder}/session.sh record start "$$ $PPID"\nrm -f {folder}/launch {folder}/screen\n'
+    return (
+        f"write_files() {{ {' && '.join(steps)}; }}\n"
+        f"write_launch() {{ printf %s {shlex.quote(opening)} && {host.environment()} &&"
+        f' echo "umask $user_umask" && printf %s {shlex.quote(_launch_script(engine, site, recipe, harness))}; }}\n'
+    )
+
+
+async def launch(
+    engine: Engine, site: Site, recipe: Recipe, *, again: bool = False, args: Sequence[str] | None = None
+) -> Agent:
+    """Starts the recipe under the first free name. `again` reuses a finished session's id, log and events.
+
+    `args` are given to the agent in place of the recipe's, this once.
+    """
+    words = shlex.join(recipe.spec.args if args is None else args)
+    await site.host.connect()
+    harness = engine.catalog.get(recipe.spec.harness)
+    async for name in free_names(site, recipe.spec.project, recipe.spec.name, recipe.id):
+        final = msgspec.structs.replace(
+            recipe, spec=msgspec.structs.replace(recipe.spec, name=name), log_path=site.log_path(recipe.id)
+        )
+        final.command = _command(harness, final, site.folder(recipe.id), words)
+        reply = await runner.run(
+            site.host,
+            _functions(engine, site, final, harness) + "".join(map(source, ("claim", "server", "open"))),
+            id=recipe.id,
+            work_dir=recipe.spec.work_dir,
+            name_key=name_key(recipe.spec.project, name),
+            width=FIRST_SIZE[0],
+            height=FIRST_SIZE[1],
+            again=again,
+        )
+        if reply.word != "taken":
+            break
+    if reply.word == "no-folder" and again:
+        raise no_folder(
+            site, recipe.spec.work_dir, f"put it back, or forget the session with af rm {recipe.id}"
+        )
+    if reply.word == "no-folder":
+        raise no_folder(site, recipe.spec.work_dir)
+    if reply.word == "removed":
+        raise NotFoundError(f"session {recipe.id} has been removed")
+    if reply.word == "running":
+        raise AlreadyRunningError(recipe.spec.name)
+    await site.look([])
+    return Agent(site, recipe.id)

@@ -1,0 +1,54 @@
+"""`af AGENT`: that agent's session in this folder, opened if need be."""
+
+import os
+from collections.abc import Sequence
+
+from agentfactory.core.errors import NotFoundError, SetupError
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.hosts.base import on_host
+from agentfactory.core.model import Definition, Session
+from agentfactory.core.ops.hosts.programs import _installed
+from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.sessions import definitions
+from agentfactory.core.ops.sessions.definitions import overlay
+from agentfactory.core.ops.sessions.naming import MAX_NAME, check_name
+from agentfactory.core.ops.sessions.opening import _complete, _start, harness_for
+from agentfactory.core.text import one_line
+
+
+async def by_word(engine: Engine, word: str) -> Definition:
+    try:
+        return await definitions.definition(engine, word)
+    except NotFoundError:
+        return Definition(name="", harness=harness_for(engine, word))
+
+
+async def find_or_open(
+    engine: Engine,
+    word: str,
+    args: Sequence[str] = (),
+    *,
+    new: bool = False,
+    name: str | None = None,
+    work_dir: str | None = None,
+    host: str | None = None,
+) -> tuple[Session, bool]:
+    """For `af AGENT`: that agent's live session in this folder, or a new one. True if it is new."""
+    base = await by_word(engine, word)
+    spec = overlay(base, {"work_dir": work_dir, "host": host, "args": [*base.args, *args]})
+    if engine.site(spec.host) is engine.local:
+        spec.work_dir = spec.work_dir or "."  # this folder, whatever the project's is
+    site = await _complete(engine, spec)
+    if not new:
+        for session in reversed(await listing.status(engine, host=site.host.name)):
+            same = session.definition == base.name if base.name else session.harness == spec.harness
+            folders = (session.work_dir, site.records[session.id].recipe.reusable.work_dir)
+            if same and spec.work_dir in folders and name in (None, session.name):
+                return session, False
+    binary = engine.catalog.binary(spec.harness)
+    if binary and "PATH" not in spec.env and not await _installed(site, [binary]):
+        where = on_host(site.host)
+        raise SetupError(f"{binary} is not on PATH{where}; install it first")
+    folder = one_line(os.path.basename(spec.work_dir) or "root").replace(":", "-")
+    spec.name = check_name(name or f"{word}-{folder}"[:MAX_NAME])
+    return await _start(engine, site, spec, base.name), True

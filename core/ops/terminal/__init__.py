@@ -1,0 +1,1 @@
+"""A person's terminal and a session's pane: attached, or live in the workspace."""

@@ -1,0 +1,1 @@
+"""Handing tasks to agents, and collecting their results."""

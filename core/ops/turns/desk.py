@@ -1,0 +1,162 @@
+"""Moves one session's turns along: reads them, writes down unreported endings, and delivers the next."""
+
+import time
+from collections.abc import Collection
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import anyio
+import msgspec
+
+from agentfactory.core.errors import AfError, NotFoundError, SetupError
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.site import Site
+from agentfactory.core.hosts.base import Probe
+from agentfactory.core.ops.driving.sending import NotFreeError, deliver, prepare
+from agentfactory.core.scripts import source
+from agentfactory.core.turns import progress
+from agentfactory.core.turns.ledger import TOO_LARGE, Ledger, Request, gives_replies
+from agentfactory.core.turns.turn import MAX_RESULT, EndState, Turn
+
+_LOOK_EVERY = 0.5  # while a turn runs; an event or a result file ends the pause sooner
+_DONE_POLL, _DONE_FOLLOWS = 0.04, 3.0  # a `.done` file has no size to watch, but it follows the `.result`
+_DEFERENCE = 1.0  # how long another's turn is left for its own asker to deliver
+_ledgers: WeakKeyDictionary[Site, dict[str, Ledger]] = WeakKeyDictionary()
+
+
+def _ledger(agent: Agent) -> Ledger:
+    known = _ledgers.setdefault(agent.site, {})
+    if len(known) > len(agent.site.records):
+        for removed in known.keys() - agent.site.records.keys():
+            del known[removed]
+    if agent.id not in known:
+        as_typed = partial(prepare, delivery=agent.harness.delivery, literal=True)
+        known[agent.id] = Ledger(agent.id, agent.harness, as_typed)
+    return known[agent.id]
+
+
+class Desk:
+    """Any number may work on one session, from any machine: the host decides every race."""
+
+    def __init__(self, engine: Engine, agent: Agent) -> None:
+        self.engine = engine
+        self.agent = agent
+        self.ledger = _ledger(agent)
+        self._by_file = not gives_replies(agent.harness)
+        self._result_size, self._result_at = 0, 0.0
+        self._deferred = ("", 0.0)
+
+    def _file(self, turn_id: str, suffix: str) -> str:
+        return f"{self.agent.folder}/turns/{turn_id}.{suffix}"
+
+    def _holdup(self) -> str:
+        ends = [turn.ended_at or 0 for turn in self.ledger.turns.values() if turn.state == "done"]
+        agent, settings = self.agent, self.engine.settings
+        return progress.holdup(agent.state, agent.harness, settings, time.time(), max(ends, default=0))
+
+    def view(self, turn_id: str) -> Turn:
+        """A turn, with what the last look says of it if it is open."""
+        turn, agent = self.ledger.turns[turn_id], self.agent
+        state, detail = turn.state, turn.detail
+        if state == "running" and agent.state.events_offset >= self.ledger.offset:
+            state, detail = progress.standing(agent.state, self.engine.settings, time.time())
+        elif state == "queued" and (first := self.ledger.next):
+            detail = self._holdup() if first.id == turn_id else f"turn {first.id} comes first"
+        return msgspec.structs.replace(
+            turn, name=agent.record.name, host=agent.site.host.name, state=state, detail=detail
+        )
+
+    async def read(self, wait: float = 0) -> None:
+        """Takes in new events. With `wait`, it first waits that long for one, or for a result file."""
+        path, start = f"{self.agent.folder}/events", self.ledger.offset
+        probes = [Probe(path, start, urgent=True)]
+        if wait and self._by_file and self.ledger.run:
+            probes.append(Probe(self._file(self.ledger.run.id, "result"), self._result_size, 0, urgent=True))
+        reading = await self.agent.site.host.read(probes, wait=wait)
+        if events := reading.chunks.pop(path, None):
+            if events.size < start:
+                _ledgers[self.agent.site].pop(self.agent.id, None)
+                raise NotFoundError(f"session {self.agent.id} has been removed, and its turns with it")
+            # Another task may have read some of this meanwhile.
+            self.ledger.feed(events.data[self.ledger.offset - start :], reading.skew)
+        for result in reading.chunks.values():
+            self._result_size, self._result_at = result.size, time.monotonic()
+
+    async def queue(self, request: Request) -> None:
+        await self.agent.run(
+            'umask 077; mkdir -p "$dir/turns" && record turn "$request" || reply disk; reply ok',
+            request=msgspec.json.encode(request).decode(),
+        )
+        await self.read()
+
+    async def _end(self, turn_id: str, ending: EndState, text: str) -> None:
+        await self.agent.note("turn-ended", f"{turn_id} {ending} {text}")
+        await self.read()
+
+    async def _collect(self) -> None:
+        if not (self._by_file and (run := self.ledger.run)):
+            return
+        test, done = '[ -e "$done" ] || reply open; reply touched', self._file(run.id, "done")
+        if run.signalled or (await runner.query(self.agent.site.host, test, done=done)).word == "touched":
+            await self.agent.run(source("collect"), turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
+            await self.read()
+
+    async def settle(self) -> None:
+        """Writes down the endings that the last look shows."""
+        agent = self.agent
+        await self.read()
+        await self._collect()
+        if not agent.record.live:
+            while turn := self.ledger.next:
+                await self._end(turn.id, "failed", f"the session ended first ({agent.session.label})")
+                if self.ledger.next is turn:
+                    raise SetupError(f"cannot record the end of turn {turn.id}; see af doctor")
+        # A status from before the delivery says nothing about the turn.
+        elif (run := self.ledger.run) and agent.state.events_offset == self.ledger.offset:
+            ending = progress.unreported_ending(agent.state, agent.harness, self.engine.settings, time.time())
+            if ending:
+                await self._end(run.id, *ending)
+
+    def _text(self, turn: Turn) -> str:
+        if not self._by_file:
+            return turn.prompt
+        result, done = self._file(turn.id, "result"), self._file(turn.id, "done")
+        return f"{turn.prompt}\nWhen you have finished, write a summary to {result} and then touch {done}"
+
+    async def deliver_next(self, own: Collection[str]) -> None:
+        """Delivers the first turn in the queue if the agent is free."""
+        turn = self.ledger.next
+        if not turn or turn.state != "queued" or self._holdup():
+            return
+        if self._deferred[0] != turn.id:
+            self._deferred = (turn.id, time.monotonic())
+        if turn.id not in own and time.monotonic() - self._deferred[1] < _DEFERENCE:
+            return
+        await self.agent.look(fresh=True)
+        if self._holdup():
+            return
+        try:
+            await deliver(self.engine, self.agent, self._text(turn), literal=True, confirm=False, tag=turn.id)
+        except NotFreeError:
+            return
+        except SetupError:
+            raise
+        except AfError as error:
+            await self.read()
+            if self.ledger.turns[turn.id].state == "queued":  # or it was typed, by us or by another
+                await self._end(turn.id, "failed", str(error))
+        await self.read()
+
+    async def pause(self) -> None:
+        """Waits a while for news. Watching only the events keeps this cheap however fast the agent prints."""
+        agent, run = self.agent, self.ledger.run
+        if not run and agent.state.verdict.status != "working":
+            await anyio.sleep(0.02)
+            return await agent.look(wait=_LOOK_EVERY)
+        imminent = time.monotonic() - self._result_at < _DONE_FOLLOWS
+        await self.read(wait=_DONE_POLL if imminent else _LOOK_EVERY)
+        if self.ledger.run is run:
+            await agent.look(wait=0.001)  # unlike a plain look, this asks tmux only if something changed
+        return None

@@ -1,0 +1,176 @@
+"""Turns: a prompt, and the answer to that prompt alone. A session's events fold into its ledger of turns.
+
+    turn JSON                  it was asked
+    delivering ID              it is being typed
+    turn-ended ID STATE TEXT   someone saw it end in a way that no hook reports
+
+The first ending in the file stands, so every reader agrees and writing one twice does no harm.
+"""
+
+import re
+from collections.abc import Callable
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from agentfactory.core.harness.schema import Harness
+from agentfactory.core.status.events import HOOK, Event, Report, interpret, parse_events
+from agentfactory.core.text import one_line
+from agentfactory.core.turns.turn import MAX_RESULT, EndState, Turn
+
+TOO_LARGE = f"its result is over {MAX_RESULT >> 20} MiB; ask for it in a file"
+
+_ENDINGS: dict[str, EndState] = {each: each for each in ("done", "interrupted", "failed", "cancelled")}
+_REPORTED: dict[str, EndState] = {
+    "ended": "done",
+    "interrupted": "interrupted",
+    "error": "failed",
+    "limit": "failed",
+}
+
+
+class Request(Struct):
+    """The payload of a `turn` event."""
+
+    id: str
+    prompt: str
+    asker: str | None = None
+
+
+class Run(Struct):
+    """What the agent has said since a turn's prompt was typed."""
+
+    id: str
+    gist: str
+    taken: bool = False  # it reported this very prompt
+    key: str | None = None  # its own name for the turn
+    later: list[str | None] = field(default_factory=list)  # the keys of prompts submitted after it
+    endings: list[Report] = field(default_factory=list)  # that could be this turn's or a later one's
+    reply: str = ""
+    signalled: bool = False  # `af signal done`, with no result
+
+
+def gives_replies(harness: Harness) -> bool:
+    """Whether its hooks carry the final reply. If not, the agent is asked to write a file."""
+    return any(rule.reply for rule in harness.events)
+
+
+def _gist(prompt: str) -> str:
+    """Agents trim a prompt, change its white space and wrap it in tags before they report it."""
+    return re.sub(r"</?[\w-]+(?: [^<>]{0,200})?>|[^\w<]+|<", "", prompt)
+
+
+class Ledger:
+    """One session's turns, oldest first. `as_typed` gives a prompt as the agent receives it."""
+
+    def __init__(self, session: str, harness: Harness, as_typed: Callable[[str], str] = str) -> None:
+        self.turns: dict[str, Turn] = {}
+        self.run: Run | None = None
+        self.unseen: str | None = None  # the turn whose end is the last thing that happened
+        self.offset = 0
+        self._carry = b""
+        self._session = session
+        self._harness = harness
+        self._as_typed = as_typed
+        self._hooked = gives_replies(harness)
+        self._confirms = any(rule.means == "submitted" and rule.event != "title" for rule in harness.events)
+
+    @property
+    def next(self) -> Turn | None:
+        """The turn that is running, or the first in the queue."""
+        if self.run:
+            return self.turns[self.run.id]
+        return next((turn for turn in self.turns.values() if turn.open), None)
+
+    def feed(self, data: bytes, skew: float = 0) -> None:
+        events, self._carry = parse_events(self._carry + data, skew)
+        self.offset += len(data)
+        for event in events:
+            self._event(event)
+
+    def _event(self, event: Event) -> None:
+        word, _, rest = event.payload.partition(" ")
+        match event.kind:
+            case "turn":
+                self._asked(event)
+            case "delivering" if (turn := self.turns.get(word)) and turn.state == "queued":
+                self.turns[word] = replace(turn, state="running", delivered_at=event.at)
+                self.run = Run(word, _gist(self._as_typed(turn.prompt)))
+            case "turn-ended":
+                state, _, text = rest.partition(" ")
+                self._end(word, _ENDINGS.get(state, "failed"), text, event.at)
+            case "signal" if word == "done":
+                self._signalled(rest, event.at)
+            case "start":
+                for each in list(self.turns):
+                    self._end(each, "failed", "the session ended first", event.at)
+            case "seen" | "sending":
+                self.unseen = None
+            case kind if kind.startswith(HOOK) and self._hooked and (self.run or self.unseen):
+                if report := interpret(self._harness, kind.removeprefix(HOOK), event.payload):
+                    self._reported(report, event.at)
+
+    def _asked(self, event: Event) -> None:
+        try:
+            asked = msgspec.json.decode(event.payload, type=Request)
+        except msgspec.DecodeError:
+            return
+        turn = Turn(
+            id=asked.id, session=self._session, asker=asked.asker, prompt=asked.prompt, asked_at=event.at
+        )
+        self.turns.setdefault(turn.id, turn)
+
+    def _end(self, turn_id: str, state: EndState, text: str, at: float) -> None:
+        if not ((turn := self.turns.get(turn_id)) and turn.open):
+            return
+        if state == "done" and len(text.encode()) > MAX_RESULT:
+            state, text = "failed", TOO_LARGE
+        result, detail = (text, "") if state == "done" else (None, one_line(text, 500))
+        self.turns[turn_id] = replace(turn, state=state, result=result, detail=detail, ended_at=at)
+        if self.run and self.run.id == turn_id:
+            self.run, self.unseen = None, turn_id
+
+    def _signalled(self, result: str, at: float) -> None:
+        if self.run and result:
+            self._end(self.run.id, "done", result, at)
+        elif self.run:
+            self.run.signalled = True
+        elif result:  # nobody asked, but it is a result to keep
+            unasked = f"{self._session}.{len(self.turns) + 1}"
+            self.turns[unasked] = Turn(id=unasked, session=self._session, asked_at=at)
+            self._end(unasked, "done", result, at)
+
+    def _reported(self, report: Report, at: float) -> None:
+        if not (run := self.run):
+            self.unseen = None if report.means == "submitted" else self.unseen
+            return
+        ours = None if report.prompt is None else _gist(report.prompt) == run.gist
+        if report.means == "submitted":
+            if run.taken:
+                run.later.append(report.turn)
+            elif ours is not False:
+                run.taken, run.key = True, report.turn
+        elif report.means not in _REPORTED:
+            run.reply = report.reply if report.reply and run.taken and not run.later else run.reply
+        elif run.key and report.turn:
+            if report.turn == run.key:
+                self._conclude(run, report, at)
+            elif report.turn in run.later:
+                self._end(run.id, "interrupted", "another prompt took its place", at)
+        elif ours:
+            self._conclude(run, report, at)
+        elif ours is None and (run.taken or not self._confirms):
+            # With nothing to tell them apart, the first ending is ours only if every prompt has had one.
+            run.endings.append(report)
+            if len(run.endings) > len(run.later) or run.endings[0].means != "ended":
+                self._conclude(run, run.endings[0], at)
+
+    def _conclude(self, run: Run, report: Report, at: float) -> None:
+        state = _REPORTED[report.means]
+        text = {
+            "done": report.reply or run.reply,
+            "failed": report.reply or "the agent reported an error",
+            "interrupted": "it was interrupted, or a permission was refused",
+        }
+        self._end(run.id, state, text[state], at)
