@@ -1,7 +1,7 @@
 """The things that users see: sessions, definitions and screens."""
 
 import time
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct, field, structs
 
@@ -12,7 +12,7 @@ Status = Literal["starting", "working", "idle", "awaiting-input", "done", "exite
 Reason = Literal[
     "permission", "question", "trust", "login", "limit", "error", "turn-ended", "terminal", "signal"
 ]
-STATUSES: tuple[Status, ...] = ("starting", "working", "idle", "awaiting-input", "done", "exited", "failed")
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
 def timestamp(seconds: float | None) -> str | None:
@@ -24,6 +24,10 @@ class Question(Struct, frozen=True):
 
     text: str
     options: tuple[str, ...] = ()
+
+    def spelled(self) -> str:
+        """With its options numbered as `af answer` takes them."""
+        return "\n".join([self.text, *(f"  {number}. {text}" for number, text in enumerate(self.options, 1))])
 
 
 class Definition(Struct, kw_only=True):
@@ -140,6 +144,11 @@ class Session(Struct, frozen=True, kw_only=True):
         return self.name if self.host == LOCAL else f"{self.host}:{self.name}"
 
     @property
+    def reference(self) -> str:
+        """Names this session and no other, whatever is renamed meanwhile."""
+        return f"{self.host}:{self.id}"
+
+    @property
     def label(self) -> str:
         """The status as tables show it."""
         return f"exited({self.exit_code})" if self.status == "exited" else self.status
@@ -161,8 +170,8 @@ class Pane(Struct, frozen=True, kw_only=True):
     exit_code: int | None = None
     pid: int = 0
     attached: bool = False
-    width: int = 120
-    height: int = 40
+    width: int = FIRST_SIZE[0]
+    height: int = FIRST_SIZE[1]
     cursor: tuple[int, int] | None = None  # column and row; None while hidden
     alternate: bool = False
     history: int = 0  # lines of scrollback

@@ -10,6 +10,7 @@ Change = Literal["added", "deleted", "modified", "renamed"]
 Kind = Literal["hunk", "context", "added", "removed", "note"]
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_CHANGES: dict[str, Change] = {"new file": "added", "deleted file": "deleted"}
 _KINDS: dict[str, Kind] = {"+": "added", "-": "removed", " ": "context", "": "context"}
 
 
@@ -36,7 +37,9 @@ class FileDiff(Struct, frozen=True):
             kind = _KINDS.get(row[:1])
             if kind:
                 in_old, in_new = kind != "added", kind != "removed"
-                lines.append(Line(kind, row[1:].removesuffix("\r"), old * in_old, new * in_new))
+                lines.append(
+                    Line(kind, row[1:].removesuffix("\r"), old if in_old else 0, new if in_new else 0)
+                )
                 old, new = old + in_old, new + in_new
             elif hunk := _HUNK.match(row):
                 old, new = int(hunk[1]), int(hunk[2])
@@ -68,7 +71,7 @@ def _file(section: str) -> FileDiff:
     if "rename to" in facts:
         change, old_path, path = "renamed", _unquoted(facts["rename from"]), _unquoted(facts["rename to"])
     else:
-        change = "added" if "new file" in facts else "deleted" if "deleted file" in facts else "modified"
+        change = next((_CHANGES[fact] for fact in facts if fact in _CHANGES), "modified")
         # Both names are the same here, so the space between them is in the middle.
         old_path = path = _unquoted(names[len(names) // 2 + 1 :])[2:]
     mode = f"{facts['old mode']} → {facts['new mode']}" if "new mode" in facts else ""

@@ -26,8 +26,10 @@ def review_prompt(comments: Sequence[Comment]) -> str:
         "I reviewed your changes. Please address these comments. Paths are from the top of the repository."
     ]
     for comment in sorted(comments, key=lambda each: (each.path, each.number)):
-        removed = " (a line that you removed; the number is from before)" * (comment.kind == "removed")
-        # Not `>`, which would empty a file if the session turned out to be a shell.
-        quote = f"\n| {comment.code.strip()[:300]}" * bool(comment.code.strip())
-        parts.append(f"{comment.place}{removed}{quote}\n{comment.text}")
+        lines = [comment.place]
+        if comment.kind == "removed":
+            lines[0] += " (a line that you removed; the number is from before)"
+        if code := comment.code.strip():
+            lines.append(f"| {code[:300]}")  # not `>`, which would empty a file if the session were a shell
+        parts.append("\n".join([*lines, comment.text]))
     return "\n\n".join(parts)

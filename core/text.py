@@ -1,4 +1,4 @@
-"""Keeping other people's text as text."""
+"""Text for people to read. Other people's text stays text."""
 
 import os
 import re
@@ -20,6 +20,16 @@ def one_line(text: str, limit: int = 200) -> str:
     """Inert text for a table cell or a title."""
     line = inert(" ".join(text[: limit * 4].split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def joined(*parts: str | None, between: str = " · ") -> str:
+    """Those that are not empty."""
+    return between.join(filter(None, parts))
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 file`, `2,048 files`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def short_path(path: str) -> str:

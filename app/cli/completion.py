@@ -4,17 +4,27 @@ import contextlib
 import glob
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from agentfactory.app.cli import table
 from agentfactory.app.cli.command import Arg, Command
-from agentfactory.app.cli.parser import GLOBAL, split_command
+from agentfactory.app.cli.parser import GLOBAL, operands_in, split_command, valued_flags
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.projects import stored_projects
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.ops.sessions import definitions
 from agentfactory.core.text import one_line
+
+
+def _paths(typed: str, *, files: bool) -> Iterator[str]:
+    start = os.path.expanduser(typed)
+    for path in sorted(glob.glob(glob.escape(start) + "*"))[:500]:
+        if os.path.isdir(path):
+            yield f"{typed}{path.removeprefix(start)}/"
+        elif files:
+            yield typed + path.removeprefix(start)
 
 
 async def _values(engine: Engine, arg: Arg, typed: str) -> dict[str, str]:
@@ -28,21 +38,14 @@ async def _values(engine: Engine, arg: Arg, typed: str) -> dict[str, str]:
         case "host":
             return dict.fromkeys(engine.sites, "")
         case "project":
-            rows = await engine.database.rows("SELECT name FROM documents WHERE kind = 'project'")
-            return {name: "" for (name,) in rows}
+            return {each.name: "" for each in await stored_projects(engine).all()}
         case "folder" | "file":
-            paths = sorted(glob.glob(glob.escape(os.path.expanduser(typed)) + "*"))[:500]
-            found = [
-                typed + path.removeprefix(os.path.expanduser(typed)) + "/" * os.path.isdir(path)
-                for path in paths
-            ]
-            return {path: "" for path in found if path.endswith("/") or arg.completes == "file"}
+            return dict.fromkeys(_paths(typed, files=arg.completes == "file"), "")
         case "live" | "finished" | "session":
             # Other hosts' sessions are offered as last seen: a Tab must not wait for a network.
             await engine.local.look()
-            for site in engine.sites.values():
-                await site.load(live=True)
-                await site.load(live=arg.completes == "live")
+            await engine.load(live=True)
+            await engine.load(live=arg.completes == "live")
             sessions = listing.known_sessions(engine, all=True)
             wanted = {"live": [True], "finished": [False]}.get(arg.completes, [True, False])
             return {each.address: each.label for each in sessions if each.live in wanted}
@@ -51,18 +54,9 @@ async def _values(engine: Engine, arg: Arg, typed: str) -> dict[str, str]:
 
 def _expected(command: Command, words: Sequence[str]) -> Arg | None:
     """The flag or operand that the next word is a value of."""
-    valued = {
-        name: arg
-        for arg in (*command.args, *GLOBAL)
-        if arg.metavar and arg.times != "?"
-        for name in arg.names
-    }
-    if words and words[-1] in valued:
-        return valued[words[-1]]
-    given = sum(
-        not word.startswith("-") and before not in valued
-        for before, word in zip(["", *words], words, strict=False)
-    )
+    if words and (flag := valued_flags(command).get(words[-1])):
+        return flag
+    given = len(operands_in(command, words))
     operands = [arg for arg in command.args if not arg.is_flag]
     if given < len(operands):
         return operands[given]

@@ -5,6 +5,7 @@ import textwrap
 from agentfactory.app.cli import table
 from agentfactory.app.cli.command import Arg, Command
 from agentfactory.app.cli.parser import GLOBAL
+from agentfactory.core.text import joined
 
 _WIDTH = 100
 _INTRODUCTION = """\
@@ -22,8 +23,8 @@ Exit codes: 0 worked, 1 failed, 2 wrong call, 3 not found, 4 environment, 5 time
 def spell(arg: Arg) -> str:
     if not arg.is_flag:
         return arg.spelling.upper()
-    value = f"[={arg.metavar}]" if arg.times == "?" else f" {arg.metavar}" if arg.metavar else ""
-    return ", ".join(arg.names) + value
+    names = ", ".join(arg.names)
+    return f"{names}[={arg.metavar}]" if arg.times == "?" else f"{names} {arg.metavar}".rstrip()
 
 
 def usage(command: Command) -> str:
@@ -31,8 +32,10 @@ def usage(command: Command) -> str:
         return "af [FLAGS] AGENT [ARGS…]"
     shapes = {"1": "{}", "?": "[{}]", "*": "[{}…]", "+": "{}…"}
     operands = [shapes[arg.times].format(spell(arg)) for arg in command.args if not arg.is_flag]
-    flags = ["[FLAGS]"] * any(arg.is_flag for arg in command.args)
-    return " ".join(["af", command.name, *operands, *flags, *["[-- ARGS…]"] * command.passes_on])
+    flags = "[FLAGS]" if any(arg.is_flag for arg in command.args) else ""
+    return joined(
+        "af", command.name, *operands, flags, "[-- ARGS…]" if command.passes_on else "", between=" "
+    )
 
 
 def _columns(rows: list[tuple[str, str]], width: int = 0) -> str:

@@ -2,10 +2,12 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NoReturn
 
 from agentfactory.app.cli import table
 from agentfactory.app.cli.command import Arg, Command
+from agentfactory.core.config.values import parse_bool
 from agentfactory.core.errors import UsageError
 
 GLOBAL = (
@@ -66,7 +68,28 @@ def split_command(words: Sequence[str]) -> tuple[str, list[str]]:
         if rest[1:] in (["-h"], ["--help"]):
             return "help", rest[:1]
         raise UsageError(f"af {rest[0]} needs one of {', '.join(choices)}")
-    return table.AGENT, [*before, "--", *rest[rest[0] == "--" :]]
+    return table.AGENT, before + (rest if rest[0] == "--" else ["--", *rest])
+
+
+def valued_flags(command: Command) -> dict[str, Arg]:
+    """The flags that take the next word, by each of their names."""
+    valued = [arg for arg in (*command.args, *GLOBAL) if arg.metavar and arg.times != "?"]
+    return {name: arg for arg in valued for name in arg.names}
+
+
+def operands_in(command: Command, words: Sequence[str]) -> list[str]:
+    """For a line that may be unfinished: the words that are neither flags nor their values."""
+    valued = valued_flags(command)
+    return [
+        word for before, word in pairwise(["", *words]) if not word.startswith("-") and before not in valued
+    ]
+
+
+def _switch(name: str, value: str) -> list[str]:
+    try:
+        return [name] if parse_bool(value) else []
+    except ValueError as error:
+        raise UsageError(f"{name}: {error}") from None
 
 
 def _normalise(command: Command, words: list[str]) -> tuple[list[str], list[str]]:
@@ -79,13 +102,7 @@ def _normalise(command: Command, words: list[str]) -> tuple[list[str], list[str]
         name, equals, value = word.partition("=")
         arg = flags.get(name)
         if arg and not arg.metavar and equals:  # `--all=false`, as Go's flags allow
-            out += (
-                [name]
-                if value.lower() in ("true", "1")
-                else []
-                if value.lower() in ("false", "0")
-                else [word]
-            )
+            out += _switch(name, value)
         elif arg and arg.metavar and not equals and (queue or arg.times == "?"):
             out += [word, _VERBATIM + ("" if arg.times == "?" else queue.pop())]
         elif takes_text and not arg and not word.startswith("--") and word != "-h":

@@ -16,6 +16,8 @@ _STATUS_STYLES = {
 }
 
 Cell = str | tuple[str, str]  # text, or text and its style
+Row = Mapping[str, Cell]  # by heading
+_EMPTY = ("", "")
 
 
 def paint(call: Call, text: str, style: str) -> str:
@@ -23,14 +25,11 @@ def paint(call: Call, text: str, style: str) -> str:
 
 
 def status_cell(session: Session) -> Cell:
-    style = (
-        "yellow"
-        if session.blocked
-        else "red"
-        if session.exit_code
-        else _STATUS_STYLES.get(session.status, "")
-    )
-    return (f"{session.label} (stale)", "dim") if session.stale else (session.label, style)
+    if session.stale:
+        return f"{session.label} (stale)", "dim"
+    if session.blocked:
+        return session.label, "yellow"
+    return session.label, "red" if session.exit_code else _STATUS_STYLES.get(session.status, "")
 
 
 def _width(text: str) -> int:
@@ -50,34 +49,42 @@ def _cut(text: str, room: int) -> str:
     return text + "…"
 
 
-def table(call: Call, head: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+def _styled(cell: Cell) -> tuple[str, str]:
+    return (cell, "") if isinstance(cell, str) else cell
+
+
+def table(call: Call, rows: Sequence[Row]) -> None:
     """Columns that are empty in every row are left out. On a narrow screen the last ones give way."""
-    grid = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
-    used = [index for index in range(len(head)) if not grid or any(row[index][0] for row in grid)]
-    titles = [(title, "bold") for title in head]
-    lines = [
-        [(one_line(row[index][0], 4096) or "-", row[index][1]) for index in used] for row in [titles, *grid]
-    ]
+    grid = [{title: _styled(cell) for title, cell in row.items()} for row in rows]
+    titles = dict.fromkeys(title for row in grid for title in row)
+    used = [title for title in titles if any(row.get(title, _EMPTY)[0] for row in grid)]
+    lines = [[(title, "bold") for title in used]]
+    for row in grid:
+        cells = [row.get(title, _EMPTY) for title in used]
+        lines.append([(one_line(text, 4096) or "-", style) for text, style in cells])
     widths = [max(_width(line[column][0]) for line in lines) for column in range(len(used))]
     while call.width and len(widths) > 3 and (over := sum(widths) + 2 * (len(widths) - 1) - call.width) > 0:
         widths[-1:] = [widths[-1] - over] if widths[-1] - over >= 8 else []
     out = []
     for line in lines:
-        cells = [
+        fitted = [
             (_cut(text, width), style, width) for (text, style), width in zip(line, widths, strict=False)
         ]
-        out.append(
-            "  ".join(
-                paint(call, text, style) + " " * (width - _width(text)) for text, style, width in cells
-            ).rstrip()
-        )
+        padded = [paint(call, text, style) + " " * (width - _width(text)) for text, style, width in fitted]
+        out.append("  ".join(padded).rstrip())
     call.write("\n".join([*out, ""]).encode())
 
 
 def details(call: Call, fields: Mapping[str, Cell | None]) -> None:
     width = max(map(len, fields)) + 2
     for name, cell in fields.items():
-        text, style = cell if isinstance(cell, tuple) else (cell, "")
+        text, style = _styled(cell or "")
         if text:
             text = inert(text).replace("\n", "\n" + " " * width)
             call.write(f"{paint(call, f'{name}:'.ljust(width), 'dim')}{paint(call, text, style)}\n".encode())
+
+
+def warn_of_stale_hosts(call: Call) -> None:
+    for site in call.engine.sites.values():
+        if site.problem:
+            call.warn(f"warning: {site.problem}")

@@ -7,10 +7,11 @@ from agentfactory.core.text import inert
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def _row(file: FileDiff) -> list[render.Cell]:
+def _row(file: FileDiff) -> render.Row:
     path = f"{file.old_path} → {file.path}" if file.change == "renamed" else file.path
     lines = "binary" if file.binary else f"+{file.added} -{file.removed}"
-    return [(file.change, {"added": "green", "deleted": "red"}.get(file.change, "")), lines, path]
+    style = {"added": "green", "deleted": "red"}.get(file.change, "")
+    return {"CHANGE": (file.change, style), "LINES": lines, "FILE": path}
 
 
 def _for_a_screen(call: Call, patch: bytes) -> bytes:
@@ -37,7 +38,7 @@ async def diff(call: Call) -> None:
         files = await changes.changed_files(call.engine, args.session)
         if args.json:
             return call.json([file.to_json() for file in files])
-        return render.table(call, ("CHANGE", "LINES", "FILE"), [_row(file) for file in files])
+        return render.table(call, [_row(file) for file in files]) if files else call.print("No changes.")
     patch = await changes.patch(call.engine, args.session)
     call.write(_for_a_screen(call, patch) if call.width or call.colour else patch)
     return None

@@ -2,6 +2,7 @@ from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
 from agentfactory.app.commands.opening import announce
 from agentfactory.app.commands.recipe_flags import RECIPE, options, pair
+from agentfactory.core.model import Definition
 from agentfactory.core.ops.sessions import definitions, opening
 from agentfactory.core.text import short_path
 
@@ -35,25 +36,27 @@ async def define(call: Call) -> None:
         call.say(f"defined {args.name}")
 
 
+def _row(definition: Definition) -> render.Row:
+    return {
+        "NAME": (definition.name, "bold"),
+        "HARNESS": definition.harness,
+        "MODEL": definition.model,
+        "HOST": definition.host,
+        "SERVICE": "yes" if definition.service else "",
+        "WORKDIR": short_path(definition.work_dir),
+        "COMMAND": definition.config.get("cmd", ""),
+    }
+
+
 @command("defs", "List the definitions", JSON, examples=["af defs --json"])
 async def defs(call: Call) -> None:
     """The JSON includes the values of `env`."""
     found = await definitions.defs(call.engine)
     if call.args.json:
         return call.json([each.to_json() for each in found])
-    rows = [
-        (
-            d.name,
-            d.harness,
-            d.model,
-            d.host,
-            "yes" * d.service,
-            short_path(d.work_dir),
-            d.config.get("cmd", ""),
-        )
-        for d in found
-    ]
-    return render.table(call, ("NAME", "HARNESS", "MODEL", "HOST", "SERVICE", "WORKDIR", "COMMAND"), rows)
+    if not found:
+        return call.print("No definitions. Save one with af define NAME.")
+    return render.table(call, [_row(each) for each in found])
 
 
 @command("rm-def", "Remove a definition", NAME, QUIET, examples=["af rm-def reviewer"], destructive=True)

@@ -31,6 +31,15 @@ async def _each(call: Call, references: list[str], act: Callable[[str], Awaitabl
     return next(filter(None, await gather(attempt, dict.fromkeys(references))), 0)
 
 
+def report_ending(call: Call, verb: str, ended: ending.Ending) -> None:
+    if ended.already:
+        call.warn(f"{ended.session.name} has already finished ({ended.session.label})")
+    else:
+        call.say(f"{verb} {ended.session.id}  {ended.session.name}")
+    if ended.warning:
+        call.warn(ended.warning)
+
+
 async def _end(call: Call, verb: str, end: Callable[[str], Awaitable[ending.Ending]]) -> int:
     args = call.args
     if bool(args.all) == bool(args.session):
@@ -39,13 +48,7 @@ async def _end(call: Call, verb: str, end: Callable[[str], Awaitable[ending.Endi
         raise UsageError("--host and --project go with --all; name one session as HOST:NAME")
 
     async def act(reference: str) -> None:
-        ended = await end(reference)
-        if ended.already:
-            call.warn(f"{ended.session.name} has already finished ({ended.session.label})")
-        else:
-            call.say(f"{verb} {ended.session.id}  {ended.session.name}")
-        if ended.left_running:
-            call.warn(f"{ended.session.name} left detached jobs running: {', '.join(ended.left_running)}")
+        report_ending(call, verb, await end(reference))
 
     if args.session:
         return await _each(call, args.session, act)

@@ -35,29 +35,33 @@ async def add(call: Call) -> None:
     )
     if call.engine.asker:
         try:
-            await runner.query(call.engine.site(args.name).host, "need_tmux; reply ok")
+            await runner.tmux_version(call.engine.site(args.name).host)
         except AfError as error:
             call.warn(f"warning: {error}")
     call.print(f"Added {args.name}. Start an agent there with af --host {args.name} claude.")
 
 
-def _gpu_cells(gpu: Gpu) -> list[render.Cell]:
-    use = "" if gpu.use is None else f"{gpu.use}%"
-    return [use, format_memory(gpu.memory_used, gpu.memory_total), f"{gpu.index}: {gpu.name}"]
+def _card(gpu: Gpu) -> render.Row:
+    return {
+        "GPU USE": "" if gpu.use is None else f"{gpu.use}%",
+        "GPU MEMORY": format_memory(gpu.memory_used, gpu.memory_total),
+        "GPU": f"{gpu.index}: {gpu.name}",
+    }
 
 
-def _rows(host: Readings) -> list[list[render.Cell]]:
+def _rows(host: Readings) -> list[render.Row]:
     """A row for each GPU."""
-    first: list[render.Cell] = [
-        (host.host, "bold"),
-        host.destination,
-        ("unreachable", "red") if host.round_trip is None else f"{host.round_trip * 1000:.0f} ms",
-        "" if host.load is None else f"{host.load:.1f}/{host.cores or '?'}",
-        format_memory(host.memory_used, host.memory_total),
-    ]
-    again: list[render.Cell] = [(host.host, "dim"), "", "", "", ""]
-    cards = [_gpu_cells(gpu) for gpu in host.gpus] or [["", "", ""]]
-    return [(again if number else first) + cells for number, cells in enumerate(cards)]
+    machine: render.Row = {
+        "NAME": (host.host, "bold"),
+        "SSH": host.destination,
+        "ROUND TRIP": ("unreachable", "red")
+        if host.round_trip is None
+        else f"{host.round_trip * 1000:.0f} ms",
+        "LOAD": "" if host.load is None else f"{host.load:.1f}/{host.cores or '?'}",
+        "MEMORY": format_memory(host.memory_used, host.memory_total),
+    }
+    first, *others = [_card(gpu) for gpu in host.gpus] or [{}]
+    return [{**machine, **first}, *({"NAME": (host.host, "dim"), **card} for card in others)]
 
 
 @command("host list", "Show each host's round trip, load, memory and GPUs", JSON, examples=["af host list"])
@@ -70,8 +74,7 @@ async def list_(call: Call) -> None:
     if call.args.json:
         call.json([host.to_json() for host in found])
     elif found:
-        head = ("NAME", "SSH", "ROUND TRIP", "LOAD", "MEMORY", "GPU USE", "GPU MEMORY", "GPU")
-        render.table(call, head, [row for host in found for row in _rows(host)])
+        render.table(call, [row for host in found for row in _rows(host)])
     else:
         call.print("No hosts. Add one with af host add NAME [DESTINATION].")
 

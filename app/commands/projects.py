@@ -1,5 +1,6 @@
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
+from agentfactory.app.commands.ending import report_ending
 from agentfactory.core.errors import UsageError
 from agentfactory.core.ops.sessions import projects
 from agentfactory.core.text import short_path
@@ -18,8 +19,17 @@ NAME = Arg("name", "the project's name", completes="project")
 async def create(call: Call) -> None:
     """For a project that exists, -C changes its folder."""
     project, new = await projects.create_project(call.engine, call.args.name, work_dir=call.args.workdir)
-    verb = "created" if new else "updated" if call.args.workdir else "already have"
-    call.say(f"{verb} {project.name}  {short_path(project.work_dir)}")
+    otherwise = "updated" if call.args.workdir else "already have"
+    call.say(f"{'created' if new else otherwise} {project.name}  {short_path(project.work_dir)}")
+
+
+def _row(project: projects.ProjectSummary) -> render.Row:
+    return {
+        "NAME": (project.name, "bold"),
+        "SESSIONS": str(project.sessions),
+        "CURRENT": "yes" if project.current else "",
+        "WORKDIR": short_path(project.work_dir),
+    }
 
 
 @command("project list", "List the projects", JSON, examples=["af project list"])
@@ -29,11 +39,7 @@ async def list_(call: Call) -> None:
         return call.json(found)
     if not found:
         return call.print("No projects. Create one with af project create NAME.")
-    rows = [
-        ((each.name, "bold"), str(each.sessions), "yes" * each.current, short_path(each.work_dir))
-        for each in found
-    ]
-    return render.table(call, ("NAME", "SESSIONS", "CURRENT", "WORKDIR"), rows)
+    return render.table(call, [_row(each) for each in found])
 
 
 @command(
@@ -64,6 +70,4 @@ async def switch(call: Call) -> None:
 async def close(call: Call) -> None:
     """On every host. If it was the current project, new sessions then join none."""
     for ended in await projects.close_project(call.engine, call.args.name, forget=bool(call.args.forget)):
-        call.say(f"closed {ended.session.id}  {ended.session.name}")
-        if ended.left_running:
-            call.warn(f"{ended.session.name} left detached jobs running: {', '.join(ended.left_running)}")
+        report_ending(call, "closed", ended)

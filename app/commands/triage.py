@@ -2,7 +2,7 @@ import time
 
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, command
-from agentfactory.app.commands.status import spell_question, warn_of_stale_hosts
+from agentfactory.app.cli.render import warn_of_stale_hosts
 from agentfactory.core.durations import format_age
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.ops.driving import answering
@@ -23,7 +23,7 @@ async def inbox(call: Call) -> None:
         why = render.paint(call, each.reason or each.status, "yellow" if each.blocked else "green")
         name = render.paint(call, inert(each.address), "bold")
         call.write(f"{name}  {why}  {format_age(time.time() - each.since)}  {each.id}\n".encode())
-        body = spell_question(each.question) if each.question else one_line(each.reply, 400)
+        body = each.question.spelled() if each.question else one_line(each.reply, 400)
         if resets := each.metadata.get("resets"):
             body = f"resets {resets}\n{body}"
         call.print("".join(f"    {line}\n" for line in body.splitlines()))
@@ -82,7 +82,7 @@ async def explain(call: Call) -> None:
             "question": found.question,
         }
         return call.json(body | ({"evidence": found.evidence} if args.session else {}))
-    question = spell_question(found.question) if found.question else None
+    question = found.question.spelled() if found.question else None
     head = {
         "status": (found.status, "bold"),
         "reason": found.reason,

@@ -3,7 +3,7 @@ from collections.abc import Awaitable
 
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, command
-from agentfactory.app.commands.status import warn_of_stale_hosts
+from agentfactory.app.cli.render import warn_of_stale_hosts
 from agentfactory.core.durations import format_age, parse_duration
 from agentfactory.core.ops.driving import sending
 from agentfactory.core.ops.turns import asking
@@ -59,7 +59,10 @@ async def ask(call: Call) -> int:
     prompt = call.text(args.prompt, sending.MAX_PROMPT)
     if args.detach:
         turn = await asking.ask(call.engine, args.session, prompt, detach=True)
-        call.json(turn.to_json()) if args.json else call.print(turn.id)
+        if args.json:
+            call.json(turn.to_json())
+        else:
+            call.print(turn.id)
         return 0
     return await _print_result(
         call,
@@ -86,6 +89,18 @@ async def result(call: Call) -> int:
     )
 
 
+def _row(turn: Turn) -> render.Row:
+    return {
+        "TURN": (turn.id, "dim"),
+        "SESSION": (turn.name, "bold"),
+        "STATE": (turn.state, _STYLES.get(turn.state, "")),
+        "AGE": format_age(time.time() - turn.asked_at),
+        "ASKER": turn.asker or "",
+        "PROMPT": one_line(turn.prompt, 40),
+        "OUTCOME": one_line(turn.detail or turn.result or "", 80),
+    }
+
+
 @command(
     "turns",
     "List turns and their states",
@@ -100,19 +115,7 @@ async def turns_(call: Call) -> None:
         return call.json([each.to_json() for each in found])
     if not found:
         return call.print("No turns. Give an agent a task with af ask.")
-    rows = [
-        (
-            (each.id, "dim"),
-            (each.name, "bold"),
-            (each.state, _STYLES.get(each.state, "")),
-            format_age(time.time() - each.asked_at),
-            each.asker or "",
-            one_line(each.prompt, 40),
-            one_line(each.detail or each.result or "", 80),
-        )
-        for each in found
-    ]
-    return render.table(call, ("TURN", "SESSION", "STATE", "AGE", "ASKER", "PROMPT", "OUTCOME"), rows)
+    return render.table(call, [_row(each) for each in found])
 
 
 @command(

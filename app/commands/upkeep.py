@@ -16,8 +16,10 @@ async def doctor(call: Call) -> None:
     if call.args.json:
         call.json({"ok": not failed, "checks": checks})
     else:
-        rows = [(("ok", "green") if c.ok else ("FAIL", "red"), c.name, c.detail) for c in checks]
-        render.table(call, ("", "CHECK", "DETAIL"), rows)
+        marks = {True: ("ok", "green"), False: ("FAIL", "red")}
+        render.table(
+            call, [{"RESULT": marks[each.ok], "CHECK": each.name, "DETAIL": each.detail} for each in checks]
+        )
     if failed:
         raise SetupError(f"failed checks: {', '.join(failed)}; each says how to fix it")
 

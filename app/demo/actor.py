@@ -42,8 +42,8 @@ class Actor(standin.StandIn):
         for number, step in enumerate(scene.steps):
             if not (yield from self._take(step)):
                 return "Understood. I have stopped there."
-            yield _PACE * (number >= scene.head_start)
-        for number in range(1, _CHORES * bool(scene.chores)):
+            yield _PACE if number >= scene.head_start else 0
+        for number in range(1, _CHORES if scene.chores else 0):
             yield _PACE + len(scene.name) / 10
             chore = scene.chores[number % len(scene.chores)]
             self._show(chore.tool, chore.subject.format(n=number), chore.outcome)

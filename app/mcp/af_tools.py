@@ -1,11 +1,11 @@
 """The default toolset. It guards against accidents: nothing here kills, removes, defines or approves."""
 
 from collections.abc import Awaitable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Toolset, tool
+from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Json, Toolset, tool
 from agentfactory.core.errors import UsageError
 from agentfactory.core.masking import MASK
 from agentfactory.core.ops.driving import interrupting, sending, signalling
@@ -16,7 +16,6 @@ from agentfactory.core.turns.turn import Turn
 
 DEFAULT_WAIT, LONGEST_WAIT = 60, 600
 
-Json = dict[str, Any]
 Reference = Annotated[str, Field(description="A session's id, its name, or HOST:NAME")]
 Seconds = Annotated[float, Field(ge=0, description=f"How long to wait; at most {LONGEST_WAIT}")]
 
@@ -190,9 +189,9 @@ class AfTools(Toolset):
 
     @tool(ENDS)
     async def af_interrupt(self, session: Reference) -> Json:
-        """Stop what an agent is doing now, and leave it running. Its open turn ends as interrupted."""
-        await interrupting.interrupt(self.engine, session)
-        return {"session": session, "interrupted": True}
+        """Stop what an agent is doing now, and leave it running. Its open turn ends as interrupted.
+        `interrupted` is false if it had no turn to stop."""
+        return {"session": session, "interrupted": await interrupting.interrupt(self.engine, session)}
 
     @tool(ENDS)
     async def af_close(self, session: Reference) -> Json:

@@ -1,20 +1,19 @@
 """Agent Mux's twelve tools, for clients and prompts that were written for them."""
 
 import shlex
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Toolset, tool
+from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Json, Toolset, tool
 from agentfactory.core.errors import NotFoundError
 from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.model import Session
 from agentfactory.core.ops.driving import interrupting, sending
 from agentfactory.core.ops.looking import listing, transcripts
-from agentfactory.core.ops.sessions import ending, opening, projects
+from agentfactory.core.ops.sessions import ending, opening, projects, shortcut
 from agentfactory.core.ops.terminal.clients import move_clients
 
-Json = dict[str, Any]
 AgentName = Annotated[str, Field(description="An agent of the current project")]
 ProjectName = Annotated[str, Field(description="The project's name")]
 
@@ -118,7 +117,7 @@ class MuxTools(Toolset):
         session = await opening.open(
             self.engine,
             name=name,
-            harness=None if command else opening.harness_for(self.engine, type),
+            harness=None if command else shortcut.harness_for(self.engine, type),
             cmd=command or None,
             work_dir=given.cwd or None,
             project=await self._current(),

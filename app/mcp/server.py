@@ -16,6 +16,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model import Session
 from agentfactory.core.ops.turns.errands import carry_on
 
+Json = dict[str, Any]
 Method = TypeVar("Method", bound=Callable[..., Awaitable[object]])
 
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)

@@ -36,8 +36,9 @@ def _add_roles(path: Path) -> str:
         before = file.read()
         if _HEADING.encode() in before:
             return "kept"
-        gap = "" if not before else "\n" if before.endswith(b"\n") else "\n\n"
-        file.write((gap + _ROLES).encode())
+        if before:
+            file.write(b"\n" if before.endswith(b"\n") else b"\n\n")
+        file.write(_ROLES.encode())
     return "added to" if before else "wrote"
 
 

@@ -31,7 +31,7 @@ def _words(line: str) -> list[str]:
         words = shlex.split(line)
     except ValueError as error:
         raise UsageError(f"{str(error).lower()}; quote it as you would in a shell") from None
-    return words[words[:1] == ["af"] :]
+    return words[1:] if words[:1] == ["af"] else words
 
 
 def read(line: str, selected: Session | None, known: set[str]) -> Order:
@@ -41,11 +41,11 @@ def read(line: str, selected: Session | None, known: set[str]) -> Order:
     operands = [arg for arg in table.load(name).args if not arg.is_flag]
     spoken = words
     if selected and operands and operands[0].completes in _SESSION_NAMES and name not in ("status", "help"):
-        named = _first_operand(table.load(name), others)
+        named = next(iter(parser.operands_in(table.load(name), others)), None)
         # After the session comes free text, so a first word that names no session begins that text.
         missing = named is None or (len(operands) > 1 and named.rpartition(":")[2] not in known)
         if missing and not {"--all", "--screen"} & {word.partition("=")[0] for word in others}:
-            words = [*name.split(), f"{selected.host}:{selected.id}", *others]
+            words = [*name.split(), selected.reference, *others]
             spoken = [*name.split(), selected.address, *others]
     command, args = parser.parse(words)
     if instead := command.unfit_for_bar(args):
@@ -55,12 +55,6 @@ def read(line: str, selected: Session | None, known: set[str]) -> Order:
     return Order(command, args, " ".join(word if " " not in word else shlex.quote(word) for word in spoken))
 
 
-def _first_operand(command: Command, words: list[str]) -> str | None:
-    valued = {name for arg in (*command.args, *parser.GLOBAL) if arg.metavar for name in arg.names}
-    pairs = zip(["", *words], words, strict=False)
-    return next((word for before, word in pairs if not word.startswith("-") and before not in valued), None)
-
-
 async def pin_targets(engine: Engine, order: Order) -> list[Session]:
     """Turns names into ids, so that a command that waits for a yes acts on what the question named."""
     given = getattr(order.args, "session", None)
@@ -68,7 +62,7 @@ async def pin_targets(engine: Engine, order: Order) -> list[Session]:
         return []
     references = [given] if isinstance(given, str) else given
     sessions = [(await find(engine, each, stale_ok=True)).session for each in references]
-    ids = [f"{each.host}:{each.id}" for each in sessions]
+    ids = [each.reference for each in sessions]
     order.args.session = ids[0] if isinstance(given, str) else ids
     return sessions
 

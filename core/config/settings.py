@@ -135,9 +135,12 @@ def load_settings(
     *, socket: str | None = None, data_dir: str | None = None, skip_bad: bool = False
 ) -> tuple[Settings, list[str]]:
     """The settings in force, and warnings about the config file. `skip_bad` passes over a bad file or variable."""
-    parsed = _Parsed("", Settings(), [])
-    with contextlib.suppress(*[SetupError] * skip_bad):
+    try:
         parsed = _read_config(config_path())
+    except SetupError:
+        if not skip_bad:
+            raise
+        parsed = _Parsed("", Settings(), [])
     settings = parsed.settings
     if settings.data_dir and not settings.data_dir.startswith("~"):
         # Relative to the file, or each folder that af is run in would have its own fleet.

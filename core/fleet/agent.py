@@ -4,6 +4,7 @@ from agentfactory.core.errors import AfError, NotFoundError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.harness.schema import Harness
+from agentfactory.core.hosts.base import Probe
 from agentfactory.core.model import Pane, Recipe, Session
 from agentfactory.core.scripts import Reply, Value
 from agentfactory.core.status.state import State
@@ -93,6 +94,12 @@ class Agent:
 
     async def look(self, *, fresh: bool = False, wait: float = 0) -> None:
         await self.site.look([self.id], fresh=fresh, wait=wait)
+
+    async def read(self, name: str) -> bytes:
+        """A file of the session's folder; nothing if it is missing."""
+        path = f"{self.folder}/{name}"
+        chunk = (await self.site.host.read([Probe(path, 0)])).chunks.get(path)
+        return chunk.data if chunk else b""
 
     async def run(self, body: str, **values: Value) -> Reply:
         return await runner.run(self.site.host, body, id=self.id, **values)

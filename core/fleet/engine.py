@@ -8,8 +8,9 @@ from typing import Self
 import anyio
 
 from agentfactory.core.config.settings import HostSettings, Settings
-from agentfactory.core.errors import NotFoundError, SetupError, sole_error
+from agentfactory.core.errors import NotFoundError, SetupError
 from agentfactory.core.fleet.site import Site
+from agentfactory.core.fleet.tasks import task_group
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.hosts.base import Asker, Host
 from agentfactory.core.hosts.local import LocalHost
@@ -46,7 +47,7 @@ class Engine:
 
     async def _leave(self, site: Site) -> None:
         with contextlib.suppress(SetupError):  # what was not saved is read again next time
-            await site.save()
+            await site.roster.save()
         await site.host.aclose()
 
     def _enlist(self, host: Host, place: str = "") -> Site:
@@ -88,23 +89,29 @@ class Engine:
             with scope:
                 await follow(site)
 
-        try:
-            async with anyio.create_task_group() as tasks:
-                while True:
-                    for site in scopes.keys() - self.sites.values():
-                        scopes.pop(site).cancel()
-                    for site in self.sites.values():
-                        if site not in scopes:
-                            tasks.start_soon(run, site, scopes.setdefault(site, anyio.CancelScope()))
-                    self._sites_changed = self._sites_changed or anyio.Event()
-                    await self._sites_changed.wait()
-        except ExceptionGroup as group:
-            raise sole_error(group) from None
+        async with task_group() as tasks:
+            while True:
+                for site in scopes.keys() - self.sites.values():
+                    scopes.pop(site).cancel()
+                for site in self.sites.values():
+                    if site not in scopes:
+                        tasks.start_soon(run, site, scopes.setdefault(site, anyio.CancelScope()))
+                self._sites_changed = self._sites_changed or anyio.Event()
+                await self._sites_changed.wait()
 
     def site(self, name: str | None) -> Site:
         if (name or LOCAL) not in self.sites:
             raise NotFoundError(f"no host {name!r}; add it with af host add {name}")
         return self.sites[name or LOCAL]
+
+    def chosen_sites(self, name: str | None) -> list[Site]:
+        """That host's, or with no name all."""
+        return [self.site(name)] if name else list(self.sites.values())
+
+    async def load(self, *, live: bool) -> None:
+        """Takes in what earlier runs read of every host's live sessions, or finished ones. It asks no host."""
+        for site in self.chosen_sites(None):
+            await site.roster.load(live=live)
 
     async def current_project(self) -> str:
         """The project that new sessions join, or ""."""

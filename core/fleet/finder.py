@@ -8,7 +8,7 @@ from agentfactory.core.fleet.tasks import gather
 
 
 async def _candidates(sites: list[Site], name: str) -> list[Agent]:
-    return [Agent(site, each) for site in sites for each in await site.named(name)]
+    return [Agent(site, each) for site in sites for each in await site.roster.named(name)]
 
 
 async def _best(engine: Engine, found: list[Agent], name: str) -> list[Agent]:
@@ -26,7 +26,7 @@ async def find(engine: Engine, reference: str, *, fresh: bool = False, stale_ok:
     Another host is asked only if it is known to have a likely match, or if no match is known anywhere.
     """
     host, _, name = reference.rpartition(":")
-    sites = [engine.site(host)] if host else list(engine.sites.values())
+    sites = engine.chosen_sites(host)
     known = await _candidates(sites, name)
     asked: set[Site] = set()
 

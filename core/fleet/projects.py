@@ -32,7 +32,7 @@ async def require_project(engine: Engine, name: str) -> Project:
     if found := await stored_projects(engine).get(check_project_name(name)):
         return found
     for site in engine.sites.values():
-        await site.load(live=True)
+        await site.roster.load(live=True)
         if any(record.live and record.recipe.spec.project == name for record in site.records.values()):
             return Project(name)
     raise NotFoundError(f"no project {name!r}; create it with af project create {name}")

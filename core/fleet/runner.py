@@ -24,6 +24,11 @@ async def query(host: Host, body: str, **values: Value) -> Reply:
     return _reply(host, await host.query(compose(host, body, **values)))
 
 
+async def tmux_version(host: Host) -> str:
+    """Raises SetupError if tmux is missing or too old."""
+    return (await query(host, 'need_tmux; reply ok "$version"')).detail
+
+
 def _reply(host: Host, outcome: Outcome) -> Reply:
     first, _, rest = outcome.stdout.partition(b"\n")
     word, _, detail = first.decode(errors="replace").partition(" ")
@@ -46,3 +51,7 @@ def _reply(host: Host, outcome: Outcome) -> Reply:
         case "":
             raise AfError(f"a script failed{where}: {cause or f'exit code {outcome.code}'}; see af doctor")
     return Reply(word, detail.strip(), rest)
+
+
+def no_folder(host: Host, folder: str, advice: str = "create it, or give another with -C") -> AfError:
+    return AfError(f"there is no folder {folder}{on_host(host)}; {advice}")

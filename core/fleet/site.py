@@ -1,14 +1,16 @@
 """One host's sessions, and the look that brings them up to date."""
 
+import contextlib
 import re
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
 
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.errors import UnreachableError
 from agentfactory.core.fleet import runner, tmux
+from agentfactory.core.fleet.roster import Roster
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.harness.schema import Harness
@@ -21,8 +23,8 @@ from agentfactory.core.status.verdict import next_change
 from agentfactory.core.store.records import Record, Records
 
 _HEARTBEAT = 10.0  # a listener asks tmux this often even when no file has changed
-_SAVE_EVERY = 10.0  # and saves this often when only offsets have moved
 _BATCH = 500
+_ROSTER_LINE = re.compile(rb"([+-])([a-z0-9]{6})\n")
 # After a flood, only the end of the output can still matter. Agents also report their state in it.
 _PLAIN_CAP, _AGENT_CAP = 16 << 10, 256 << 10
 
@@ -30,21 +32,16 @@ _PLAIN_CAP, _AGENT_CAP = 16 << 10, 256 << 10
 class Site:
     def __init__(self, host: Host, stored: Records, catalog: Catalog, settings: Settings) -> None:
         self.host = host
-        self.records: dict[str, Record] = {}
+        self.roster = Roster(stored)
+        self.records = self.roster.records
         self.panes: dict[str, Pane] = {}  # the latest of each; its screen may be older, or None
         self.problem = ""  # why the last look failed
         self.effort = 0.0  # CPU seconds that the last look took to digest
         self.hidden: set[str] = set()  # still running, in a server that we cannot reach
-        self.stored = stored
         self._catalog = catalog
         self._settings = settings
-        self._roster_offset: int | None = None
         self._wake_size = 0
-        self._loaded: set[bool] = set()
-        self._foreign: set[str] = set()
-        self._removed: set[str] = set()
-        self._unsaved: set[str] = set()
-        self._saved_at = time.monotonic()
+        self._foreign: set[str] = set()  # panes named like ours, with no recipe here
         self._asked_at: dict[str, float] = {}
 
     def folder(self, session_id: str) -> str:
@@ -59,30 +56,6 @@ class Site:
     def live_ids(self) -> list[str]:
         return [session_id for session_id, record in self.records.items() if record.live]
 
-    def remember(self, records: Iterable[Record]) -> None:
-        for record in records:
-            if record.recipe.id not in self._removed:
-                self.records.setdefault(record.recipe.id, record)
-
-    async def load(self, *, live: bool) -> None:
-        """Takes in what earlier runs read of the live sessions, or of the finished ones."""
-        await self._roster_position()
-        if live not in self._loaded:
-            self.remember(await self.stored.by_life(live))
-            self._loaded.add(live)
-
-    async def named(self, reference: str) -> list[str]:
-        """The known sessions with this id or name."""
-        await self._roster_position()
-        self.remember(await self.stored.by_id([reference]) or await self.stored.by_name(reference))
-        return [each for each, record in self.records.items() if reference in (each, record.name)]
-
-    async def _roster_position(self) -> int:
-        # Read before any record, or a session that another af stores in between would be missed.
-        if self._roster_offset is None:
-            self._roster_offset = await self.stored.roster_offset()
-        return self._roster_offset
-
     async def look(
         self,
         ids: Collection[str] | None = None,
@@ -96,60 +69,83 @@ class Site:
         `fresh` captures screens whether or not they changed. With `wait` it first waits that long for news:
         an event, output of the sessions named, or, every `patience` seconds, output of any.
         """
-        try:
-            await self.host.connect()
+        with self._noting_problems():
             await self._look(ids, fresh, wait, patience)
+
+    async def look_anew(self, recipe: Recipe) -> None:
+        """For a session that has just been announced with this recipe: one round trip, where news takes three."""
+        await self.roster.load_ids([recipe.id])
+        self._enrol(recipe)
+        with self._noting_problems():
+            await self._look([recipe.id], expected=recipe, fresh=True)
+
+    @contextlib.contextmanager
+    def _noting_problems(self) -> Iterator[None]:
+        try:
+            yield
         except UnreachableError as error:
             self.problem = str(error)
             raise
 
-    async def _look(self, ids: Collection[str] | None, fresh: bool, wait: float, patience: float) -> None:
+    async def _look(
+        self,
+        ids: Collection[str] | None,
+        fresh: bool,
+        wait: float = 0,
+        patience: float = 0,
+        expected: Recipe | None = None,
+    ) -> None:
+        await self.host.connect()
         if ids is None:
-            await self.load(live=True)
-        before = {
-            each: self.records[each]
-            for each in (self.live_ids() if ids is None else ids)
-            if each in self.records
-        }
-        now = time.time()
-        ask = not wait or any(now - self._asked_at.get(each, 0) > _HEARTBEAT for each in before)
+            await self.roster.load(live=True)
+        before = self._present(self.live_ids() if ids is None else ids)
+        script = self._question(before, of_all=ids is None, fresh=fresh, waiting=bool(wait))
         if wait:
-            wait = min(
-                [wait, *(next_change(each.state, self._settings, now) + 0.005 for each in before.values())]
-            )
-        if fresh or (ask and ids is not None):
-            script = "".join(map(tmux.capture if fresh else tmux.describe, before))
-        else:
-            script = tmux.CENSUS if ask else ""
+            now = time.time()
+            changes = [next_change(each.state, self._settings, now) + 0.005 for each in before.values()]
+            wait = min([wait, *changes])
 
         fleet = f"{self.host.data_dir}/sockets/{self.host.socket}"
-        roster = Probe(f"{fleet}/roster", await self._roster_position())
+        roster = Probe(f"{fleet}/roster", await self.roster.offset())
         wake = Probe(f"{fleet}/wake", self._wake_size, cap=0, urgent=True)
-        listening = [roster, wake] if ids is None else [roster]
-        probes = self._probes(before, urgent=ids is not None, capture=not fresh)
-        reading = await self.host.read([*listening, *probes], script, wait=wait, patience=patience)
-        began = time.thread_time()
-        panes = tmux.parse_panes(self.host, reading.tmux)
-        if script == tmux.CENSUS and not panes and not wait:
-            await runner.query(self.host, "need_tmux; reply ok")
-        self.problem = ""
-        if wake.path in reading.chunks:
-            self._wake_size = reading.chunks[wake.path].size
+        probes = [roster, wake] if ids is None else [roster]
+        if expected:
+            probes.append(self._recipe_probe(expected.id))
+        probes += self._probes(before, urgent=ids is not None, capture=not fresh)
+        found = await self.host.read(probes, script, wait=wait, patience=patience)
 
-        notable = await self._absorb(before, reading, panes, everyone=bool(script))
+        began = time.thread_time()
+        panes = tmux.parse_panes(self.host, found.tmux)
+        if script == tmux.CENSUS and not panes and not wait:
+            await runner.tmux_version(self.host)  # an old tmux shows no panes, too
+        self.problem = ""
+        if wake.path in found.chunks:
+            self._wake_size = found.chunks[wake.path].size
+        notable = await self._absorb(before, found, panes, everyone=bool(script))
         self.effort = time.thread_time() - began
+
         news = {each: True for each in panes if each not in before and each not in self._foreign}
-        if lines := reading.chunks.get(roster.path):
-            news |= {
-                each: sign == "+"
-                for sign, each in re.findall(r"([+-])([a-z0-9]{6})\n", lines.data.decode("latin-1"))
-            }
-        if news:
-            await self._take_in(news)
+        if lines := found.chunks.get(roster.path):
+            news |= {each.decode(): sign == b"+" for sign, each in _ROSTER_LINE.findall(lines.data)}
+        if expected and news.get(expected.id) and self._recipe_in(found, expected.id) == expected:
+            del news[expected.id]
+        await self._take_in(news)
         if lines:
-            self._roster_offset = lines.size
-        if lines or notable or not wait or time.monotonic() - self._saved_at > _SAVE_EVERY:
-            await self.save(force=bool(lines))
+            self.roster.move_to(lines.size)
+        if notable or not wait or self.roster.save_is_due:
+            await self.roster.save()
+
+    def _present(self, ids: Iterable[str]) -> dict[str, Record]:
+        return {each: self.records[each] for each in ids if each in self.records}
+
+    def _question(self, ids: Collection[str], *, of_all: bool, fresh: bool, waiting: bool) -> str:
+        """What to ask tmux, whether or not any file has changed."""
+        if fresh:
+            return "".join(map(tmux.capture, ids))
+        recently = time.time() - _HEARTBEAT
+        if waiting and all(self._asked_at.get(each, 0) >= recently for each in ids):
+            return ""
+        return tmux.CENSUS if of_all else "".join(map(tmux.describe, ids))
 
     def _probes(
         self, records: dict[str, Record], *, urgent: bool = False, capture: bool = True
@@ -168,23 +164,23 @@ class Site:
     async def _absorb(
         self,
         before: dict[str, Record],
-        reading: Findings,
+        found: Findings,
         panes: dict[str, Pane],
         *,
         everyone: bool,
         sure: bool = False,
     ) -> bool:
-        """Folds a reading into the records that it was asked for. True if any status changed."""
+        """Folds what was found into the records that it was asked for. True if any status changed."""
         now, notable, doubtful, pane_pids = time.time(), False, {}, {}
         for each, record in before.items():
             if each not in self.records:
                 continue
             events, output = (
-                reading.chunks.get(f"{self.folder(each)}/events"),
-                reading.chunks.get(self.log_path(each)),
+                found.chunks.get(f"{self.folder(each)}/events"),
+                found.chunks.get(self.log_path(each)),
             )
             pane, asked = panes.get(each), everyone or bool(events or output)
-            evidence = Evidence(skew=reading.skew, pane=pane, gone=asked and (pane is None or pane.dead))
+            evidence = Evidence(skew=found.skew, pane=pane, gone=asked and (pane is None or pane.dead))
             if events and events.size > record.state.events_offset:
                 evidence.events = events.data
             elif events:
@@ -193,7 +189,7 @@ class Site:
                 )
             if output:
                 evidence.output, evidence.log_size = output.data, output.size
-                evidence.output_at = output.modified + reading.skew
+                evidence.output_at = output.modified + found.skew
             if asked:
                 self._asked_at[each] = now
             if pane:
@@ -214,7 +210,7 @@ class Site:
         return await self._read_again(doubtful, sure=True) or notable
 
     async def _inquire(self, session_id: str, pane_pid: int) -> None:
-        verdict = await runner.query(self.host, source("vanished"), id=session_id, pane_pid=pane_pid)
+        verdict = await runner.query(self.host, source("sessions/vanished"), id=session_id, pane_pid=pane_pid)
         (self.hidden.add if verdict.word == "hidden" else self.hidden.discard)(session_id)
 
     def _keep(self, session_id: str, basis: State, state: State) -> bool:
@@ -225,52 +221,44 @@ class Site:
         unburies = state.ended_at is None and not current.live and state.started_at <= old.started_at
         if state == old or (old is not basis and (behind or unburies)):
             return False
-        self.records[session_id] = Record(current.recipe, state)
-        self._unsaved.add(session_id)
+        self.roster.put(Record(current.recipe, state))
         return state.verdict != old.verdict
 
     async def _read_again(self, records: dict[str, Record], *, sure: bool = False) -> bool:
         records = {each: record for each, record in records.items() if each in self.records}
-        reading = await self.host.read(
+        found = await self.host.read(
             self._probes(records, capture=False), "".join(map(tmux.capture, records))
         )
         return await self._absorb(
-            records, reading, tmux.parse_panes(self.host, reading.tmux), everyone=True, sure=sure
+            records, found, tmux.parse_panes(self.host, found.tmux), everyone=True, sure=sure
         )
+
+    def _recipe_probe(self, session_id: str) -> Probe:
+        return Probe(f"{self.folder(session_id)}/recipe.json", 0)
+
+    def _recipe_in(self, found: Findings, session_id: str) -> Recipe | None:
+        chunk = found.chunks.get(self._recipe_probe(session_id).path)
+        try:
+            return msgspec.json.decode(chunk.data if chunk else b"", type=Recipe)
+        except msgspec.DecodeError:
+            return None
+
+    def _enrol(self, recipe: Recipe) -> None:
+        known = self.records.get(recipe.id)
+        self.roster.put(Record(recipe, known.state if known else State(started_at=time.time())))
 
     async def _take_in(self, news: dict[str, bool]) -> None:
         """Reads the sessions that the roster or tmux mentioned, and forgets those that were removed."""
         for each in (each for each, present in news.items() if not present):
-            self.records.pop(each, None)
+            self.roster.remove(each)
             self.panes.pop(each, None)
-            self._removed.add(each)
-            self._unsaved.add(each)
         ids = [each for each, present in news.items() if present]
         for start in range(0, len(ids), _BATCH):
             batch = ids[start : start + _BATCH]
-            self.remember(await self.stored.by_id(batch))
-            reading = await self.host.read([Probe(f"{self.folder(each)}/recipe.json", 0) for each in batch])
-            records = {}
-            for each in batch:
-                chunk = reading.chunks.get(f"{self.folder(each)}/recipe.json")
-                try:
-                    recipe = msgspec.json.decode(chunk.data if chunk else b"", type=Recipe)
-                except msgspec.DecodeError:
-                    self._foreign.add(each)
-                    continue
-                known = self.records.get(each)
-                state = known.state if known else State(started_at=time.time())
-                records[each] = self.records[each] = Record(recipe, state)
-                self._unsaved.add(each)
-            await self._read_again(records)
-
-    async def save(self, *, force: bool = False) -> None:
-        if not (self._unsaved or force):
-            return
-        ids, self._unsaved, self._saved_at = self._unsaved, set(), time.monotonic()
-        try:
-            changed = [self.records[each] for each in ids if each in self.records]
-            await self.stored.save(changed, ids - self.records.keys(), await self._roster_position())
-        except BaseException:
-            self._unsaved |= ids
-            raise
+            await self.roster.load_ids(batch)
+            found = await self.host.read([self._recipe_probe(each) for each in batch])
+            recipes = {each: recipe for each in batch if (recipe := self._recipe_in(found, each))}
+            self._foreign |= set(batch) - recipes.keys()
+            for recipe in recipes.values():
+                self._enrol(recipe)
+            await self._read_again(self._present(recipes))

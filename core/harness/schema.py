@@ -1,6 +1,6 @@
 """What a harness can say. Built-in harnesses and those in a user's config share this schema."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
@@ -14,7 +14,7 @@ FileName = Annotated[str, Meta(title="file name")]
 # Dialogs take keys, never text. A `prompt` is a line such as `(y/n)` that takes text.
 Dialog = Literal["permission", "question", "trust", "login", "menu"]
 ScreenState = Literal[Dialog, "prompt", "limit", "error", "working", "ready", "ended", "interrupted"]
-DIALOGS = ("permission", "question", "trust", "login", "menu")
+DIALOGS = get_args(Dialog)
 # How a dialog shows its options: `1. Yes`, one to a line with a cursor, or side by side.
 Layout = Literal["numbered", "list", "buttons"]
 

@@ -157,19 +157,23 @@ def _block(pieces: Iterator[str | list[str]], depth: int) -> tuple[Expression, l
     return lambda fields: "".join(p if isinstance(p, str) else _text(p(fields)) for p in parts), closer
 
 
+def _nothing(_: Fields) -> Value:
+    return ""
+
+
 def _condition(tokens: list[str], pieces: Iterator[str | list[str]], depth: int) -> Expression:
     if depth > _MAX_DEPTH:
         raise TemplateError(f"more than {_MAX_DEPTH} levels of if")
     test = _pipeline(tokens, 0)
     then, closer = _block(pieces, depth)
-    otherwise: Expression | None = None
+    otherwise: Expression = _nothing
     if closer[:2] == ["else", "if"]:
         otherwise, closer = _condition(closer[2:], pieces, depth + 1), ["end"]
     elif closer == ["else"]:
         otherwise, closer = _block(pieces, depth)
     if closer != ["end"]:
         raise TemplateError("an {{if}} has no {{end}}")
-    return lambda fields: then(fields) if test(fields) else otherwise(fields) if otherwise else ""
+    return lambda fields: then(fields) if test(fields) else otherwise(fields)
 
 
 def parse(source: str) -> Expression:

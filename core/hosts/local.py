@@ -87,7 +87,7 @@ class LocalHost:
             input=stdin.encode(errors="surrogateescape"),
             capture_output=True,
             cwd="/",
-            env=self._outside() if timeout is None else None,
+            env=self._outside(),
             start_new_session=True,
             timeout=timeout,
         )

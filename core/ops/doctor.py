@@ -16,15 +16,6 @@ from agentfactory.core.ops.hosts import programs
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.scripts import source
 
-_WRITE_TEST = """
-umask 077
-mkdir -p "$data" && dd if=/dev/zero of="$data/doctor.$$" bs=65536 count=1
-written=$?
-rm -f "$data/doctor.$$"
-[ $written = 0 ] || reply disk
-reply ok
-"""
-
 
 class Check(Struct, frozen=True):
     name: str
@@ -33,7 +24,7 @@ class Check(Struct, frozen=True):
 
 
 async def _tmux(engine: Engine) -> str:
-    return (await runner.run(engine.local.host, 'need_tmux; reply ok "$version"')).detail
+    return await runner.tmux_version(engine.local.host)
 
 
 async def _socket(engine: Engine) -> str:
@@ -43,7 +34,7 @@ async def _socket(engine: Engine) -> str:
 
 
 async def _data_dir(engine: Engine) -> str:
-    await runner.run(engine.local.host, _WRITE_TEST)
+    await runner.run(engine.local.host, source("hosts/writable"))
     return engine.settings.data_dir
 
 
@@ -75,10 +66,10 @@ async def _agents(engine: Engine) -> str:
 
 async def _host(engine: Engine, name: str) -> str:
     host = engine.site(name).host
-    version = (await runner.query(host, 'need_tmux; reply ok "$version"')).detail
-    await runner.query(host, _WRITE_TEST)
+    version = await runner.tmux_version(host)
+    await runner.query(host, source("hosts/writable"))
     panes = tmux.parse_panes(host, (await host.read([], tmux.CENSUS)).tmux)
-    logout = await runner.query(host, source("logout"))
+    logout = await runner.query(host, source("hosts/logout"))
     if logout.word == "killed":
         raise SetupError(
             f"{name} ends your processes when you log out, and would end your agents; have its administrator"

@@ -1,6 +1,7 @@
 """The `sh` scripts that do the work on a host, and how values get into them.
 
-A script's last word is `reply WORD [DETAIL]`, on the first line of its output.
+The folders match those of `ops`. A script's last word is `reply WORD [DETAIL]`, on the first line of
+its output.
 """
 
 import os
@@ -17,11 +18,20 @@ class Reply(NamedTuple):
     detail: str
     body: bytes  # what follows the first line
 
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
+
 
 @cache
-def source(name: str) -> str:
+def source(*names: str) -> str:
+    """These scripts one after another, without their comments."""
+    return "".join(re.sub(r"(?m)^\s*#.*\n", "", _read(name)) for name in names)
+
+
+def _read(name: str) -> str:
     with open(os.path.join(os.path.dirname(__file__), f"{name}.sh"), encoding="utf-8") as file:
-        return re.sub(r"(?m)^\s*#.*\n", "", file.read())
+        return file.read()
 
 
 def assign(**values: Value) -> str:

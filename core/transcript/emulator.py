@@ -6,7 +6,7 @@ import re
 from collections import Counter, deque
 
 from agentfactory.core.text import inert
-from agentfactory.core.transcript import RESIZE
+from agentfactory.core.transcript.codes import RESIZE
 from agentfactory.core.transcript.screen import Screen, Stream
 
 # pyte prints parts of these as text, and styles only cost time.
@@ -106,9 +106,8 @@ def _moved_off(old: list[str], new: list[str]) -> list[str]:
     if len(before) > 3 and not set(before) & set(after):
         similar = difflib.SequenceMatcher(None, "".join(before)[:300], "".join(after)[:300]).ratio() > 0.6
         return [] if similar else before
-    for kind, start, end, _, following in difflib.SequenceMatcher(None, before, after, False).get_opcodes()[
-        :2
-    ]:
+    changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    for kind, start, end, _, following in changes[:2]:
         if kind == "delete" and end < len(before) and new_rows[following] < old_rows[end]:
             return old[old_rows[start] : old_rows[end]]
     return []

@@ -1,4 +1,4 @@
-"""Turns: a prompt, and the answer to that prompt alone. A session's events fold into its ledger of turns.
+"""A session's events fold into its ledger of turns.
 
     turn JSON                  it was asked
     delivering ID              it is being typed
@@ -9,6 +9,7 @@ The first ending in the file stands, so every reader agrees and writing one twic
 
 import re
 from collections.abc import Callable
+from typing import get_args
 
 import msgspec
 from msgspec import Struct, field
@@ -21,7 +22,7 @@ from agentfactory.core.turns.turn import MAX_RESULT, EndState, Turn
 
 TOO_LARGE = f"its result is over {MAX_RESULT >> 20} MiB; ask for it in a file"
 
-_ENDINGS: dict[str, EndState] = {each: each for each in ("done", "interrupted", "failed", "cancelled")}
+_ENDINGS: dict[str, EndState] = {each: each for each in get_args(EndState)}
 _REPORTED: dict[str, EndState] = {
     "ended": "done",
     "interrupted": "interrupted",

@@ -28,8 +28,7 @@ class Fleet:
         return Agent(self.engine.site(session.host), session.id)
 
     async def show_finished(self, wanted: bool) -> None:
-        for site in list(self.engine.sites.values()):
-            await site.load(live=not wanted)
+        await self.engine.load(live=not wanted)
         self.with_finished = wanted
         self._lingering.clear()
         self.update()

@@ -19,8 +19,7 @@ class Recovery:
         self._restoring = False
 
     async def update(self) -> None:
-        for site in list(self._app.engine.sites.values()):
-            await site.load(live=False)
+        await self._app.engine.load(live=False)
         self.cut_off = restoring.known_restorable(self._app.engine)
 
     def offer(self) -> list[Span]:

@@ -6,7 +6,6 @@ import posixpath
 import shlex
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 import anyio
@@ -19,6 +18,7 @@ from agentfactory.core.hosts.base import Asker, Findings, Outcome, Probe, whole
 from agentfactory.core.hosts.ssh import wire
 from agentfactory.core.hosts.ssh.connector import Connector
 from agentfactory.core.hosts.ssh.faults import BrokenLinkError, LinkError, RefusedError
+from agentfactory.core.scripts import assign, source
 from agentfactory.core.text import one_line
 
 if TYPE_CHECKING:
@@ -29,12 +29,6 @@ _MOST_SCRIPTS, _MOST_WAITS = 4, 4
 _LONGEST_WAIT = 3.0  # with the link's timeout, how long a hung host can pass for a quiet one
 _RECOVERY = 20.0  # how long to try to learn what became of a change
 _FLOOD_RATE = 200_000  # bytes a second, before compression, of output that nobody is watching
-
-
-@cache
-def _source(name: str) -> str:
-    with open(os.path.join(os.path.dirname(__file__), f"{name}.sh"), encoding="utf-8") as file:
-        return "".join(line for line in file if not line.lstrip().startswith("#"))
 
 
 def _new_mark() -> str:
@@ -71,30 +65,22 @@ class SshHost:
 
     async def _greet(self, link: "Link") -> None:
         folder = self.settings.data_dir or HostSettings().data_dir
-        call = _source("shell") + shlex.join(["hello", self.settings.tmux or "tmux", folder])
+        call = source("ssh/shell") + shlex.join(["hello", self.settings.tmux or "tmux", folder])
         reply = await (await link.shell()).ask(_new_mark(), call, link.timeout)
         facts = {head[0]: os.fsdecode(body).removesuffix("\n") for head, body in reply}
-        self._home, self.tmux, self.af_command = (
-            facts["home"],
-            facts["tmux"],
-            facts["af"] and shlex.quote(facts["af"]),
-        )
+        self._home, self.tmux = facts["home"], facts["tmux"]
+        self.af_command = facts["af"] and shlex.quote(facts["af"])
         self.data_dir = own_folder(self.absolute(folder), facts["disk"], facts["machine"])
         if not facts["tools"]:
             raise RefusedError("it has no stat on the PATH that sshd gives; install coreutils there")
         if "\n" in self.data_dir:
             raise RefusedError("its data_dir has a newline in it; choose another")
-        values = {
-            "tools": facts["tools"],
-            "tmux": self.tmux,
-            "socket": self.socket,
-            "receipts": f"{self.data_dir}/receipts",
-        }
-        self._variables = "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items())
+        receipts = f"{self.data_dir}/receipts"
+        self._variables = assign(tools=facts["tools"], tmux=self.tmux, socket=self.socket, receipts=receipts)
 
     async def _ask(self, shell: "Shell", mark: str, call: str, silence: float | None) -> list[wire.Section]:
         if not shell.prepared:
-            call, shell.prepared = _source("shell") + self._variables + call, True
+            call, shell.prepared = source("ssh/shell") + self._variables + call, True
         return await shell.ask(mark, call, silence)
 
     async def connect(self) -> None:
@@ -183,14 +169,12 @@ class SshHost:
         self._waits += 1
         try:
             patience = max(patience, self._least_patience, 0.02)
-            reading = await self._look(link, probes, tmux, min(wait, _LONGEST_WAIT), patience)
+            found = await self._look(link, probes, tmux, min(wait, _LONGEST_WAIT), patience)
         finally:
             self._waits -= 1
-        if unwatched := [
-            reading.chunks.get(probe.path) for probe in probes if probe.cap and not probe.urgent
-        ]:
+        if unwatched := [found.chunks.get(probe.path) for probe in probes if probe.cap and not probe.urgent]:
             self._least_patience = sum(len(chunk.data) for chunk in unwatched if chunk) / _FLOOD_RATE
-        return reading
+        return found
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
@@ -243,7 +227,7 @@ class SshHost:
                 ) from None
 
     def environment(self) -> str:
-        return f"{{ (\n{_source('environment')}); }}"
+        return f"{{ (\n{source('ssh/environment')}); }}"
 
     def absolute(self, path: str) -> str:
         inside_home = path[2:].lstrip("/") if path == "~" or path.startswith("~/") else path

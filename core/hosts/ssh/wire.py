@@ -1,4 +1,7 @@
-"""What is said to a shell on a host, and what its replies mean. `shell.sh` is the other end. No I/O."""
+"""What is said to a shell on a host, and what its replies mean. No I/O.
+
+`scripts/ssh/shell.sh` is the other end.
+"""
 
 import re
 import shlex

@@ -31,6 +31,9 @@ _REACTION = 3.0
 class DialogChangedError(AfError):
     """The dialog is not the one that the user was shown. Nothing was sent."""
 
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(f"{agent.record.name} no longer shows that dialog; nothing was sent")
+
 
 def pick(question: Question, choice: str) -> int:
     """The index of the option that `N`, `yes` or `no` means. `yes` is the narrowest approval."""
@@ -55,7 +58,7 @@ def _still_asked(agent: Agent, question: Question) -> Sight:
     agent.require_live()
     sight = agent.state.sight
     if not (sight.question and same_question(sight.question, question)):
-        raise DialogChangedError(f"{agent.record.name} no longer shows that dialog; nothing was sent")
+        raise DialogChangedError(agent)
     return sight
 
 
@@ -79,7 +82,8 @@ async def _choose(agent: Agent, question: Question, index: int) -> None:
             raise AfError(f"cannot tell which option {name} has selected; answer it with af attach")
         else:
             back, forth = ("Left", "Right") if sight.sideways else ("Up", "Down")
-            keys = [forth] * (index - sight.selected) + [back] * (sight.selected - index) or ["Enter"]
+            distance = index - sight.selected
+            keys = [forth if distance > 0 else back] * abs(distance) or ["Enter"]
         if not await press(agent, keys, unchanged=sight.height):
             await agent.look(fresh=True)
             await _settle(agent, agent.state.keys_at)

@@ -46,7 +46,7 @@ async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0) -> boo
     presses = " && sleep 0.06 &&\n".join(f'tmx send-keys -t "$target" {key_arguments(key)}' for key in keys)
     agent.require_live()
     reply = await agent.run(
-        f"press() {{ {presses or ':'}; }}\n{source('ticket')}{source('keys')}",
+        f"press() {{ {presses or ':'}; }}\n" + source("driving/ticket", "driving/keys"),
         number=agent.state.sends + 1,
         strict=bool(unchanged),
         expected=last_lines(seen or "", unchanged) if unchanged else "",

@@ -20,14 +20,13 @@ async def reply(engine: Engine, session: str, text: str, *, shown: Question | No
     sending.check_size(text)
     agent = await find(engine, session, fresh=True)
     name, sight = agent.record.name, agent.state.sight
-    changed = answering.DialogChangedError(f"{name} no longer shows that dialog; nothing was sent")
     if (shown or sight.question) and not (shown and sight.question and same_question(shown, sight.question)):
-        raise changed
+        raise answering.DialogChangedError(agent)
     if sight.dialog:
         # To turn down any other kind, such as whether to trust a folder, can end the agent.
         if sight.state not in ("permission", "question"):
             raise AfError(f"{name} takes no words at this dialog; pick one of its options, or attach")
         if not await keys.press(agent, ["Escape"], unchanged=sight.height):
-            raise changed
+            raise answering.DialogChangedError(agent)
         await keys.await_change(agent, _is_free, _REACTION)
     return await sending.send(engine, session, text)

@@ -11,7 +11,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.harness.schema import Delivery, Harness
 from agentfactory.core.ops.driving.keys import key_arguments, press
-from agentfactory.core.scripts import source, write
+from agentfactory.core.scripts import Reply, source, write
 from agentfactory.core.status.events import HOOK
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.text import inert, one_line
@@ -52,7 +52,7 @@ def prepare(text: str, delivery: Delivery, *, literal: bool) -> str:
 
 def _pieces(text: str, chunk: int) -> list[str]:
     pieces = re.findall(rf"[^\n]{{1,{chunk}}}\n?|\n", text) if chunk else []
-    return pieces if 0 < len(pieces) <= _MOST_PIECES else [text] * bool(text)
+    return [text] if text and not 0 < len(pieces) <= _MOST_PIECES else pieces
 
 
 def _blocking_hooks(harness: Harness) -> str:
@@ -85,9 +85,9 @@ def _is_unsettled(agent: Agent, obstacle: str, waited: float) -> bool:
         return True
     taking = known and state.unanswered and state.verdict.status != "working"
     since_send = time.time() - state.sent_at
-    if (taking and since_send < _REACTION) or (
-        state.sight.draft and not state.own_draft and since_send < _REDRAW
-    ):
+    if taking and since_send < _REACTION:
+        return True
+    if state.sight.draft and not state.own_draft and since_send < _REDRAW:
         return True
     # The screen may know of an interrupt before the status does.
     return (state.sight.covered or (state.in_turn and state.sight.certain)) and waited < _REDRAW
@@ -127,6 +127,25 @@ async def _await_submission(agent: Agent, submits: int, was_drafted: bool, queue
         await agent.look(wait=0.25)
 
 
+def _check_written(agent: Agent, reply: Reply, tag: str) -> None:
+    name = agent.record.name
+    match reply.word:
+        case "dead":
+            raise AfError(f"{name} ended before the text could be submitted; see af logs {agent.id}")
+        case "dialog":
+            raise NotFreeError(f"{name} has just opened a dialog; answer it with af answer or af attach")
+        case "dialog-after-paste":
+            raise AfError(
+                f"{name} opened a dialog as the text was pasted, so Enter was not pressed; see af attach"
+            )
+        case "too-long":
+            raise AfError(
+                f"{name} reads whole lines, which its terminal cuts at {reply.detail} bytes; send shorter ones"
+            )
+        case "repeated":
+            raise AfError(f"{tag} has already been delivered to {name}")
+
+
 async def deliver(
     engine: Engine,
     agent: Agent,
@@ -153,12 +172,12 @@ async def deliver(
         # An agent that has signalled is still in its turn.
         busy = state.in_turn and harness.has_ready_rule
         reply = await agent.run(
-            f"write_pieces() {{ {writes}:; }}\n{source('ticket')}{source('send')}",
+            f"write_pieces() {{ {writes}:; }}\n" + source("driving/ticket", "driving/send"),
             number=state.sends + 1,
             strict=harness.has_ready_rule and not force,
             pieces=len(pieces),
             longest_line=max(map(len, pasted.encode().split(b"\n"))),
-            mode="draft" if not enter else "queue" if busy else "submit",
+            mode=("queue" if busy else "submit") if enter else "draft",
             preview=one_line(text, 120),
             submit_key=key_arguments(delivery.busy_key if busy else "Enter"),
             delay=float(engine.settings.send_delay if delay is None else delay),
@@ -175,23 +194,8 @@ async def deliver(
             break
         await agent.look(fresh=True)
 
-    match reply.word:
-        case "dead":
-            raise AfError(f"{name} ended before the text could be submitted; see af logs {agent.id}")
-        case "dialog":
-            raise NotFreeError(f"{name} has just opened a dialog; answer it with af answer or af attach")
-        case "dialog-after-paste":
-            raise AfError(
-                f"{name} opened a dialog as the text was pasted, so Enter was not pressed; see af attach"
-            )
-        case "too-long":
-            raise AfError(
-                f"{name} reads whole lines, which its terminal cuts at {reply.detail} bytes; send shorter ones"
-            )
-        case "repeated":
-            raise AfError(f"{tag} has already been delivered to {name}")
-    screen = reply.body.decode(errors="replace")
-    was_drafted = harness.has_ready_rule and read_screen(harness.detect, screen).draft
+    _check_written(agent, reply, tag)
+    was_drafted = harness.has_ready_rule and read_screen(harness.detect, reply.text).draft
     confirmable = any(rule.means == "submitted" for rule in harness.events) or was_drafted
     confirmed = confirm and enter and bool(text) and confirmable and state.sight.question is None
     if confirmed:

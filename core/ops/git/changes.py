@@ -6,7 +6,6 @@ from agentfactory.core.errors import AfError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.ops.sessions.launching import no_folder
 from agentfactory.core.patch import FileDiff, parse
 from agentfactory.core.scripts import source
 from agentfactory.core.text import one_line
@@ -23,12 +22,12 @@ async def patch(engine: Engine, session: str) -> bytes:
             f"{agent.record.name} did not start in a git repository, so there is nothing to compare with;"
             " open the next session in one"
         )
-    body = source("git") + source("snapshot") + source("diff")
+    body = source("git/common", "git/snapshot", "git/diff")
     reply = await runner.query(
         agent.site.host, body, id=agent.id, root=checkout.root, base=checkout.base, limit=MAX_PATCH + 1
     )
     if reply.word == "no-folder":
-        raise no_folder(agent.site, checkout.root, "put it back to see what changed in it")
+        raise runner.no_folder(agent.site.host, checkout.root, "put it back to see what changed in it")
     if reply.word != "ok":
         raise AfError(
             f"git cannot compare {checkout.root}: {one_line(reply.detail)}; check it with git status"

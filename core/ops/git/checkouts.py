@@ -12,7 +12,6 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.hosts.base import on_host
 from agentfactory.core.model import LOCAL, Checkout, Recipe
-from agentfactory.core.ops.sessions.launching import no_folder
 from agentfactory.core.scripts import Reply, assign, source
 from agentfactory.core.text import one_line
 
@@ -49,7 +48,7 @@ def _refusal(site: Site, recipe: Recipe, reply: Reply) -> AfError:
     said = one_line(reply.detail.removeprefix("fatal: "), 300)
     match reply.word:
         case "no-folder":
-            return no_folder(site, folder)
+            return runner.no_folder(site.host, folder)
         case "no-git":
             return SetupError(f"git is not on PATH{where}; install it, or leave out --worktree")
         case "no-repository" if not said or "not a git repository" in said:
@@ -78,7 +77,7 @@ def _refusal(site: Site, recipe: Recipe, reply: Reply) -> AfError:
 
 
 def _fields(reply: Reply) -> list[str]:
-    return reply.body.decode(errors="replace").split("\0")
+    return reply.text.split("\0")
 
 
 async def _make_worktree(engine: Engine, site: Site, recipe: Recipe) -> None:
@@ -89,7 +88,7 @@ async def _make_worktree(engine: Engine, site: Site, recipe: Recipe) -> None:
         site.host,
         f"print_environment() {{ {site.host.environment()}\n}}\n"
         + _configure(engine, site)
-        + "".join(map(source, ("git", "snapshot", "worktree"))),
+        + source("git/common", "git/snapshot", "git/worktree"),
         id=recipe.id,
         work_dir=spec.work_dir,
         branch=spec.worktree or "",
@@ -103,7 +102,7 @@ async def _make_worktree(engine: Engine, site: Site, recipe: Recipe) -> None:
 
 
 async def _note_checkout(site: Site, recipe: Recipe) -> None:
-    body = "".join(map(source, ("git", "snapshot", "checkout")))
+    body = source("git/common", "git/snapshot", "git/checkout")
     reply = await runner.run(site.host, body, id=recipe.id, work_dir=recipe.spec.work_dir)
     if reply.word == "ok":
         recipe.checkout = Checkout(*_fields(reply))
@@ -129,11 +128,11 @@ async def prepared(engine: Engine, site: Site, recipe: Recipe) -> AsyncIterator[
 
 async def release(site: Site, ids: Sequence[str] = (), *, unused: bool = False) -> dict[str, Release]:
     """Removes the worktrees of these forgotten sessions, or of all such, except those that hold work."""
-    reply = await runner.run(site.host, source("git") + source("release"), ids=" ".join(ids), unused=unused)
+    reply = await runner.run(site.host, source("git/common", "git/release"), ids=" ".join(ids), unused=unused)
     where = "" if site.host.name == LOCAL else f"{site.host.name}:"
     releases = {}
     for session_id, what, why, branch, folder in re.findall(
-        r"(?m)^(\w+)\t(\w+)\t(.*?)\t(.*?)\t(.*)$", reply.body.decode(errors="replace")
+        r"(?m)^(\w+)\t(\w+)\t(.*?)\t(.*?)\t(.*)$", reply.text
     ):
         kept = {
             "worktree": f"kept the worktree {where}{folder} (branch {branch}): it has {why}",

@@ -18,14 +18,6 @@ from agentfactory.core.scripts import source
 
 _LEAST_PAUSE = 3.0
 _TIME_SHARE = 0.03  # of the time, git may be counting on a host
-_TALLY = """
-tally() (
-    id=$1
-    cd "$2" && [ -e .git ] && counts=$(compare "$3" --shortstat) || exit
-    printf '%s %s %s\\n' "$id" "$(current_branch)" "$counts"
-) 2>/dev/null
-echo ok
-"""
 
 
 class Tally(Struct, frozen=True):
@@ -48,10 +40,10 @@ async def tallies(site: Site, ids: Collection[str]) -> dict[str, Tally]:
     ]
     if not calls:
         return {}
-    reply = await runner.query(site.host, source("git") + source("snapshot") + _TALLY + "".join(calls))
+    reply = await runner.query(site.host, source("git/common", "git/snapshot", "git/tally") + "".join(calls))
     return {
         each: Tally(branch, *(_number(counts, word) for word in ("file", "insertion", "deletion")))
-        for each, branch, counts in re.findall(r"(?m)^(\w+) (\S*) (.*)$", reply.body.decode(errors="replace"))
+        for each, branch, counts in re.findall(r"(?m)^(\w+) (\S*) (.*)$", reply.text)
     }
 
 

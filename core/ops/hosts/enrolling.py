@@ -66,7 +66,7 @@ async def remove_host(engine: Engine, name: str) -> int:
     """Nothing on the host is touched. Returns how many sessions were running there when it was last seen."""
     running = 0
     if name in engine.settings.hosts:
-        await engine.site(name).load(live=True)
+        await engine.site(name).roster.load(live=True)
         running = len(engine.site(name).live_ids())
 
     def check(hosts: dict[str, HostSettings]) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import re
 from collections.abc import AsyncIterator, Callable
 
 import anyio
@@ -9,6 +10,7 @@ from anyio.abc import ByteStream, Listener, SocketAttribute, SocketStream
 
 from agentfactory.core.errors import AfError, UsageError, sole_error
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.tasks import task_group
 from agentfactory.core.hosts.ssh.host import SshHost
 from agentfactory.core.readings import Forward
 
@@ -17,9 +19,7 @@ def parse_ports(text: str) -> tuple[int, int]:
     """`[LOCAL_PORT:]PORT` as the local port and the host's. A local port of 0 is any free one."""
     local, colon, remote = text.rpartition(":")
     words = (local if colon else remote, remote)
-    if not all(
-        word.isascii() and word.isdigit() and len(word) < 6 and int(word) < 65536 for word in words
-    ) or not int(remote):
+    if not (all(re.fullmatch(r"[0-9]{1,5}", word) and int(word) < 65536 for word in words) and int(remote)):
         raise ValueError(f"{text!r} is not PORT or LOCAL_PORT:PORT, with ports from 1 to 65535")
     return int(words[0]), int(remote)
 
@@ -66,10 +66,7 @@ async def forward(
         raise UsageError("this machine's ports are here already; name a host from af host list")
     await remote.connect()
     listener = await _listen(port if local_port is None else local_port)
-    try:
-        async with listener, anyio.create_task_group() as tasks:
-            tasks.start_soon(listener.serve, lambda client: _carry(client, remote, port, failed))
-            yield Forward(host=host, port=port, local_port=listener.extra(SocketAttribute.local_port))
-            tasks.cancel_scope.cancel()
-    except ExceptionGroup as group:
-        raise sole_error(group) from None
+    async with listener, task_group() as tasks:
+        tasks.start_soon(listener.serve, lambda client: _carry(client, remote, port, failed))
+        yield Forward(host=host, port=port, local_port=listener.extra(SocketAttribute.local_port))
+        tasks.cancel_scope.cancel()

@@ -66,12 +66,12 @@ async def _take(engine: Engine, site: Site) -> Readings:
     try:
         await host.connect()
         with anyio.move_on_after(_TIMEOUT):
-            reply = await runner.query(host, source("readings"))
+            reply = await runner.query(host, source("hosts/readings"))
             if settings:
                 start = time.perf_counter()
                 await host.read([])
                 round_trip = time.perf_counter() - start
-            found = parse(host.name, reply.body.decode(errors="replace"))
+            found = parse(host.name, reply.text)
     except AfError as error:
         found = Readings(host=host.name, problem=str(error))
     destination = (settings.ssh or host.name) if settings else ""

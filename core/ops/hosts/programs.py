@@ -7,18 +7,18 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 
 
-async def _installed(site: Site, binaries: list[str]) -> set[str]:
+async def on_path(site: Site, binaries: list[str]) -> set[str]:
     """Which of these a session's PATH would find."""
     await site.host.connect()
     body = (
         f'eval "$({site.host.environment()})" 2>/dev/null; echo ok\n'
         f'for each in {shlex.join(binaries)}; do command -v "$each" >/dev/null && echo "$each"; done'
     )
-    return set((await runner.query(site.host, body)).body.decode().splitlines())
+    return set((await runner.query(site.host, body)).text.splitlines())
 
 
 async def installed_agents(engine: Engine, host: str | None = None) -> dict[str, str]:
     """The harnesses whose programs are on PATH, each with its program."""
     binaries = {name: binary for name in engine.catalog.names() if (binary := engine.catalog.binary(name))}
-    found = await _installed(engine.site(host), list(binaries.values()))
+    found = await on_path(engine.site(host), list(binaries.values()))
     return {name: binary for name, binary in binaries.items() if binary in found}

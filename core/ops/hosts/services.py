@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Callable
 
 import anyio
+from msgspec.structs import replace
 
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet import runner
@@ -22,7 +23,7 @@ _MOST_PORTS = 16  # of one service; a training job can listen on hundreds
 
 async def _service_ports(site: Site, ids: list[str]) -> set[tuple[str, int]]:
     sessions = " ".join(f"{each}:{site.records[each].state.pgid}" for each in ids)
-    lines = (await runner.query(site.host, source("ports"), sessions=sessions)).body.decode().splitlines()
+    lines = (await runner.query(site.host, source("hosts/ports"), sessions=sessions)).text.splitlines()
     found = {(session, int(port)) for session, port in map(str.split, lines)}
     return {pair for each in ids for pair in sorted(pair for pair in found if pair[0] == each)[:_MOST_PORTS]}
 
@@ -38,8 +39,9 @@ async def _ports_as_they_change(site: Site) -> AsyncGenerator[set[tuple[str, int
         }
         offsets = {each: state.log_offset for each, state in states.items()}
         young = any(time.time() - state.started_at < _NEW_FOR for state in states.values())
-        pause = 0 if offsets.keys() != seen.keys() else _SOON if young or offsets != seen else _SELDOM
-        if not site.problem and time.monotonic() - asked_at >= pause:
+        pause = _SOON if young or offsets != seen else _SELDOM
+        due = offsets.keys() != seen.keys() or time.monotonic() - asked_at >= pause
+        if due and not site.problem:
             asked_at, seen = time.monotonic(), offsets
             with contextlib.suppress(AfError):
                 yield await _service_ports(site, list(states)) if states else set()
@@ -57,9 +59,8 @@ async def forward_services(engine: Engine, changed: Callable[[list[Forward]], ob
         for local_port in (port, 0):
             with contextlib.suppress(AfError):
                 async with forward(engine, host, port, local_port) as made:
-                    present.append(
-                        made := Forward(host=host, port=port, local_port=made.local_port, session=session)
-                    )
+                    made = replace(made, session=session)
+                    present.append(made)
                     changed(list(present))
                     try:
                         await released.wait()

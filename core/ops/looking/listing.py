@@ -24,7 +24,7 @@ def known_sessions(engine: Engine, *, all: bool = False, host: str | None = None
     """What the last looks found, oldest first. No I/O."""
     sessions = [
         Agent(site, each).session
-        for site in ([engine.site(host)] if host else engine.sites.values())
+        for site in engine.chosen_sites(host)
         for each, record in site.records.items()
         if all or record.live
     ]
@@ -37,7 +37,7 @@ async def status(
     """The live sessions, or all. Those of a host that does not answer are `stale`."""
 
     async def look(site: Site) -> None:
-        await site.load(live=True)
+        await site.roster.load(live=True)
         try:
             await site.look()
         except SetupError as error:
@@ -46,9 +46,9 @@ async def status(
                 raise
             site.problem = str(error)
         if all:
-            await site.load(live=False)
+            await site.roster.load(live=False)
 
-    await gather(look, [engine.site(host)] if host else engine.sites.values(), limit=100)
+    await gather(look, engine.chosen_sites(host), limit=100)
     if project is not None:
         await require_project(engine, project)
     sessions = known_sessions(engine, all=all, host=host)
@@ -69,7 +69,7 @@ async def _rest(site: Site, seconds: float) -> None:
 
 async def watch_site(engine: Engine, site: Site, changed: Callable[[], object]) -> NoReturn:
     """Keeps a host's sessions up to date, and calls `changed` after each look that found something."""
-    await site.load(live=True)
+    await site.roster.load(live=True)
     tick, wait, patience, backoff = max(engine.settings.tui.tick, 0.05), 0.0, 0.25, 0.5
     told = None
     while True:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import anyio
 
+from agentfactory.core.errors import UnreachableError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.model import FIRST_SIZE
@@ -38,7 +39,7 @@ def _with_sizes(data: bytes, offset: int, sizes: list[str], now: tuple[int, int]
 async def _stretch(agent: Agent, part: int, start: int, sized: bool) -> Stretch:
     reply = await runner.query(
         agent.site.host,
-        source("log"),
+        source("looking/log"),
         id=agent.id,
         part=part,
         start=start,
@@ -65,21 +66,32 @@ async def tail(agent: Agent, size: int, *, sized: bool) -> Stretch:
     return newest
 
 
+async def _await_output(agent: Agent, offset: int) -> AsyncIterator[bytes]:
+    """Until the log has grown or the session has ended, with an empty block at each pause."""
+    await anyio.sleep(0.03)
+    while agent.record.live and agent.state.log_offset == offset:
+        await agent.look(wait=0.5)
+        if agent.state.log_offset == offset:
+            yield b""
+    await agent.look()
+
+
 async def onwards(agent: Agent, part: int, offset: int, *, follow: bool, sized: bool) -> AsyncIterator[bytes]:
-    """Everything from there on. When following, an empty block marks a pause."""
+    """Everything from there on. A follower gets an empty block at each pause, and outlasts a lost link."""
     while True:
         live, resized = agent.record.live, time.time() - agent.state.resized_at < _RESIZE_MEMORY
-        stretch = await _stretch(agent, part, offset, sized and (resized or not offset))
-        for start in range(0, len(stretch.data), BLOCK):
-            yield stretch.data[start : start + BLOCK]
-        part, offset = (part + 1, 0) if stretch.closed else (part, stretch.end)
-        if stretch.closed:
-            continue
-        if not (follow and live):
-            return
-        await anyio.sleep(0.03)
-        while agent.record.live and agent.state.log_offset == offset:
-            await agent.look(wait=0.5)
-            if agent.state.log_offset == offset:
-                yield b""
-        await agent.look()
+        try:
+            stretch = await _stretch(agent, part, offset, sized and (resized or not offset))
+            for start in range(0, len(stretch.data), BLOCK):
+                yield stretch.data[start : start + BLOCK]
+            part, offset = (part + 1, 0) if stretch.closed else (part, stretch.end)
+            if stretch.closed:
+                continue
+            if not (follow and live):
+                return
+            async for pause in _await_output(agent, offset):
+                yield pause
+        except UnreachableError:
+            if not follow:
+                raise
+            await anyio.sleep(1)

@@ -5,49 +5,68 @@ from collections.abc import AsyncIterator
 
 import anyio
 
+from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.ops.looking import log_parts
-from agentfactory.core.ops.looking.screens import _check_count
+from agentfactory.core.ops.looking.screens import check_count
+from agentfactory.core.transcript import Transcript
+from agentfactory.core.transcript.codes import MOVE
 
 TAIL_LIMIT = 4 << 20
 _EMULATED_TAIL_LIMIT = 512 << 10  # the emulator is much the slower path
 _FIRST_TAIL = 64 << 10
 
 
+class _Raw:
+    """In place of a `Transcript`, it changes nothing."""
+
+    def feed(self, data: bytes) -> bytes:
+        return data
+
+    def settle(self) -> bytes:
+        return b""
+
+    def finish(self) -> bytes:
+        return b""
+
+
+async def _ending(
+    agent: Agent, lines: int, *, follow: bool, raw: bool
+) -> tuple[bytes, log_parts.Stretch, Transcript | _Raw]:
+    """The last lines, from ever longer tails; the tail that had enough; and the reader, to go on with."""
+    size = _FIRST_TAIL
+    while True:
+        tail = await log_parts.tail(agent, size, sized=not raw)
+        reader = _Raw() if raw else Transcript(agent.state.size)
+        text = await anyio.to_thread.run_sync(reader.feed, tail.data)
+        # A line has settled once it has been seen twice.
+        text += reader.settle() + reader.settle() if follow else reader.finish()
+        limit = _EMULATED_TAIL_LIMIT if not raw and MOVE.search(tail.data) else TAIL_LIMIT
+        found = re.findall(rb"[^\n]*\n|[^\n]+", text)
+        if len(found) > lines or tail.length < size or size >= limit:
+            return b"".join(found[-lines:]), tail, reader
+        size = min(size * 8, limit)
+
+
 async def stream_logs(
     engine: Engine, session: str, *, lines: int = 200, follow: bool = False, raw: bool = False
 ) -> AsyncIterator[bytes]:
     """The last `lines` of the log (0 is all), then with `follow` what comes until the session ends."""
-    from agentfactory.core.transcript import Transcript, moves_cursor
-
-    _check_count(lines)
+    check_count(lines)
     agent = await find(engine, session)
-    transcript, part, offset = Transcript(agent.state.size), 1, 0
-    size = _FIRST_TAIL
-    while lines:
-        tail = await log_parts.tail(agent, size, sized=not raw)
-        transcript, part, offset = Transcript(agent.state.size), tail.part, tail.end
-        text = tail.data if raw else await anyio.to_thread.run_sync(transcript.feed, tail.data)
-        text += b"" if raw else transcript.settle() + transcript.settle() if follow else transcript.finish()
-        limit = _EMULATED_TAIL_LIMIT if not raw and moves_cursor(tail.data) else TAIL_LIMIT
-        found = re.findall(rb"[^\n]*\n|[^\n]+", text)
-        if len(found) > lines or tail.length < size or size >= limit:
-            yield b"".join(found[-lines:])
-            break
-        size = min(size * 8, limit)
-    if follow or not lines:
-        async for block in log_parts.onwards(agent, part, offset, follow=follow, sized=not raw):
-            if (
-                text := block
-                if raw
-                else await anyio.to_thread.run_sync(transcript.feed, block)
-                if block
-                else transcript.settle()
-            ):
-                yield text
-        if not raw:
-            yield transcript.finish()
+    if lines:
+        text, tail, reader = await _ending(agent, lines, follow=follow, raw=raw)
+        part, offset = tail.part, tail.end
+        yield text
+        if not follow:
+            return
+    else:
+        reader, part, offset = _Raw() if raw else Transcript(agent.state.size), 1, 0
+    async for block in log_parts.onwards(agent, part, offset, follow=follow, sized=not raw):
+        if text := await anyio.to_thread.run_sync(reader.feed, block) if block else reader.settle():
+            yield text
+    yield reader.finish()
 
 
 async def logs(engine: Engine, session: str, *, lines: int = 200) -> str:

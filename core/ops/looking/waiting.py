@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 import anyio
 import msgspec
 
-from agentfactory.core.errors import AfError, TimedOutError, UnreachableError, UsageError, sole_error
+from agentfactory.core.errors import AfError, TimedOutError, UnreachableError, UsageError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
+from agentfactory.core.fleet.tasks import task_group
 from agentfactory.core.model import STATUSES, Session
 from agentfactory.core.status.state import State, Verdict
 
@@ -32,20 +33,20 @@ class WaitTimedOutError(TimedOutError):
         self.sessions = sessions
 
 
+def _has_work_coming(state: State, wanted: Collection[str], threshold: float) -> bool:
+    """It is about to take a prompt, so its present rest does not count."""
+    if state.sending or (state.unanswered and time.time() - state.sent_at < threshold):
+        return True
+    held_up = state.sight.question or state.sight.draft
+    busy_as_wanted = state.verdict.status in ("working", "starting") and state.verdict.status in wanted
+    return bool(state.asked) and not held_up and not busy_as_wanted
+
+
 def _reached(
     state: State, wanted: Collection[str], earlier: Collection[Verdict], threshold: float
 ) -> Verdict | None:
-    live = state.ended_at is None
-    if live and (state.sending or (state.unanswered and time.time() - state.sent_at < threshold)):
+    if state.ended_at is None and _has_work_coming(state, wanted, threshold):
         return None
-    held_up = state.sight.question or state.sight.draft
-    if (
-        live
-        and state.asked
-        and not held_up
-        and state.verdict.status not in {"working", "starting"} & {*wanted}
-    ):
-        return None  # it rests only until the next turn is typed
     if state.verdict.status in wanted:
         signalled = state.claims.get("done") if "done" in wanted and state.verdict.status == "idle" else None
         return signalled if signalled and signalled not in earlier else state.verdict
@@ -98,13 +99,10 @@ async def wait_all(
         if any and reached:
             tasks.cancel_scope.cancel()
 
-    try:
-        with anyio.move_on_after(timeout):
-            async with anyio.create_task_group() as tasks:
-                for agent in agents:
-                    tasks.start_soon(one, agent)
-    except ExceptionGroup as group:
-        raise sole_error(group) from None
+    with anyio.move_on_after(timeout):
+        async with task_group() as tasks:
+            for agent in agents:
+                tasks.start_soon(one, agent)
     waiting = [agent.session for agent in agents if agent.id not in reached]
     if not waiting or (any and reached):
         return [reached[agent.id] for agent in agents if agent.id in reached][: 1 if any else None]

@@ -23,6 +23,11 @@ class Ending(Struct, frozen=True):
     already: bool = False
     left_running: tuple[str, ...] = ()  # detached jobs, as "PID NAME"
 
+    @property
+    def warning(self) -> str:
+        jobs = ", ".join(self.left_running)
+        return f"{self.session.name} left detached jobs running: {jobs}" if jobs else ""
+
 
 async def _ask_to_quit(engine: Engine, agent: Agent) -> bool:
     state, words = agent.state, agent.harness.quit_keys
@@ -43,13 +48,11 @@ async def _ask_to_quit(engine: Engine, agent: Agent) -> bool:
 
 
 async def _end(agent: Agent, *, force: bool, grace: float = 0, timeout: float = 0) -> Ending:
-    reply = await agent.run(source("end"), force=force, grace=float(grace), timeout=float(timeout))
+    reply = await agent.run(source("sessions/end"), force=force, grace=float(grace), timeout=float(timeout))
     await agent.look()
     if agent.record.live:
         raise AfError(f"{agent.record.name} has not ended, even on SIGKILL; it may be stuck in the kernel")
-    return Ending(
-        agent.session, left_running=tuple(map(one_line, reply.body.decode(errors="replace").splitlines()))
-    )
+    return Ending(agent.session, left_running=tuple(map(one_line, reply.text.splitlines())))
 
 
 async def close(engine: Engine, session: str, *, timeout: float | None = None) -> Ending:

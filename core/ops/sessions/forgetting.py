@@ -30,7 +30,7 @@ async def _forget(engine: Engine, site: Site, agents: list[Agent]) -> list[Remov
         batch = sessions[start : start + _BATCH]
         ids = [each.id for each in batch]
         running = (
-            await runner.run(site.host, source("claim") + source("forget"), ids=" ".join(ids))
+            await runner.run(site.host, source("sessions/claim", "sessions/forget"), ids=" ".join(ids))
         ).detail.split()
         worktrees = [each for each in ids if each in in_worktrees]
         released = await checkouts.release(site, worktrees) if worktrees else {}

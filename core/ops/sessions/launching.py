@@ -13,7 +13,6 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.harness import template
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.hosts.base import on_host
 from agentfactory.core.model import FIRST_SIZE, Recipe
 from agentfactory.core.ops.sessions.naming import free_names, name_key
 from agentfactory.core.scripts import assign, source, write
@@ -24,11 +23,6 @@ _NOT_INHERITED = (
     "TMUX TMUX_PANE STY COLUMNS LINES OLDPWD SHLVL TERM_PROGRAM TERM_PROGRAM_VERSION TERM_SESSION_ID"
     " LC_TERMINAL ITERM_SESSION_ID KITTY_WINDOW_ID WEZTERM_PANE VTE_VERSION"
 )
-
-
-def no_folder(site: Site, folder: str, advice: str = "create it, or give another with -C") -> AfError:
-    where = on_host(site.host)
-    return AfError(f"there is no folder {folder}{where}; {advice}")
 
 
 class AlreadyRunningError(AfError):
@@ -135,7 +129,8 @@ async def launch(
         final.command = _command(harness, final, site.folder(recipe.id), words)
         reply = await runner.run(
             site.host,
-            _functions(engine, site, final, harness) + "".join(map(source, ("claim", "server", "open"))),
+            _functions(engine, site, final, harness)
+            + source("sessions/claim", "sessions/server", "sessions/open"),
             id=recipe.id,
             work_dir=recipe.spec.work_dir,
             name_key=name_key(recipe.spec.project, name),
@@ -145,15 +140,15 @@ async def launch(
         )
         if reply.word != "taken":
             break
-    if reply.word == "no-folder" and again:
-        raise no_folder(
-            site, recipe.spec.work_dir, f"put it back, or forget the session with af rm {recipe.id}"
-        )
-    if reply.word == "no-folder":
-        raise no_folder(site, recipe.spec.work_dir)
-    if reply.word == "removed":
-        raise NotFoundError(f"session {recipe.id} has been removed")
-    if reply.word == "running":
-        raise AlreadyRunningError(recipe.spec.name)
-    await site.look([])
+    match reply.word:
+        case "no-folder" if again:
+            advice = f"put it back, or forget the session with af rm {recipe.id}"
+            raise runner.no_folder(site.host, recipe.spec.work_dir, advice)
+        case "no-folder":
+            raise runner.no_folder(site.host, recipe.spec.work_dir)
+        case "removed":
+            raise NotFoundError(f"session {recipe.id} has been removed")
+        case "running":
+            raise AlreadyRunningError(recipe.spec.name)
+    await site.look_anew(final)
     return Agent(site, recipe.id)

@@ -15,7 +15,7 @@ MAX_CHILDREN = 20  # live ones, of one session
 
 async def _known(engine: Engine, session_id: str | None) -> Agent | None:
     for site in engine.sites.values():
-        if session_id and session_id in await site.named(session_id):
+        if session_id and session_id in await site.roster.named(session_id):
             return Agent(site, session_id)
     return None
 
@@ -44,8 +44,7 @@ async def room_for_child(engine: Engine, parent: Agent | None) -> AsyncIterator[
     if await _depth(engine, parent) >= MAX_DEPTH:
         raise AfError(f"sessions may be nested {MAX_DEPTH} deep, and this one is; do the task here")
     async with exclusive(f"{engine.settings.data_dir}/sessions/{parent.id}/spawning"):
-        for site in engine.sites.values():
-            await site.load(live=True)
+        await engine.load(live=True)
         await engine.local.look()
 
         def children() -> int:

@@ -34,7 +34,7 @@ async def free_names(site: Site, project: str, wanted: str, owner: str = "") -> 
     for number in itertools.count(1):
         suffix = f"-{number}" if number > 1 else ""
         name = wanted[: MAX_NAME - len(suffix)] + suffix
-        holders = [site.records[each] for each in await site.named(name) if each != owner]
+        holders = [site.records[each] for each in await site.roster.named(name) if each != owner]
         holders = [
             each
             for each in holders
@@ -56,7 +56,9 @@ async def rename(engine: Engine, session: str, name: str) -> Session:
     async for free in free_names(agent.site, project, name, agent.id):
         if free == agent.record.name:
             break
-        if (await agent.run(source("rename"), name=free, name_key=name_key(project, free))).word == "ok":
+        if (
+            await agent.run(source("sessions/rename"), name=free, name_key=name_key(project, free))
+        ).word == "ok":
             break
-    await agent.look()
+    await agent.site.look_anew(agent.recipe)
     return agent.session

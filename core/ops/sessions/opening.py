@@ -25,10 +25,12 @@ async def _join_project(engine: Engine, spec: Definition, *, at_home: bool) -> N
         spec.project = parent.recipe.spec.project or await engine.current_project()
     elif name := spec.project or await engine.current_project():
         project = await require_project(engine, name)
-        spec.project, spec.work_dir = name, spec.work_dir or project.work_dir * at_home
+        spec.project = name
+        if at_home:  # a project's folder is on this machine
+            spec.work_dir = spec.work_dir or project.work_dir
 
 
-async def _complete(engine: Engine, spec: Definition) -> Site:
+async def fill_in(engine: Engine, spec: Definition) -> Site:
     """Fills in the defaults, and returns where the session is to run."""
     if not spec.harness:
         raise UsageError("nothing to open; name a definition, or give --harness or --cmd")
@@ -46,7 +48,7 @@ async def _complete(engine: Engine, spec: Definition) -> Site:
     return site
 
 
-async def _start(engine: Engine, site: Site, spec: Definition, definition: str) -> Session:
+async def start(engine: Engine, site: Site, spec: Definition, definition: str) -> Session:
     parent = await lineage.caller(engine)
     recipe = Recipe(
         id="".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(6)),
@@ -73,17 +75,8 @@ async def open(
     base = await definitions.definition(engine, definition) if definition else Definition(name="")
     spec = overlay(base, options)
     spec.name = spec.name if name is None else check_name(name)
-    site = await _complete(engine, spec)
-    session = await _start(engine, site, spec, definition or "")
+    site = await fill_in(engine, spec)
+    session = await start(engine, site, spec, definition or "")
     if prompt is not None:
         await asking.queue(engine, Agent(site, session.id), prompt)
     return session
-
-
-def harness_for(engine: Engine, word: str) -> str:
-    """The harness whose program, or name, is this word."""
-    catalog = engine.catalog
-    for name in [each for each in catalog.names() if catalog.get(each).binary == word] or catalog.names():
-        if catalog.binary(name) and word in (catalog.get(name).binary, catalog.binary(name), name):
-            return name
-    raise UsageError(f"{word!r} is not a command, a definition or an agent; see af --help")

@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from agentfactory.core.errors import AfError, UnreachableError
+from agentfactory.core.errors import UnreachableError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.projects import Project, check_project_name, require_project, stored_projects
@@ -33,7 +33,7 @@ async def create_project(engine: Engine, name: str, *, work_dir: str | None = No
     project = Project(name, host.absolute(work_dir or ""))
     there = await runner.query(host, '[ -d "$folder" ] || reply no; reply yes', folder=project.work_dir)
     if there.word != "yes":
-        raise AfError(f"there is no folder {project.work_dir}; create it, or give another with -C")
+        raise runner.no_folder(host, project.work_dir)
     await store.put(name, project)
     return project, known is None
 

@@ -11,7 +11,6 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.harness import arguments
-from agentfactory.core.hosts.base import Probe
 from agentfactory.core.model import Session
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.ops.sessions.launching import AlreadyRunningError, launch
@@ -49,9 +48,7 @@ def _conversation(agent: Agent) -> str:
 async def _prompts(agent: Agent) -> Iterable[str]:
     if not any(rule.prompt for rule in agent.harness.events):
         return arguments.likely_prompts(agent.recipe.spec.args)
-    path = f"{agent.folder}/events"
-    chunk = (await agent.site.host.read([Probe(path, 0)])).chunks.get(path)
-    events, _ = parse_events(chunk.data if chunk else b"")
+    events, _ = parse_events(await agent.read("events"))
     hooks = (event for event in events if event.kind.startswith(HOOK))
     reports = (interpret(agent.harness, event.kind.removeprefix(HOOK), event.payload) for event in hooks)
     return (report.prompt for report in reports if report and report.prompt)
@@ -60,7 +57,6 @@ async def _prompts(agent: Agent) -> Iterable[str]:
 async def _await_start(agent: Agent) -> None:
     """Until the agent is past its start-up, where it may renew a login that others share."""
     deadline = time.monotonic() + STARTUP_LIMIT
-    await agent.look()
     while agent.harness.has_ready_rule and agent.session.status == "starting" and time.monotonic() < deadline:
         await agent.look(wait=0.25)
 
@@ -82,7 +78,7 @@ async def _restart(engine: Engine, agent: Agent, *, fresh: bool = False) -> Sess
     await _await_start(agent)
     session = agent.session
     if agent.harness.has_ready_rule and not session.live and session.exit_code != 0:
-        advice = f", or start a new conversation with af resume --fresh {agent.id}" * bool(conversation)
+        advice = f", or start a new conversation with af resume --fresh {agent.id}" if conversation else ""
         raise AfError(f"{session.name} ended as it started ({session.label}); see af peek {agent.id}{advice}")
     return session
 
@@ -94,10 +90,9 @@ async def resume(engine: Engine, session: str, *, fresh: bool = False) -> Sessio
 
 def known_restorable(engine: Engine, *, host: str | None = None, project: str | None = None) -> list[Session]:
     """As `restorable`, by what the last looks found. No I/O."""
-    sites = [engine.site(host)] if host else engine.sites.values()
     sessions = [
         Agent(site, each).session
-        for site in sites
+        for site in engine.chosen_sites(host)
         for each, record in site.records.items()
         if was_cut_off(record.state) and project in (None, record.recipe.spec.project)
     ]
@@ -129,6 +124,7 @@ async def restore(
                 raise AlreadyRunningError(session.name)
             outcomes.append(Restoration(await _restart(engine, agent)))
         except AlreadyRunningError:  # another restore got there first
+            await agent.look()
             await _await_start(agent)
             continue
         except AfError as error:

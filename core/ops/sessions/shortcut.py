@@ -3,16 +3,16 @@
 import os
 from collections.abc import Sequence
 
-from agentfactory.core.errors import NotFoundError, SetupError
+from agentfactory.core.errors import NotFoundError, SetupError, UsageError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.hosts.base import on_host
 from agentfactory.core.model import Definition, Session
-from agentfactory.core.ops.hosts.programs import _installed
+from agentfactory.core.ops.hosts.programs import on_path
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.ops.sessions import definitions
 from agentfactory.core.ops.sessions.definitions import overlay
 from agentfactory.core.ops.sessions.naming import MAX_NAME, check_name
-from agentfactory.core.ops.sessions.opening import _complete, _start, harness_for
+from agentfactory.core.ops.sessions.opening import fill_in, start
 from agentfactory.core.text import one_line
 
 
@@ -38,7 +38,7 @@ async def find_or_open(
     spec = overlay(base, {"work_dir": work_dir, "host": host, "args": [*base.args, *args]})
     if engine.site(spec.host) is engine.local:
         spec.work_dir = spec.work_dir or "."  # this folder, whatever the project's is
-    site = await _complete(engine, spec)
+    site = await fill_in(engine, spec)
     if not new:
         for session in reversed(await listing.status(engine, host=site.host.name)):
             same = session.definition == base.name if base.name else session.harness == spec.harness
@@ -46,9 +46,17 @@ async def find_or_open(
             if same and spec.work_dir in folders and name in (None, session.name):
                 return session, False
     binary = engine.catalog.binary(spec.harness)
-    if binary and "PATH" not in spec.env and not await _installed(site, [binary]):
-        where = on_host(site.host)
-        raise SetupError(f"{binary} is not on PATH{where}; install it first")
+    if binary and "PATH" not in spec.env and not await on_path(site, [binary]):
+        raise SetupError(f"{binary} is not on PATH{on_host(site.host)}; install it first")
     folder = one_line(os.path.basename(spec.work_dir) or "root").replace(":", "-")
     spec.name = check_name(name or f"{word}-{folder}"[:MAX_NAME])
-    return await _start(engine, site, spec, base.name), True
+    return await start(engine, site, spec, base.name), True
+
+
+def harness_for(engine: Engine, word: str) -> str:
+    """The harness whose program, or name, is this word."""
+    catalog = engine.catalog
+    for name in [each for each in catalog.names() if catalog.get(each).binary == word] or catalog.names():
+        if catalog.binary(name) and word in (catalog.get(name).binary, catalog.binary(name), name):
+            return name
+    raise UsageError(f"{word!r} is not a command, a definition or an agent; see af --help")

@@ -1,4 +1,4 @@
-"""Handing the user's terminal to a session."""
+"""Handing the user's terminal to a session, or to a shell beside it."""
 
 import os
 
@@ -7,22 +7,8 @@ from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
+from agentfactory.core.scripts import source
 from agentfactory.core.text import one_line
-
-# The redraw is put on record before the client resizes the pane, or it would count as output.
-# tmux stops drawing while it shows a message, so the hint comes after the redraw, and briefly.
-_ATTACH = """
-/bin/sh "$dir/session.sh" resize
-record seen
-unset TMUX
-while sleep 0.3 && kill -0 $$; do
-    [ "$(tmx display -p -t "$target" '#{session_attached}')" != 0 ] || continue
-    sleep 0.3
-    tmx if -F -t "$target" '#{session_attached}' "display-message -d 1500 -t $target '$hint'"
-    break
-done >/dev/null 2>&1 &
-exec "$tmux" -u -L "$socket" attach-session -t "=af-$id"
-"""
 
 
 def refuse_inside_session(engine: Engine, what: str) -> None:
@@ -38,7 +24,10 @@ def detach_keys() -> str:
 def attach_script(agent: Agent) -> str:
     agent.require_live()
     return runner.compose(
-        agent.site.host, _ATTACH, id=agent.id, hint=f" {detach_keys()} detaches and leaves it running"
+        agent.site.host,
+        source("terminal/attach"),
+        id=agent.id,
+        hint=f" {detach_keys()} detaches and leaves it running",
     )
 
 
@@ -49,16 +38,11 @@ async def attach(engine: Engine, session: str) -> int:
     return await agent.site.host.terminal(attach_script(agent))
 
 
-_SHELL = """
-cd "$folder" || { printf 'Press Enter to go back. '; read -r _; exit 1; }
-printf '\\n%s\\n' "$greeting"
-exec "${SHELL:-/bin/sh}"
-"""
-
-
 async def shell(agent: Agent) -> int:
     """The user's shell on their terminal, in the session's folder and on its host."""
     host, folder = agent.site.host, agent.session.work_dir
     await host.connect()
     greeting = one_line(f"{agent.session.address} works in {folder}. Exit this shell to go back.", 1000)
-    return await host.terminal(runner.compose(host, _SHELL, folder=folder, greeting=greeting))
+    return await host.terminal(
+        runner.compose(host, source("terminal/shell"), folder=folder, greeting=greeting)
+    )

@@ -8,15 +8,8 @@ from typing import NamedTuple
 
 from agentfactory.core.fleet import runner, tmux
 from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.scripts import source
 
-# A line that was cut short never runs. Pasting into a dead pane crashes the server, so tmux itself checks.
-_TYPIST = """
-record keys
-while IFS= read -r commands; do
-    printf "if -F -t %s '%s' { copy-mode -q -t %s ; %s }\\n" "$target" "$alive" "$target" "$commands" |
-        tmx source-file -
-done
-"""
 # The program chooses how these are spelled, and tmux knows its choice.
 _CURSOR_KEYS = {
     f"\x1b{form}{letter}": name
@@ -54,7 +47,7 @@ async def type_into(agent: Agent, batches: AsyncIterable[list[Stroke]]) -> None:
     agent.require_live()
     host = agent.site.host
     await host.connect()
-    async with host.feed(runner.compose(host, _TYPIST, id=agent.id)) as typist:
+    async with host.feed(runner.compose(host, source("terminal/type"), id=agent.id)) as typist:
         async for strokes in batches:
             if lines := "".join(f"{line}\n" for line in _commands(strokes, tmux.target(agent.id))):
                 await typist.send(lines.encode())

@@ -11,20 +11,11 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.model import Pane
+from agentfactory.core.scripts import source
 
 SMALLEST = (50, 15)  # below this agents cut off their own dialogs, so a view crops instead
 _CPU_SHARE = 0.12
 _SHORTEST_FRAME, _LONGEST_LONE_FRAME, _LONGEST_FRAME = 0.012, 0.03, 0.25
-
-# tmux checks for a client itself, where there is no race. The redraw is put on record before it happens.
-_FIT = """
-case $(tmx display -p -t "$target" '#{session_attached} #{pane_width} #{pane_height}') in
-"0 $width $height" | [!0]* | "") reply unchanged ;;
-esac
-/bin/sh "$dir/session.sh" resize >/dev/null 2>&1
-tmx if -F -t "$target" "#{?session_attached,0,$alive}" "resize-window -t $target -x $width -y $height"
-reply resized
-"""
 
 
 async def follow(
@@ -45,11 +36,11 @@ async def follow(
             Probe(site.log_path(each), size, cap=0, tmux=tmux.capture(each) if wait else "", urgent=True)
             for each, size in sizes.items()
         ]
-        reading = await host.read(probes, script, wait=wait)
+        found = await host.read(probes, script, wait=wait)
         for each in ids:
-            if chunk := reading.chunks.get(site.log_path(each)):
+            if chunk := found.chunks.get(site.log_path(each)):
                 sizes[each] = chunk.size
-        for each, pane in tmux.parse_panes(host, reading.tmux).items():
+        for each, pane in tmux.parse_panes(host, found.tmux).items():
             if pane.screen is not None:
                 (attached.add if pane.attached else attached.discard)(each)
                 show(each, pane)
@@ -64,8 +55,8 @@ async def follow(
 async def scrollback(agent: Agent) -> str:
     """All that tmux remembers of the pane, the screen included, with its colours."""
     host = agent.site.host
-    reading = await host.read([], tmux.capture(agent.id, "-S -"))
-    pane = tmux.parse_panes(host, reading.tmux).get(agent.id)
+    found = await host.read([], tmux.capture(agent.id, "-S -"))
+    pane = tmux.parse_panes(host, found.tmux).get(agent.id)
     return (pane.screen or "") if pane else ""
 
 
@@ -73,4 +64,4 @@ async def fit(agent: Agent, width: int, height: int) -> bool:
     """Sizes the pane, unless someone is attached or the size is too small to use. True if it changed."""
     if width < SMALLEST[0] or height < SMALLEST[1]:
         return False
-    return (await agent.run(_FIT, width=width, height=height)).word == "resized"
+    return (await agent.run(source("terminal/fit"), width=width, height=height)).word == "resized"

@@ -174,7 +174,8 @@ async def _settled(engine: Engine, agent: Agent) -> Desk:
 
 
 async def _locate(engine: Engine, reference: str, *, or_session: bool) -> tuple[Desk, str]:
-    unknown = NotFoundError(f"no turn {'or session ' * or_session}{reference!r}; af turns lists them")
+    kind = "turn or session" if or_session else "turn"
+    unknown = NotFoundError(f"no {kind} {reference!r}; af turns lists them")
     if parts := re.fullmatch(_TURN_ID, reference):
         with contextlib.suppress(NotFoundError):
             desk = await _settled(engine, await find(engine, parts[1]))
@@ -226,6 +227,6 @@ async def cancel(engine: Engine, turn: str) -> Turn:
     """Withdraws a turn, unless it has ended. Work that has begun is not interrupted."""
     desk, turn_id = await _locate(engine, turn, or_session=False)
     if desk.ledger.turns[turn_id].open:
-        await desk.agent.run(source("cancel"), turn=turn_id)
+        await desk.agent.run(source("turns/cancel"), turn=turn_id)
         await desk.read()
     return desk.view(turn_id)

@@ -74,14 +74,14 @@ class Desk:
         probes = [Probe(path, start, urgent=True)]
         if wait and self._by_file and self.ledger.run:
             probes.append(Probe(self._file(self.ledger.run.id, "result"), self._result_size, 0, urgent=True))
-        reading = await self.agent.site.host.read(probes, wait=wait)
-        if events := reading.chunks.pop(path, None):
+        found = await self.agent.site.host.read(probes, wait=wait)
+        if events := found.chunks.pop(path, None):
             if events.size < start:
                 _ledgers[self.agent.site].pop(self.agent.id, None)
                 raise NotFoundError(f"session {self.agent.id} has been removed, and its turns with it")
             # Another task may have read some of this meanwhile.
-            self.ledger.feed(events.data[self.ledger.offset - start :], reading.skew)
-        for result in reading.chunks.values():
+            self.ledger.feed(events.data[self.ledger.offset - start :], found.skew)
+        for result in found.chunks.values():
             self._result_size, self._result_at = result.size, time.monotonic()
 
     async def queue(self, request: Request) -> None:
@@ -100,13 +100,14 @@ class Desk:
             return
         test, done = '[ -e "$done" ] || reply open; reply touched', self._file(run.id, "done")
         if run.signalled or (await runner.query(self.agent.site.host, test, done=done)).word == "touched":
-            await self.agent.run(source("collect"), turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
+            await self.agent.run(source("turns/collect"), turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
             await self.read()
 
     async def settle(self) -> None:
         """Writes down the endings that the last look shows."""
         agent = self.agent
-        await self.read()
+        if self.ledger.offset < agent.state.events_offset:
+            await self.read()
         await self._collect()
         if not agent.record.live:
             while turn := self.ledger.next:

@@ -1,7 +1,7 @@
 """The turns that this machine has yet to deliver, and the courier that delivers those nobody waits for.
 
 An errand is an empty file named `TURN@HOST`. Whoever sees to it holds a lock on it, as the courier does on
-its own file, so a process that is killed leaves nothing stale behind.
+its own file.
 """
 
 import contextlib

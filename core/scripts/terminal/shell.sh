@@ -1,0 +1,4 @@
+# Becomes the user's shell. Given: folder greeting.
+cd "$folder" || { printf 'Press Enter to go back. '; read -r _; exit 1; }
+printf '\n%s\n' "$greeting"
+exec "${SHELL:-/bin/sh}"
