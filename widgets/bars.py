@@ -36,19 +36,18 @@ class TopBar(Rows):
         self._place, self._counts = place, Counter(badge(each).glyph for each in sessions)
         self.redraw()
 
+    def _tally(self, glyph: str, *, worded: bool) -> Span:
+        word, role = _TALLIES[glyph]
+        count = f" {glyph} {self._counts[glyph]} "
+        return f"{count}{word} " if worded else count, role
+
     def redraw(self) -> None:
         left = [(" af ", "bold ground on accent"), (f" {self._place}", "bold")]
         present = [glyph for glyph in _TALLIES if glyph in self._counts]
         right: list[Span] = []
         # The least urgent lose their words first.
         for worded in range(len(present), -1, -1):
-            right = [
-                (
-                    f" {glyph} {self._counts[glyph]}{f' {_TALLIES[glyph][0]}' * (index < worded)} ",
-                    _TALLIES[glyph][1],
-                )
-                for index, glyph in enumerate(present)
-            ]
+            right = [self._tally(glyph, worded=index < worded) for index, glyph in enumerate(present)]
             if min(width_of(left), 30) + width_of(right) < self.size.width:
                 break
         self.show_rows([spread(left, right, self.size.width, "on raised")])

@@ -1,6 +1,7 @@
 """A list with a cursor. Only the entries in view are drawn, so its length costs nothing."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 from textual import events
 from textual.message import Message
@@ -12,15 +13,19 @@ Entry = list[tuple[list[Span], list[Span]]]
 
 
 class Menu(Rows):
+    SAYS_MORE: ClassVar[bool] = True  # on its last row, if the list goes on
+
     class Picked(Message):
-        def __init__(self, index: int, twice: bool) -> None:
+        def __init__(self, menu: "Menu", index: int, twice: bool) -> None:
             super().__init__()
+            self.menu = menu
             self.index = index
             self.twice = twice
 
     class Wheeled(Message):
-        def __init__(self, step: int) -> None:
+        def __init__(self, menu: "Menu", step: int) -> None:
             super().__init__()
+            self.menu = menu
             self.step = step
 
     def __init__(self, *, id: str | None = None) -> None:
@@ -28,11 +33,15 @@ class Menu(Rows):
         self._count = self._first = 0
         self._cursor: int | None = None
         self._entry: Callable[[int], Entry] = lambda _: []
-        self._owners: list[int] = []  # the entry on each row
+        self.in_view: list[int] = []  # the entry on each row
 
     def show(self, count: int, cursor: int | None, entry: Callable[[int], Entry]) -> None:
         self._count, self._cursor, self._entry = count, cursor, entry
         self.redraw()
+
+    def scroll_to_entry(self, index: int) -> None:
+        """Puts it at the top when it is next shown, as far as the cursor and the list's end allow."""
+        self._first = index
 
     def _first_to_show(self, last: int, height: int) -> int:
         """The earliest entry from which `last` is still wholly in view."""
@@ -44,32 +53,33 @@ class Menu(Rows):
     def redraw(self) -> None:
         width, height = self.size
         if not (self._count and height):
-            self._owners = []
+            self.in_view = []
             return self.show_rows([])
         cursor = min(self._cursor or 0, self._count - 1)
         self._first = min(self._first, max(0, cursor - 1), self._first_to_show(self._count - 1, height))
         ahead = self._first_to_show(min(cursor + 1, self._count - 1), height)
         self._first = min(cursor, max(self._first, ahead))
         rows: list[Spans] = []
-        self._owners, index = [], self._first
+        self.in_view, index = [], self._first
         while index < self._count and len(rows) < height:
             chosen = index == self._cursor
             for left, right in self._entry(index):
                 edge = ("▌", "accent") if chosen else (" ", "")
-                rows.append(spread([edge, *left], [*right, (" ", "")], width, "on raised" * chosen))
-                self._owners.append(index)
+                rows.append(spread([edge, *left], [*right, (" ", "")], width, "on raised" if chosen else ""))
+                self.in_view.append(index)
             index += 1
-        if self._owners[:height][-1] < self._count - 1 and self._owners[height - 1] != cursor:
+        last = self.in_view[:height][-1]
+        if self.SAYS_MORE and last not in (cursor, self._count - 1):
             rows[height - 1] = spread([], [("more ↓ ", "muted")], width)
         return self.show_rows(rows[:height])
 
     def on_click(self, event: events.Click) -> None:
         point = event.get_content_offset(self)
-        if point is not None and point.y < len(self._owners):
-            self.post_message(self.Picked(self._owners[point.y], event.chain > 1))
+        if point is not None and point.y < len(self.in_view):
+            self.post_message(self.Picked(self, self.in_view[point.y], event.chain > 1))
 
     def on_mouse_scroll_up(self) -> None:
-        self.post_message(self.Wheeled(-1))
+        self.post_message(self.Wheeled(self, -1))
 
     def on_mouse_scroll_down(self) -> None:
-        self.post_message(self.Wheeled(1))
+        self.post_message(self.Wheeled(self, 1))

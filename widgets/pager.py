@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from agentfactory.widgets.rows import Span, Spans, text_of, wrap
+from agentfactory.core.text import inert, joined
+from agentfactory.widgets.rows import WHEEL_STEP, Span, Spans, text_of, wrap
 from agentfactory.widgets.selectable import Selectable
 
 Line = str | Spans  # plain text wraps; spans are laid out already
 Position = tuple[int, int]  # a line, and a row of it
-_WHEEL_STEP = 3
 _LONGEST_LINE = 4000
 
 
@@ -91,8 +91,8 @@ class Pager(Selectable):
             rows, index = rows + self._rows(index), index + 1
         self.show_rows(rows[skip : skip + height])
         place = f"{index}/{len(self.lines)}" if end > (0, 0) else ""
-        notes = [f"/{self.sought}" * bool(self.sought), "following" if self.following else place]
-        self.border_subtitle = Content(" · ".join(filter(None, notes))) if any(notes) else None
+        note = joined(f"/{self.sought}" if self.sought else "", "following" if self.following else place)
+        self.border_subtitle = Content(inert(note)) if note else None
 
     def scroll_rows(self, rows: int) -> None:
         self.following = self.following and rows > 0
@@ -117,7 +117,7 @@ class Pager(Selectable):
         return self._found is not None
 
     def on_mouse_scroll_up(self) -> None:
-        self.scroll_rows(-_WHEEL_STEP)
+        self.scroll_rows(-WHEEL_STEP)
 
     def on_mouse_scroll_down(self) -> None:
-        self.scroll_rows(_WHEEL_STEP)
+        self.scroll_rows(WHEEL_STEP)

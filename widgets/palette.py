@@ -19,6 +19,9 @@ class Palette(NamedTuple):
     green: str
     amber: str
     red: str
+    added: str  # grounds for the lines of a diff
+    removed: str
+    remark: str
     ansi: str  # the sixteen colours that programs ask for by number
 
     def theme(self) -> Theme:
@@ -51,6 +54,9 @@ DARK = Palette(
     green="#7fd08a",
     amber="#f5b950",
     red="#ff7a80",
+    added="#202c28",
+    removed="#302227",
+    remark="#332c22",
     ansi="262a35 f2777c 7fd08a e8c26a 6fb1ff cf9bf2 62cdd4 c5cad6"
     " 737b8f ff969a 9fe3a8 f7d98c 98c8ff e0b8ff 8fe3e8 ffffff",
 )
@@ -66,6 +72,9 @@ LIGHT = Palette(
     green="#1c7a37",
     amber="#a35c00",
     red="#c4262e",
+    added="#e6f2e7",
+    removed="#f9e8e7",
+    remark="#f7edd8",
     ansi="23262f c4262e 1c7a37 8f6a00 1660c4 8b3bb8 0c7680 8a8f9c"
     " 666b7a dc3f46 258f44 a67c00 2f78dc a252d0 128d99 a9adb8",
 )

@@ -9,14 +9,13 @@ from textual.message import Message
 from textual.strip import Strip
 
 from agentfactory.core.model import Pane, Session
-from agentfactory.core.text import one_line
+from agentfactory.core.text import joined, one_line
 from agentfactory.widgets.ansi import AnsiRow, split_rows
-from agentfactory.widgets.rows import restyle
+from agentfactory.widgets.rows import WHEEL_STEP, restyle
 from agentfactory.widgets.selectable import Selectable
 from agentfactory.widgets.status import badge
 
 _CURSOR = Style(reverse=True)
-_WHEEL_STEP = 3
 
 
 def crop(rows: Sequence[AnsiRow], height: int, cursor: int) -> list[int]:
@@ -127,7 +126,7 @@ class PaneView(Selectable):
             return "last seen screen" if session.stale else "last screen"
         if pane and pane.attached:
             return f"attached elsewhere at {pane.width}×{pane.height}"
-        return one_line(" · ".join(filter(None, [session.harness, session.model, session.branch])))
+        return one_line(joined(session.harness, session.model, session.branch))
 
     def _label(self) -> None:
         session, palette, footnote = self.session, self.palette, self._footnote()
@@ -161,7 +160,7 @@ class PaneView(Selectable):
         self.post_message(self.Clicked(self))
 
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
-        self.scroll_back(_WHEEL_STEP)
+        self.scroll_back(WHEEL_STEP)
 
     def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
-        self.scroll_back(-_WHEEL_STEP)
+        self.scroll_back(-WHEEL_STEP)

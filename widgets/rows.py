@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
+from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -18,6 +19,7 @@ from agentfactory.widgets.palette import DARK, PALETTES, Palette, style
 Span = tuple[str, str]  # text, and its role in the palette
 Spans = tuple[Span, ...]
 Row = Spans | ansi.AnsiRow
+WHEEL_STEP = 3  # rows
 
 
 def width_of(spans: Sequence[Span]) -> int:
@@ -53,12 +55,8 @@ def wrap(text: str, width: int) -> list[str]:
     """Lines no wider than `width`, broken at spaces where there are any."""
     lines = []
     for line in inert(text).expandtabs().split("\n"):
-        while cell_len(line[: width * 4]) > width > 1:
-            head = chop_cells(line[: width * 4], width)[0]
-            space = line.rfind(" ", len(head) // 2, len(head) + 1)
-            lines.append(head if space < 0 else line[:space])
-            line = line[len(head) if space < 0 else space + 1 :]
-        lines.append(line)
+        fits = width < 2 or cell_len(line) <= width
+        lines += [line] if fits else [row.plain for row in Content(line).wrap(width)]
     return lines
 
 

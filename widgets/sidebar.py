@@ -51,8 +51,8 @@ class Sidebar(Menu):
             lines = self._session(session, indent, session.id in marked, now)
             note, name = notes(session), branch(session)
             if note or name not in ("", "main", "master"):
-                left = [(f"{indent}  ", ""), (name, "italic muted")] if name else [(f"{indent} ", ""), *note]
-                lines.append((left, note * bool(name)))
+                branch_line = ([(f"{indent}  {name}", "italic muted")], note)
+                lines.append(branch_line if name else ([(f"{indent} ", ""), *note], []))
             # A short list shows more than the name only of the selected session.
             return lines if index == cursor or self.size.height >= min(_ROOMY, 2 * len(items)) else lines[:1]
 
@@ -66,25 +66,26 @@ class Sidebar(Menu):
         roomy, room = self.size.height >= _ROOMY, self.size.width - 2
         lines: Entry = [([], [])] if heading.major and roomy and not first else []
         title = (one_line(heading.title), "bold accent" if heading.major else "accent")
-        note = (f" {heading.note}" * bool(heading.note), "red" if heading.trouble else "muted")
-        rule = ("─" * (room - width_of([title, note]) - 1) * heading.major, "line")
+        note = (f" {heading.note}" if heading.note else "", "red" if heading.trouble else "muted")
+        rule = ("─" * (room - width_of([title, note]) - 1) if heading.major else "", "line")
         lines.append(([title], [rule, note]))
         figures: list[str] = []
         for figure in heading.figures:
             joins = figures and len(figures[-1]) + len(figure) + 3 <= room
             figures[-1:] = [f"{figures[-1]} · {figure}"] if joins else [*figures[-1:], figure]
         most = 4 if roomy else 1
-        if trouble := wrap(one_line(heading.trouble, 1000), room) * bool(heading.trouble):
+        if heading.trouble:
+            trouble = wrap(one_line(heading.trouble, 1000), room)
             figures = [*trouble[: most - 1], " ".join(trouble[most - 1 :])]
         return lines + [([(text, "muted")], []) for text in figures[:most] if text]
 
     def _session(self, session: Session, indent: str, marked: bool, now: float) -> Entry:
         glyph, word, role = badge(session)
+        unmarked = "bold" if session.live else "muted"
         name = [
-            (indent[2:] + "└ " * bool(indent), "muted"),
+            (f"{indent[2:]}└ " if indent else "", "muted"),
             (f"{glyph} ", role),
-            ("+" * marked, "bold accent"),
-            (one_line(session.name), "bold accent" if marked else "bold" if session.live else "muted"),
+            (f"+{one_line(session.name)}", "bold accent") if marked else (one_line(session.name), unmarked),
         ]
         status, age = (word, role), (f"{format_age(now - session.since):>3}", "muted")
         doing = [(f"{indent}  {gist(session)}", "muted")]

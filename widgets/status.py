@@ -1,4 +1,4 @@
-"""How a session's status looks: always a glyph and a word, never colour alone."""
+"""How sessions are put in words. A status is always a glyph and a word, never colour alone."""
 
 import re
 from typing import NamedTuple
@@ -13,6 +13,7 @@ class Badge(NamedTuple):
     role: str
 
 
+_STOCK_QUESTION = re.compile(r"(?i)\b(proceed|command|execution of .*)\?$")
 _PLAIN = {
     "starting": Badge("◌", "starting", "muted"),
     "working": Badge("●", "working", "blue"),
@@ -21,15 +22,23 @@ _PLAIN = {
 }
 
 
+_NEEDS = {
+    "permission": "asks permission",
+    "question": "has a question",
+    "trust": "asks whether to trust its folder",
+    "login": "needs you to log in",
+    "limit": "has hit a usage limit",
+    "error": "has hit an error",
+    "turn-ended": "has replied",
+}
+
+
 def badge(session: Session) -> Badge:
     if session.stale:
         return Badge("?", "stale", "muted")
     if session.status == "exited":
-        return (
-            Badge("✕", session.label, "red")
-            if (session.exit_code or 0) > 0
-            else Badge("■", "exited", "muted")
-        )
+        failed = (session.exit_code or 0) > 0
+        return Badge("✕", session.label, "red") if failed else Badge("■", "exited", "muted")
     if session.blocked:
         word = "waiting" if session.reason in (None, "terminal", "signal") else str(session.reason)
         return Badge("▲", word, "bold red" if session.reason in ("error", "limit") else "bold amber")
@@ -43,9 +52,7 @@ def badge(session: Session) -> Badge:
 def _crux(dialog: str) -> str:
     """The command that a dialog is about, else what it asks, without its stock phrases."""
     lines = [line.strip() for line in dialog.splitlines() if line.strip()]
-    particular = [
-        line for line in lines if not re.search(r"(?i)\b(proceed|command|execution of .*)\?$", line)
-    ] or lines
+    particular = [line for line in lines if not _STOCK_QUESTION.search(line)] or lines
     if commands := [line for line in lines if line.startswith("$ ")]:
         return " ".join(commands)
     if len(particular) > 1 and particular[0].endswith(" command"):
@@ -63,3 +70,14 @@ def gist(session: Session) -> str:
     if session.reply and session.status in ("awaiting-input", "done"):
         return one_line(session.reply)
     return one_line(session.doing or (session.command if session.harness == "custom" else session.harness))
+
+
+def roll_call(sessions: list[Session]) -> str:
+    """`api`, or `3 sessions (api, web, docs)`."""
+    listed = one_line(", ".join(each.address for each in sessions), 300)
+    return listed if len(sessions) == 1 else f"{len(sessions)} sessions ({listed})"
+
+
+def headline(session: Session) -> str:
+    need = "is done" if session.status == "done" else _NEEDS.get(session.reason or "", "is waiting for you")
+    return one_line(f"{session.address} {need}")

@@ -14,6 +14,7 @@ from agentfactory.core.ops.sessions import ending, forgetting, naming, restoring
 from agentfactory.core.ops.terminal import attaching
 from agentfactory.core.text import one_line
 from agentfactory.widgets.rows import text_of
+from agentfactory.widgets.status import roll_call
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace
@@ -21,16 +22,6 @@ if TYPE_CHECKING:
 _FOR_LIVE = {"type", "attach", "send", "interrupt", "close", "kill"}
 _FOR_FINISHED = {"resume", "remove"}
 _FOR_ANY = {"detail", "logs", "diff", "shell", "rename", "mark", "pin", "zoom"}
-
-
-def reference(session: Session) -> str:
-    return f"{session.host}:{session.id}"
-
-
-def roll_call(sessions: list[Session]) -> str:
-    """`api`, or `3 sessions (api, web, docs)`."""
-    listed = one_line(", ".join(each.address for each in sessions), 300)
-    return listed if len(sessions) == 1 else f"{len(sessions)} sessions ({listed})"
 
 
 class Actions:
@@ -81,12 +72,12 @@ class Actions:
         async def act(session: Session) -> None:
             self.app.fleet.ended_here.add(session.id)
             try:
-                left = (await end(reference(session))).left_running
+                ended = await end(session.reference)
             except AfError:
                 self.app.fleet.ended_here.discard(session.id)
                 raise
-            if left:
-                self.app.say(f"{session.name} left detached jobs running: {', '.join(left)}", "warning")
+            if ended.warning:
+                self.app.say(ended.warning, "warning")
 
         await self._confirm(verb, self._subjects(live=True), detail, act)
 
@@ -100,7 +91,7 @@ class Actions:
 
     async def do_remove(self) -> None:
         async def act(session: Session) -> None:
-            if kept := (await forgetting.rm(self.engine, reference(session))).kept:
+            if kept := (await forgetting.rm(self.engine, session.reference)).kept:
                 self.app.say(kept, "warning")
 
         await self._confirm("Remove", self._subjects(live=False), "Its log goes too. Its work stays.", act)
@@ -109,7 +100,7 @@ class Actions:
         async def resume(sessions: list[Session]) -> None:
             for session in sessions:  # started together, agents can race on a shared login
                 self.app.fleet.ended_here.discard(session.id)
-                await self.each([session], lambda each: restoring.resume(self.engine, reference(each)))
+                await self.each([session], lambda each: restoring.resume(self.engine, each.reference))
 
         self.app.spawn(resume(self._subjects(live=False)))
 
@@ -127,11 +118,11 @@ class Actions:
     async def do_diff(self) -> None:
         from agentfactory.app.workspace.views.review import Review
 
-        await self.app.push_screen(Review(self.engine, self._subject))
+        await self.app.push_screen(Review(self._subject))
 
     def do_interrupt(self) -> None:
         async def act(session: Session) -> None:
-            await interrupting.interrupt(self.engine, reference(session))
+            await interrupting.interrupt(self.engine, session.reference)
 
         self.app.spawn(self.each(self._subjects(live=True), act))
 
@@ -141,7 +132,7 @@ class Actions:
         def answered(name: str | None) -> None:
             if name is not None:
                 self.app.spawn(
-                    self.each([session], lambda _: naming.rename(self.engine, reference(session), name))
+                    self.each([session], lambda _: naming.rename(self.engine, session.reference, name))
                 )
 
         await self.app.push_screen(Ask(f"Rename {one_line(session.name)}", answered, value=session.name))
@@ -154,9 +145,8 @@ class Actions:
 
     def _hand_over(self, session: Session, work: Callable[[], Awaitable[object]]) -> None:
         async def when_connected() -> None:
-            await self.engine.site(
-                session.host
-            ).host.connect()  # it may have a question, which needs the screen
+            # It may have a question, which needs the screen.
+            await self.engine.site(session.host).host.connect()
             self.app.hand_over(work)
 
         if session.host == LOCAL:
@@ -168,8 +158,8 @@ class Actions:
         session = self._reachable()
 
         async def attach() -> None:
-            code = await attaching.attach(self.engine, reference(session))
-            if code and (await listing.session(self.engine, reference(session))).live:
+            code = await attaching.attach(self.engine, session.reference)
+            if code and (await listing.session(self.engine, session.reference)).live:
                 raise AfError(f"tmux left {session.name} with exit code {code}; see af doctor")
 
         self._hand_over(session, attach)
@@ -203,7 +193,7 @@ class Actions:
 
         def send(text: str) -> None:
             async def act(session: Session) -> None:
-                await self.deliver(session, text, sending.send(self.engine, reference(session), text))
+                await self.deliver(session, text, sending.send(self.engine, session.reference, text))
 
             self.app.spawn(self.each(sessions, act))
 

@@ -1,8 +1,7 @@
-"""The application: it routes keys, follows the fleet, and turns errors into messages."""
+"""The application: it follows the fleet, redraws the views, and turns errors into messages."""
 
 import contextlib
 import os
-import re
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
@@ -15,10 +14,11 @@ from textual.worker import Worker
 from agentfactory.app.workspace.actions import Actions
 from agentfactory.app.workspace.keyboard.driver import Driver, Typed
 from agentfactory.app.workspace.keyboard.keymap import Keymap
+from agentfactory.app.workspace.keyboard.routing import route
 from agentfactory.app.workspace.keyboard.typist import Typist
 from agentfactory.app.workspace.popups.popup import Popup
 from agentfactory.app.workspace.popups.questions import ask_for_host
-from agentfactory.app.workspace.state.fleet import Fleet
+from agentfactory.app.workspace.state.fleet import KnownFleet
 from agentfactory.app.workspace.state.memory import Memory
 from agentfactory.app.workspace.views.home import Home
 from agentfactory.app.workspace.views.view import View, describe
@@ -28,7 +28,6 @@ from agentfactory.app.workspace.watchers.live import LivePanes
 from agentfactory.app.workspace.watchers.recovery import Recovery
 from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.ops.terminal.keystrokes import Stroke
 from agentfactory.core.ops.turns import errands
 from agentfactory.widgets.palette import PALETTES
 from agentfactory.widgets.pane import PaneView
@@ -58,7 +57,7 @@ class Workspace(App[None], inherit_bindings=False):
         self.engine = engine
         self.keymap = Keymap(engine.settings.keys)
         self.memory = Memory(engine)
-        self.fleet = Fleet(engine)
+        self.fleet = KnownFleet(engine)
         self.live = LivePanes(self)
         self.typist = Typist(self)
         self.actions = Actions(self)
@@ -166,49 +165,12 @@ class Workspace(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            pasted = isinstance(event, events.Paste)
-            text = event.text if isinstance(event, events.Paste) else event.character or ""
-            await self.on_typed(Typed(Stroke(text, pasted), event))
+            await route(self, Typed.from_event(event))
         else:
             await super().on_event(event)
 
     async def on_typed(self, typed: Typed) -> None:
-        """Each key has had its whole effect before the next is looked at, however fast they come."""
-        event, screen, editor = typed.event, self.screen, self.focused
-        key = ""
-        if isinstance(event, events.Key):
-            key = (
-                event.character
-                if event.character and event.is_printable and event.key != "space"
-                else event.key
-            )
-        if self.away:
-            return
-        if self.typist.session and not isinstance(screen, Popup):
-            if key in self.keymap.keys["stop_typing"]:
-                await self.view.perform("stop_typing")
-            else:
-                self.typist.send(typed.stroke)
-            return
-        if not editor and re.fullmatch("\x1b[ -~]", typed.stroke.text) and not self.keymap.binds(key):
-            # Over a slow link, Escape and the next key arrive as one Alt key.
-            for part in typed.stroke.text:
-                await self.on_typed(Typed.of(Stroke(part)))
-            return
-        if isinstance(event, events.Key) and not (
-            editor and editor.check_consume_key(event.key, event.character)
-        ):
-            if isinstance(screen, View) and await screen.press(key):
-                return
-            if await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key):
-                return
-        if event and editor:
-            handled = anyio.Event()
-            event.stop()
-            editor._forward_event(event)
-            if editor.call_later(handled.set):
-                with anyio.move_on_after(1):
-                    await handled.wait()
+        await route(self, typed)
 
     def hand_over(self, work: Callable[[], Awaitable[object]]) -> None:
         """Gives the terminal to another program, while the fleet is still followed."""

@@ -101,6 +101,17 @@ class Delivery(Struct, kw_only=True):
     literal: list[Rewrite] = []  # keeps a delegated prompt from being a command to the agent itself
 
 
+class FirstStart(Struct, kw_only=True):
+    """The arguments that a resume leaves out. The defaults are what most agents call them."""
+
+    prompt_flags: list[str] = field(default_factory=lambda: ["--prompt", "--prompt-interactive", "-i"])
+    # These choose a conversation: with a value, which may be left out, and with none.
+    flags: list[str] = field(
+        default_factory=lambda: ["--resume", "-r", "--session", "--session-id", "resume"]
+    )
+    switches: list[str] = field(default_factory=lambda: ["--continue", "-c", "--last", "--fork-session"])
+
+
 class Harness(Struct, kw_only=True):
     command: Template = ""
     binary: str = ""  # what must be on PATH, and the word for `af AGENT`
@@ -113,6 +124,7 @@ class Harness(Struct, kw_only=True):
     detect: Detect = field(default_factory=Detect)
     events: list[EventRule] = []
     delivery: Delivery = field(default_factory=Delivery)
+    first_start: FirstStart = field(default_factory=FirstStart)
 
     @property
     def reports_turns(self) -> bool:

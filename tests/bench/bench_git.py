@@ -52,11 +52,11 @@ async def run():
         await app.prepare()
         async with app.run_test(size=(160, 48)) as pilot:
             began = time.perf_counter()
-            await app.push_screen(screen := Review(engine, session))
+            await app.push_screen(screen := Review(session))
             await until(lambda: screen.files)
             await screen.perform("next_file")
             await pilot.pause(0)
-            assert len(screen.hunks.rows) > LINES
+            assert len(screen.hunks.items) > LINES
             report("The review screen: open on that diff", f"{(time.perf_counter() - began) * 1000:.0f} ms")
 
             def page():

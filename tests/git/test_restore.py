@@ -9,6 +9,8 @@ from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness import arguments
+from agentfactory.core.harness.catalog import Catalog
+from agentfactory.core.harness.schema import FirstStart
 from agentfactory.core.ops.driving import sending
 from agentfactory.core.ops.looking import listing, transcripts
 from agentfactory.core.ops.sessions import ending, forgetting, naming, restoring
@@ -180,12 +182,26 @@ async def test_a_process_id_from_before_is_never_signalled(rig):
     ],
 )
 def test_spent_arguments(args, prompts, left):
-    assert arguments.for_resume(args, prompts, "ID") == left
+    assert arguments.for_resume(FirstStart(), args, prompts, "ID") == left
+
+
+@pytest.mark.parametrize(
+    ("harness", "args", "left"),
+    [
+        ("claude-code", "--from-pr 12 -c --model opus", "--model opus"),
+        ("codex", "fork --last -c a=b -i shot.png", "-c a=b -i shot.png"),
+        ("opencode", "-s older --fork --agent plan", "--agent plan"),
+        ("gemini", "--session-file saved.json -s", "-s"),
+        ("pi", "--fork older -r @notes.md", "@notes.md"),
+    ],
+)
+def test_each_agent_has_its_own_ways_to_choose_a_conversation(harness, args, left):
+    assert arguments.for_resume(Catalog({}).get(harness).first_start, args.split(), [], "ID") == left.split()
 
 
 def test_prompts_are_guessed_only_where_it_is_plain():
     args = ["fix the bug", "--system", "be brief", "-i", "one", "--prompt=two", "word"]
-    assert arguments.likely_prompts(args) == ["fix the bug", "one", "two"]
+    assert arguments.likely_prompts(FirstStart(), args) == ["fix the bug", "one", "two"]
 
 
 def test_the_commands(sandbox):

@@ -79,7 +79,7 @@ async def review(rig, session):
 
 
 def at_cursor(screen):
-    return screen.hunks.file.path, screen.hunks.rows[screen.hunks.cursor].text
+    return screen.hunks.file.path, screen.hunks.items[screen.hunks.cursor].text
 
 
 async def test_the_keyboard_moves_through_files_and_hunks(rig, session):
@@ -94,7 +94,7 @@ async def test_the_keyboard_moves_through_files_and_hunks(rig, session):
         await pilot.press("p", "p")
         assert at_cursor(screen)[1].startswith("@@ -16,4 +17,4 @@")
         await pilot.press("tab", "j", "j", "enter")
-        assert screen.focused is screen.hunks and "Binary" in text_of(screen.app)
+        assert screen.active is screen.hunks and "Binary" in text_of(screen.app)
         await pilot.press("]")
         assert "assert '[red]␛[2J'" in text_of(screen.app) and text_of(screen.app).count("test_[b]税.py") == 2
         await pilot.press("q")
@@ -146,8 +146,8 @@ def test_a_comment_follows_its_line():
 
 
 async def test_nothing_to_show_and_then_a_huge_diff(rig, repo, monkeypatch):
-    drawn, draw = set(), Hunks.draw
-    monkeypatch.setattr(Hunks, "draw", lambda self, row, width: drawn.add(row) or draw(self, row, width))
+    drawn, draw = set(), Hunks.entry
+    monkeypatch.setattr(Hunks, "entry", lambda self, index: drawn.add(index) or draw(self, index))
     async with review(rig, await rig.open("exec cat", work_dir="/")) as (pilot, screen):
         await pilot.press(*"jnp]cds")
         assert "did not start in a git repository" in text_of(screen.app)

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rich.cells import cell_len
-from rich.segment import Segment
 from textual.content import Content
-from textual.strip import Strip
 
 from agentfactory.core.patch import FileDiff
 from agentfactory.core.review import Comment
-from agentfactory.core.text import one_line
-from agentfactory.widgets.diff.cursor import CursorRows
+from agentfactory.core.text import counted, one_line
+from agentfactory.widgets.diff.frame import DiffList
+from agentfactory.widgets.menu import Entry
+from agentfactory.widgets.rows import width_of
 
 _LETTERS = {
-    "added": ("A", "plus"),
-    "deleted": ("D", "minus"),
-    "modified": ("M", "muted"),
-    "renamed": ("R", "muted"),
+    "added": ("A ", "green"),
+    "deleted": ("D ", "red"),
+    "modified": ("M ", "muted"),
+    "renamed": ("R ", "muted"),
 }
 
 
@@ -31,43 +31,33 @@ def _end_of(path: str, room: int) -> str:
     return "…" + path
 
 
-class FileList(CursorRows, inherit_bindings=False):
+class FileList(DiffList):
     files: Sequence[FileDiff] = ()
     comments: Sequence[Comment] = ()
 
-    def show(self, files: Sequence[FileDiff], comments: Sequence[Comment]) -> None:
+    def show_files(self, files: Sequence[FileDiff], comments: Sequence[Comment]) -> None:
         """The cursor stays on its file."""
         if files is self.files and comments is self.comments:
             return
         path = self.files[self.cursor].path if self.files else ""
-        self.cursor = next((index for index, file in enumerate(files) if file.path == path), 0)
-        self.files, self.comments = files, comments
+        self.files, self.comments, self.count = files, comments, len(files)
         self._remarks = Counter(comment.path for comment in comments)
         self.border_title = Content.assemble(
-            f"{len(files):,} file{'s' * (len(files) != 1)} ",
+            f"{counted(len(files), 'file')} ",
             (f"+{sum(file.added for file in files):,} ", "not bold $success"),
             (f"-{sum(file.removed for file in files):,}", "not bold $error"),
         )
-        self.set_count(len(files))
+        self.move_to(next((index for index, file in enumerate(files) if file.path == path), 0))
 
-    def draw(self, row: int, width: int) -> Strip:
-        file = self.files[row]
-        letter, colour = _LETTERS[file.change]
+    def entry(self, index: int) -> Entry:
+        file = self.files[index]
         notes = (
-            (self._remarks[file.path], f" ●{self._remarks[file.path]}", "remark"),
+            (self._remarks[file.path], f" ●{self._remarks[file.path]}", "amber"),
             (file.binary, " binary", "muted"),
-            (file.added, f" +{file.added}", "plus"),
-            (file.removed, f" -{file.removed}", "minus"),
+            (file.added, f" +{file.added}", "green"),
+            (file.removed, f" -{file.removed}", "red"),
         )
-        right = [Segment(text, self.ink(name)) for present, text, name in notes if present]
-        room = max(1, width - 4 - sum(each.cell_length for each in right))
-        path = _end_of(one_line(file.path, 4096), room)
+        right = [(text, role) for present, text, role in notes if present]
+        path = _end_of(one_line(file.path, 4096), max(1, self.size.width - 5 - width_of(right)))
         folder, slash, name = path.rpartition("/")
-        return Strip(
-            [
-                Segment(f" {letter} ", self.ink(colour)),
-                Segment(folder + slash, self.ink("muted")),
-                Segment(name + " " * (room - cell_len(path))),
-                *right,
-            ]
-        )
+        return [([_LETTERS[file.change], (folder + slash, "muted"), (name, "")], right)]

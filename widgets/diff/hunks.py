@@ -1,51 +1,32 @@
 """One file's hunks, with their comments."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
-from rich.segment import Segment
-from rich.style import Style
 from textual.content import Content
-from textual.strip import Strip
 
 from agentfactory.core.patch import FileDiff, Line
 from agentfactory.core.review import Comment
 from agentfactory.core.text import inert, one_line
-from agentfactory.widgets.diff.cursor import CursorRows
+from agentfactory.widgets.diff.frame import DiffList
 from agentfactory.widgets.diff.layout import Remark, Row, arrange, blank_comment, lines_of
 from agentfactory.widgets.diff.syntax import tokens
+from agentfactory.widgets.menu import Entry
+from agentfactory.widgets.rows import Span, spread
 
-_SIGNS = {"added": ("+", "plus"), "removed": ("-", "minus")}
+_SIGNS = {"added": ("+ ", "green"), "removed": ("- ", "red")}
 _TWO_NUMBERS_FROM = 80  # columns
-_SLACK = 1000  # characters drawn beyond the right edge; a minified file is one line of megabytes
+_SLACK = 1000  # characters coloured beyond the right edge; a minified file is one line of megabytes
 
 
-class Hunks(CursorRows, inherit_bindings=False):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        *("diff--added", "diff--removed", "diff--hunk", "diff--comment"),
-        *("diff--keyword", "diff--string", "diff--number", "diff--name"),
-    }
-    DEFAULT_CSS = """
-    Hunks {
-        & > .diff--added { background: $success 12%; }
-        & > .diff--removed { background: $error 12%; }
-        & > .diff--hunk { background: $foreground 4%; }
-        & > .diff--comment { background: $warning 14%; }
-        & > .diff--keyword { color: $accent; }
-        & > .diff--string { color: $success; }
-        & > .diff--number { color: $warning; }
-        & > .diff--name { color: $secondary; }
-    }
-    """
-
+class Hunks(DiffList):
     file: FileDiff | None = None
-    rows: Sequence[Row] = ()
+    items: Sequence[Row] = ()
     _lines: Sequence[Line] = ()
     _comments: Sequence[Comment] = ()
     _shift = 0
     _digits = 3
 
-    def show(self, file: FileDiff | None, comments: Sequence[Comment]) -> None:
+    def show_file(self, file: FileDiff | None, comments: Sequence[Comment]) -> None:
         """The cursor stays where it is unless this is another file."""
         own = [each for each in comments if file and each.path == file.path]
         if file is self.file and own == self._comments:
@@ -54,11 +35,9 @@ class Hunks(CursorRows, inherit_bindings=False):
             self.border_title = Content(one_line(file.path, 4096) if file else "")
             if not (file and self.file and file.path == self.file.path):
                 self.cursor = self._shift = 0
-                self.scroll_to(y=0, animate=False, immediate=True, force=True)
             self.file, self._lines = file, lines_of(file) if file else ()
-            self._digits = max(
-                3, len(str(max((max(each.old, each.new) for each in self._lines[-200:]), default=0)))
-            )
+            highest = max((max(each.old, each.new) for each in self._lines[-200:]), default=0)
+            self._digits = max(3, len(str(highest)))
         self._comments = own
         self._arrange()
 
@@ -66,25 +45,27 @@ class Hunks(CursorRows, inherit_bindings=False):
         self._arrange()
 
     def _arrange(self) -> None:
-        self.rows = arrange(self._lines, self._comments, self.size.width - len(self._numbers(0, 0)) - 5)
-        self.set_count(len(self.rows))
+        self.items = arrange(self._lines, self._comments, self._room - 2)
+        self.count = len(self.items)
+        self.step(0)
 
     def comment_here(self) -> Comment | None:
         """The comment at the cursor, or one with no text yet."""
         if not self.file:
             return None
-        row, *below = self.rows[self.cursor : self.cursor + 2]
-        if isinstance(row, Remark):
-            return row.comment
-        return (
-            below[0].comment if below and isinstance(below[0], Remark) else blank_comment(self.file.path, row)
-        )
+        item, *below = self.items[self.cursor : self.cursor + 2]
+        if isinstance(item, Remark):
+            return item.comment
+        if below and isinstance(below[0], Remark):
+            return below[0].comment
+        return blank_comment(self.file.path, item)
 
     def to_hunk(self, direction: int) -> bool:
         """False if there is no other hunk that way."""
         for index in range(self.cursor + direction, self.count if direction > 0 else -1, direction):
-            if isinstance(row := self.rows[index], Line) and row.kind == "hunk":
-                self.move_to(index, top=True)
+            if isinstance(item := self.items[index], Line) and item.kind == "hunk":
+                self.scroll_to_entry(index)
+                self.move_to(index)
                 return True
         return False
 
@@ -94,39 +75,37 @@ class Hunks(CursorRows, inherit_bindings=False):
             self.move_to(0)
 
     def pan(self, columns: int) -> None:
-        in_sight = self.rows[self.scroll_offset.y : self.scroll_offset.y + self.size.height]
-        longest = max((len(row.text.expandtabs(4)) for row in in_sight), default=0)
+        longest = max((len(self.items[index].text.expandtabs(4)) for index in self.in_view), default=0)
         self._shift = max(0, min(self._shift + columns, longest - 8))
-        self.refresh()
+        self.redraw()
 
     def _numbers(self, old: int, new: int) -> str:
         shown = (old, new) if self.size.width >= _TWO_NUMBERS_FROM else (new or old,)
         return "".join(f"{number or '':>{self._digits}} " for number in shown)
 
-    def _code(self, line: Line, width: int) -> Strip:
-        assert self.file
-        text = inert(line.text[: self._shift + width + _SLACK]).expandtabs(4)
-        pieces = [
-            Segment(piece, self.ink(name) if name else None) for piece, name in tokens(self.file.path, text)
-        ]
-        return Strip(pieces).crop(self._shift, self._shift + width)
+    @property
+    def _room(self) -> int:
+        """Beside the numbers and the list's own margins."""
+        return max(0, self.size.width - len(self._numbers(0, 0)) - 3)
 
-    def draw(self, row: int, width: int) -> Strip:
-        item, on_cursor = self.rows[row], row == self.cursor
-        numbers = self._numbers(item.old, item.new) if isinstance(item, Line) else self._numbers(0, 0)
-        edge = Segment("▌" if on_cursor else " ", self.ink("keyword"))
-        gutter = [edge, Segment(numbers, Style(bold=True) if on_cursor else self.ink("muted"))]
-        room = max(0, width - len(numbers) - 1)
+    def _code(self, line: Line) -> list[Span]:
+        assert self.file
+        text = inert(line.text[: self._shift + self._room + _SLACK]).expandtabs(4)
+        spans, hidden = [], self._shift
+        for piece, role in tokens(self.file.path, text):
+            spans.append((piece[hidden:], role))
+            hidden = max(0, hidden - len(piece))
+        return spans
+
+    def entry(self, index: int) -> Entry:
+        item, on_cursor = self.items[index], index == self.cursor
         if isinstance(item, Remark):
-            paper, body = "comment", Strip([Segment("┃ ", self.ink("remark")), Segment(item.text)])
+            ground, body = "on remark", [("┃ ", "amber"), (item.text, "")]
         elif item.kind in ("hunk", "note"):
-            paper, body = (
-                "hunk",
-                Strip([Segment("  " + inert(item.text).expandtabs(1).replace("\n", " "), self.ink("muted"))]),
-            )
+            ground, body = "", [(f"  {one_line(item.text, 1000)}", "italic muted")]
         else:
-            sign, colour = _SIGNS.get(item.kind, (" ", "muted"))
-            paper = item.kind if item.kind in _SIGNS else ""
-            body = Strip([Segment(f"{sign} ", self.ink(colour)), *self._code(item, room)])
-        body = body.adjust_cell_length(room, Style())
-        return Strip([*gutter, *(body.apply_style(self.paper(paper)) if paper and not on_cursor else body)])
+            ground = f"on {item.kind}" if item.kind in _SIGNS else ""
+            body = [_SIGNS.get(item.kind, ("  ", "")), *self._code(item)]
+        numbers = self._numbers(item.old, item.new) if isinstance(item, Line) else self._numbers(0, 0)
+        gutter = (numbers, "bold" if on_cursor else "muted")
+        return [([gutter, *spread(body, [], self._room, "" if on_cursor else ground)], [])]

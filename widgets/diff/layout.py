@@ -22,12 +22,13 @@ Row = Line | Remark
 
 def lines_of(file: FileDiff) -> list[Line]:
     """The hunks, after notes on what they cannot show. There is always a line to comment on."""
-    notes = [
-        f"Renamed from {file.old_path}" * (file.change == "renamed"),
-        f"Mode {file.mode}" * bool(file.mode),
-        f"Binary or very large file, {file.change}" * file.binary,
-    ]
-    return [Line("note", note) for note in notes if note] + file.lines() or [Line("note", "No lines to show")]
+    notes = {
+        f"Renamed from {file.old_path}": file.change == "renamed",
+        f"Mode {file.mode}": file.mode,
+        f"Binary or very large file, {file.change}": file.binary,
+    }
+    lines = [Line("note", note) for note, holds in notes.items() if holds] + file.lines()
+    return lines or [Line("note", "No lines to show")]
 
 
 def blank_comment(path: str, line: Line) -> Comment:
@@ -51,9 +52,8 @@ def _home(comment: Comment, lines: Sequence[Line]) -> int:
 def arrange(lines: Sequence[Line], comments: Sequence[Comment], width: int) -> list[Row]:
     """Each comment under its line, wrapped. One with no line is at the top."""
     rows: list[Row] = list(lines)
-    for home, _, comment in sorted(
-        ((_home(each, lines), n, each) for n, each in enumerate(comments)), reverse=True
-    ):
-        was = f"(line {comment.number} has changed) " * (home < 0 < comment.number)
+    homes = [(_home(each, lines), order, each) for order, each in enumerate(comments)]
+    for home, _, comment in sorted(homes, reverse=True):
+        was = f"(line {comment.number} has changed) " if home < 0 < comment.number else ""
         rows[home + 1 : home + 1] = [Remark(comment, row) for row in wrap(was + comment.text, max(width, 10))]
     return rows

@@ -7,20 +7,20 @@ from pygments.lexers import find_lexer_class_for_filename  # type: ignore[import
 from pygments.token import Token  # type: ignore[import-untyped]
 
 _LONGEST = 500
-# The first that a token belongs to names its style.
+# The first that a token belongs to names its colour.
 _STYLES = (
     (Token.Comment, "muted"),
-    (Token.String, "string"),
-    (Token.Number, "number"),
-    (Token.Keyword.Constant, "number"),
-    (Token.Keyword, "keyword"),
-    (Token.Operator.Word, "keyword"),
-    (Token.Name.Tag, "keyword"),
-    (Token.Generic.Heading, "keyword"),
-    (Token.Generic.Subheading, "keyword"),
-    (Token.Name.Function, "name"),
-    (Token.Name.Class, "name"),
-    (Token.Name.Decorator, "name"),
+    (Token.String, "green"),
+    (Token.Number, "amber"),
+    (Token.Keyword.Constant, "amber"),
+    (Token.Keyword, "accent"),
+    (Token.Operator.Word, "accent"),
+    (Token.Name.Tag, "accent"),
+    (Token.Generic.Heading, "accent"),
+    (Token.Generic.Subheading, "accent"),
+    (Token.Name.Function, "blue"),
+    (Token.Name.Class, "blue"),
+    (Token.Name.Decorator, "blue"),
 )
 
 
@@ -32,7 +32,7 @@ def _lexer(file_name: str) -> Lexer | None:
 
 @lru_cache(2048)
 def tokens(path: str, text: str) -> list[tuple[str, str]]:
-    """The text in pieces, each with the name of its style or ""."""
+    """The text in pieces, each with its role in the palette or ""."""
     lexer = _lexer(path.rpartition("/")[2])
     if not lexer or len(text) > _LONGEST:
         return [(text, "")]

@@ -33,6 +33,22 @@ class Typed(Message):
     def of(cls, stroke: Stroke) -> "Typed":
         return cls(stroke, _interpret(stroke))
 
+    @classmethod
+    def from_event(cls, event: events.Key | events.Paste) -> "Typed":
+        """For input that another driver has read, as in a headless run."""
+        if isinstance(event, events.Paste):
+            return cls(Stroke(event.text, pasted=True), event)
+        return cls(Stroke(event.character or ""), event)
+
+    @property
+    def key(self) -> str:
+        """As the table of keys writes it."""
+        if not isinstance(event := self.event, events.Key):
+            return ""
+        return (
+            event.character if event.character and event.is_printable and event.key != "space" else event.key
+        )
+
 
 def _interpret(stroke: Stroke) -> events.Key | events.Paste | None:
     text = stroke.text.encode(errors="replace").decode()

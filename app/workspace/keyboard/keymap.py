@@ -8,6 +8,7 @@ from agentfactory.app.workspace.keyboard.keys import SCOPES, Scope
 _NAMED = (
     "enter|escape|tab|space|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right|f[0-9]{1,2}"
 )
+_KEY = re.compile(rf"((ctrl|alt|shift)\+)*(\S|{_NAMED})")
 _SHOWN = {
     "up": "↑",
     "down": "↓",
@@ -23,6 +24,11 @@ def spell(key: str) -> str:
     return key if len(key) == 1 else _SHOWN.get(key, key.title())
 
 
+def _keys_in(setting: str) -> list[str]:
+    """Spaces or commas part them, and a comma alone is a key."""
+    return [key if len(key) == 1 else key.lower() for key in re.split(r",? +|(?<=\S),(?=\S)", setting) if key]
+
+
 class Keymap:
     """The table with the user's changes. A key that they give to one action is taken from its rivals."""
 
@@ -31,16 +37,10 @@ class Keymap:
         self.warnings: list[str] = []
         self._changed: set[str] = set()
         for action, value in changes.items():
-            keys = [
-                key if len(key) == 1 else key.lower()
-                for key in re.split(r",? +|(?<=\S),(?=\S)", value)
-                if key
-            ]
+            keys = _keys_in(value)
             if action not in self.keys:
                 self.warnings.append(f"keys.{action}: no such action; docs/workspace.md lists them")
-            elif bad := [
-                key for key in keys if not re.fullmatch(rf"((ctrl|alt|shift)\+)*(\S|{_NAMED})", key)
-            ]:
+            elif bad := [key for key in keys if not _KEY.fullmatch(key)]:
                 self.warnings.append(f"keys.{action}: {bad[0]!r} is not a key; write it like A, ctrl+a or f2")
             elif not keys and action in ("stop_typing", "cancel", "quit"):
                 self.warnings.append(f"keys.{action}: this action needs a key")
@@ -57,8 +57,9 @@ class Keymap:
 
     def first(self, action: str) -> str:
         """How to write the action's main key."""
-        keys = self.keys[action]
-        return f"{keys[0]}-{keys[-1]}" if action == "option" and keys else spell(keys[0]) if keys else ""
+        if not (keys := self.keys[action]):
+            return ""
+        return f"{keys[0]}-{keys[-1]}" if action == "option" else spell(keys[0])
 
     def spelled(self, action: str) -> list[str]:
         return [self.first(action)] if action == "option" else [spell(key) for key in self.keys[action]]

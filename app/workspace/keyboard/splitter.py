@@ -32,7 +32,7 @@ def classic(key: str) -> str:
     code, held = int(found["code"]), max(0, int(found["modifiers"] or 1) - 1) & ~_LOCKS
     if 0xD800 <= code <= 0xF8FF or code > 0x10FFFF:
         return _KEYPAD.get(code, "")
-    char, prefix = chr(code), "\x1b" * bool(held & _ALT)
+    char, prefix = chr(code), "\x1b" if held & _ALT else ""
     if not held & ~_ALT:
         return prefix + char
     if held & ~_ALT == _SHIFT and (char.isprintable() or char == "\t"):

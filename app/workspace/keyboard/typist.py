@@ -63,7 +63,7 @@ class Typist:
         if not (session and self.session and session.id == self.session.id):
             return ""
         connected = self._strokes and self._strokes.statistics().open_receive_streams
-        state = "it has ended" if not session.live else "typing" if connected else "link lost"
+        state = ("typing" if connected else "link lost") if session.live else "it has ended"
         return f"{state} · {self._app.keymap.first('stop_typing')} leaves"
 
     async def _relay_copies(self, agent: Agent) -> None:

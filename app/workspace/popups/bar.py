@@ -1,13 +1,15 @@
 """The `:` bar."""
 
+import re
 import shlex
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Input, Label
+from textual.widgets import Label
 
 from agentfactory.app.workspace import commands
 from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.popups.fields import Line
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.app.workspace.state.memory import History
 from agentfactory.app.workspace.views.result import Result
@@ -35,8 +37,7 @@ class CommandBar(Popup):
     def __init__(self, selected: Session | None, history: History) -> None:
         super().__init__()
         self._selected, self._history = selected, history
-        self.input = Input(placeholder="any af command", select_on_focus=False)
-        self.input.cursor_blink = False
+        self.input = Line(placeholder="any af command", select_on_focus=False)
         self.suggestions = Suggestions()
         self._head = ""
         self._offered_for: str | None = None
@@ -61,14 +62,12 @@ class CommandBar(Popup):
                 self._head, self._offered_for = head, line
                 self.suggestions.offer(found)
 
-    def _write(self, line: str) -> None:
-        self.input.value, self.input.cursor_position = line, len(line)
-
     def _take(self, value: str | None) -> None:
         if value is not None:
-            word = value if value.replace("~", "a").isprintable() and " " not in value else shlex.quote(value)
+            word = shlex.quote(value) if re.search(r"""[\s'"\\]""", value) else value
             sole = len(self.suggestions.values) == 1
-            self._write(self._head + word + " " * (sole and not value.endswith("/")))
+            finished = sole and not value.endswith("/")
+            self.input.rewrite(f"{self._head}{word} " if finished else self._head + word)
             self._offered_for = None if sole else self.input.value
 
     async def do_complete(self) -> None:
@@ -82,10 +81,10 @@ class CommandBar(Popup):
         self._take(self.suggestions.pick(message.index))
 
     def do_earlier(self) -> None:
-        self._write(self._history.step(-1, self.input.value))
+        self.input.rewrite(self._history.step(-1, self.input.value))
 
     def do_later(self) -> None:
-        self._write(self._history.step(1, self.input.value))
+        self.input.rewrite(self._history.step(1, self.input.value))
 
     async def do_accept(self) -> None:
         app, line = self.app, self.input.value.strip()

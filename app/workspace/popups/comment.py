@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from msgspec import structs
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Static, TextArea
+from textual.widgets import Static
 
 from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.popups.fields import Editor
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.core.review import Comment
 from agentfactory.core.text import one_line
@@ -21,10 +22,6 @@ class CommentBox(Popup):
         align: center bottom;
         & > .box { width: 100%; max-width: 100%; border: round $warning; }
         Static { height: 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
-        TextArea, TextArea:focus {
-            height: auto; min-height: 2; max-height: 40vh; border: none; padding: 0;
-            background: $background; scrollbar-size-vertical: 1;
-        }
     }
     """
     SCOPES = (keys.EDITING,)
@@ -34,8 +31,7 @@ class CommentBox(Popup):
     def __init__(self, comment: Comment, save: Callable[[Comment, Comment], Awaitable[object]]) -> None:
         super().__init__()
         self._comment, self._save = comment, save
-        self.editor = TextArea(comment.text, highlight_cursor_line=False)
-        self.editor.cursor_blink = False
+        self.editor = Editor()
 
     def compose(self) -> ComposeResult:
         comment = self._comment
@@ -46,7 +42,7 @@ class CommentBox(Popup):
         yield self.key_bar
 
     def on_mount(self) -> None:
-        self.editor.move_cursor(self.editor.document.end)
+        self.editor.rewrite(self._comment.text)
         self.set_focus(self.editor)
 
     async def _keep(self) -> None:
@@ -65,4 +61,5 @@ class CommentBox(Popup):
         await self._keep()
         self.close()
 
-    do_cancel = do_accept  # type: ignore[assignment]
+    async def do_cancel(self) -> None:
+        await self.do_accept()

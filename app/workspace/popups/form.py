@@ -5,10 +5,11 @@ import contextlib
 import anyio
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Input, Label
+from textual.widgets import Label
 
 from agentfactory.app.workspace.commands import rank
 from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.popups.fields import Line
 from agentfactory.app.workspace.popups.picker import start
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.core.errors import AfError
@@ -52,7 +53,7 @@ class OpenForm(Popup):
 
     def __init__(self, spec: Definition) -> None:
         super().__init__()
-        self.fields = {name: Input(placeholder=text, name=name) for name, text in _PLACEHOLDERS.items()}
+        self.fields = {name: Line(placeholder=text, name=name) for name, text in _PLACEHOLDERS.items()}
         self._spec = spec
         self.suggestions = Suggestions()
         self._offered_for: tuple[str, str] | None = None
@@ -61,7 +62,6 @@ class OpenForm(Popup):
     def compose(self) -> ComposeResult:
         with box("New session"):
             for name, field in self.fields.items():
-                field.cursor_blink = False
                 yield Horizontal(Label(name), field)
             yield self.suggestions
         yield self.key_bar
@@ -80,7 +80,9 @@ class OpenForm(Popup):
 
     def _in_use(self) -> list[str]:
         plain = self._value("agent") == PLAIN
-        unused = {"model" if plain else "command", "host" * (len(self.app.engine.sites) == 1)}
+        unused = {"model" if plain else "command"}
+        if len(self.app.engine.sites) == 1:
+            unused.add("host")
         return [name for name in self.fields if name not in unused]
 
     def draw(self) -> None:
@@ -128,8 +130,7 @@ class OpenForm(Popup):
 
     def _take(self, value: str | None) -> bool:
         if value is not None:
-            field = self.fields[self._current]
-            field.value, field.cursor_position = value, len(value)
+            self.fields[self._current].rewrite(value)
             self._offered_for = None if len(self.suggestions.values) == 1 else (self._current, value)
         return value is not None
 
@@ -173,7 +174,9 @@ class OpenForm(Popup):
                 "work_dir": values["folder"] or None,
                 "worktree": {"": None, "no": None, "yes": ""}.get(worktree, worktree),
             }
-            await start(self.app, agent * saved, options, name=values["name"], prompt=values["prompt"])
+            await start(
+                self.app, agent if saved else "", options, name=values["name"], prompt=values["prompt"]
+            )
         except AfError as error:
             if not self.is_active:
                 raise

@@ -14,7 +14,7 @@ from agentfactory.core.model import Definition
 from agentfactory.core.ops.hosts import programs
 from agentfactory.core.ops.sessions import definitions, opening
 from agentfactory.core.ops.sessions.definitions import Options
-from agentfactory.core.text import one_line, short_path
+from agentfactory.core.text import joined, one_line, short_path
 from agentfactory.widgets.menu import Entry, Menu
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Choice(NamedTuple):
 async def choices(engine: Engine) -> list[Choice]:
     def note(spec: Definition) -> str:
         what = spec.config.get("cmd") or spec.harness
-        return " · ".join(filter(None, [what, spec.model, spec.host, short_path(spec.work_dir)]))
+        return joined(what, spec.model, spec.host, short_path(spec.work_dir))
 
     installed = await programs.installed_agents(engine)
     return [
@@ -79,7 +79,7 @@ class Picker(Popup):
         def entry(index: int) -> Entry:
             label, spec, note = self.choices[index]
             left = [(f"{one_line(label):<{width}} ", "bold"), (one_line(note), "muted")]
-            return [(left, [("saved", "accent")] * bool(spec.name))]
+            return [(left, [("saved", "accent")] if spec.name else [])]
 
         self._menu.styles.height = max(1, min(len(self.choices), self.size.height - 6))
         self._menu.show(len(self.choices), self.index, entry)

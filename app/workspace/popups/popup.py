@@ -1,5 +1,6 @@
 """What every popup shares."""
 
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
 from textual.containers import Vertical
@@ -24,12 +25,17 @@ class Popup(View):
         }
         & > KeyBar { background: $background; }
         Input, Input:focus { border: none; height: 1; padding: 0; background: $background; background-tint: transparent; }
+        TextArea, TextArea:focus {
+            height: auto; min-height: 3; max-height: 50vh; border: none; padding: 0;
+            background: $background; scrollbar-size-vertical: 1;
+        }
     }
     """
     SCOPED_CSS = False
 
-    def do_cancel(self) -> None:
+    def do_cancel(self) -> Awaitable[None] | None:
         self.close()
+        return None
 
 
 def box(title: str) -> Vertical:

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from textual.app import ComposeResult
-from textual.widgets import TextArea
 
-from agentfactory.app.workspace.actions import roll_call
 from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.popups.fields import Editor
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.app.workspace.state.memory import History
 from agentfactory.core.model import Session
 from agentfactory.core.ops.driving import sending
+from agentfactory.widgets.status import roll_call
 
 
 class PromptBox(Popup):
@@ -20,10 +20,6 @@ class PromptBox(Popup):
     PromptBox {
         align: center bottom;
         & > .box { width: 100; }
-        TextArea, TextArea:focus {
-            height: auto; min-height: 3; max-height: 50vh; border: none; padding: 0;
-            background: $background; scrollbar-size-vertical: 1;
-        }
     }
     """
     SCOPES = (keys.EDITING,)
@@ -35,8 +31,7 @@ class PromptBox(Popup):
         self._history, self._send = history, send
         self._draft_name = " ".join(each.id for each in sessions)
         self.heading = f"Send to {roll_call(sessions)}"
-        self.editor = TextArea(highlight_cursor_line=False)
-        self.editor.cursor_blink = False
+        self.editor = Editor()
 
     def compose(self) -> ComposeResult:
         with box(self.heading):
@@ -44,25 +39,21 @@ class PromptBox(Popup):
         yield self.key_bar
 
     def on_mount(self) -> None:
-        self._write(self.app.actions.drafts.pop(self._draft_name, ""))
+        self.editor.rewrite(self.app.actions.drafts.pop(self._draft_name, ""))
         self.set_focus(self.editor)
-
-    def _write(self, text: str) -> None:
-        self.editor.text = text
-        self.editor.move_cursor(self.editor.document.end)
 
     def do_newline(self) -> None:
         self.editor.insert("\n")
 
     def do_earlier(self) -> None:
         if self.editor.navigator.is_first_wrapped_line(self.editor.cursor_location):
-            self._write(self._history.step(-1, self.editor.text))
+            self.editor.rewrite(self._history.step(-1, self.editor.text))
         else:
             self.editor.action_cursor_up()
 
     def do_later(self) -> None:
         if self.editor.navigator.is_last_wrapped_line(self.editor.cursor_location):
-            self._write(self._history.step(1, self.editor.text))
+            self.editor.rewrite(self._history.step(1, self.editor.text))
         else:
             self.editor.action_cursor_down()
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import anyio
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.popups.fields import Line
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.core.text import inert
 
@@ -59,8 +60,7 @@ class Ask(Popup):
     ) -> None:
         super().__init__()
         self._title, self._question, self._answered = title, inert(question), answered
-        self.input = Input(value, password=secret)
-        self.input.cursor_blink = False
+        self.input = Line(value, password=secret)
 
     def compose(self) -> ComposeResult:
         with box(self._title):

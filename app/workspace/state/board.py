@@ -5,14 +5,15 @@ from itertools import groupby
 
 from agentfactory.app.workspace.state.memory import Layout
 from agentfactory.core.model import LOCAL, Session
+from agentfactory.core.text import joined
 from agentfactory.widgets.sidebar import Heading, Item
 from agentfactory.widgets.status import badge
 
 
 def matches(session: Session, query: str) -> bool:
     facts = (session.name, session.id, session.host, session.project, session.harness, session.model)
-    more = (session.status, badge(session).word, "blocked" * session.blocked, session.branch, session.doing)
-    text = " ".join(filter(None, (*facts, *more))).casefold()
+    status = (session.status, badge(session).word, "blocked" if session.blocked else "")
+    text = joined(*facts, *status, session.branch, session.doing, between=" ").casefold()
     return all(word in text for word in query.casefold().split())
 
 

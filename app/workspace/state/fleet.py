@@ -11,7 +11,7 @@ from agentfactory.core.ops.looking import listing, triage
 SNOOZE = 600.0
 
 
-class Fleet:
+class KnownFleet:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.sessions: dict[str, Session] = {}  # oldest first

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 import anyio
 
-from agentfactory.app.workspace.actions import reference
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.views.reader import Reader
 from agentfactory.core.durations import format_age
@@ -15,8 +14,8 @@ from agentfactory.core.masking import mask_secrets
 from agentfactory.core.model import Session
 from agentfactory.core.ops.looking import explaining, transcripts
 from agentfactory.core.ops.turns import asking
-from agentfactory.core.readings import Readings, format_memory
-from agentfactory.core.text import one_line, short_path
+from agentfactory.core.readings import Gpu, Readings, format_memory
+from agentfactory.core.text import counted, joined, one_line, short_path
 from agentfactory.core.turns.turn import Turn
 from agentfactory.widgets.pager import Line, split_lines
 from agentfactory.widgets.rows import wrap
@@ -24,6 +23,7 @@ from agentfactory.widgets.status import badge
 
 _LOG_LINES = 20
 _TURNS = 10
+_RESULT_PREVIEW = 1000
 _REFRESH = 2.0
 
 
@@ -44,10 +44,14 @@ def _clock(moment: float | None) -> str | None:
 
 def _turn(turn: Turn) -> str:
     result = (turn.result or "").strip()
-    shown = result[:1000] + f"… (af result {turn.id} has the rest)" * (len(result) > 1000)
-    return "\n".join(
-        filter(None, [f"{asking.summary(turn)} · {one_line(turn.prompt)}".removesuffix(" · "), shown])
-    )
+    if len(result) > _RESULT_PREVIEW:
+        result = f"{result[:_RESULT_PREVIEW]}… (af result {turn.id} has the rest)"
+    return joined(joined(asking.summary(turn), one_line(turn.prompt)), result, between="\n")
+
+
+def _gpu(gpu: Gpu) -> str:
+    use = "" if gpu.use is None else f"{gpu.use}%"
+    return joined(gpu.name, use, format_memory(gpu.memory_used, gpu.memory_total))
 
 
 def _host(found: Readings) -> dict[str, object]:
@@ -55,19 +59,7 @@ def _host(found: Readings) -> dict[str, object]:
         "round trip": found.round_trip and f"{found.round_trip * 1000:.0f} ms",
         "load": None if found.load is None else f"{found.load:.1f} on {found.cores or '?'} cores",
         "memory": format_memory(found.memory_used, found.memory_total),
-    } | {
-        f"GPU {each.index}": " · ".join(
-            filter(
-                None,
-                [
-                    each.name,
-                    f"{each.use}%" * (each.use is not None),
-                    format_memory(each.memory_used, each.memory_total),
-                ],
-            )
-        )
-        for each in found.gpus
-    }
+    } | {f"GPU {each.index}": _gpu(each) for each in found.gpus}
 
 
 class Detail(Reader):
@@ -76,7 +68,7 @@ class Detail(Reader):
 
     def __init__(self, session: Session) -> None:
         super().__init__(one_line(session.address), session)
-        self._reference = reference(session)
+        self._reference = session.reference
         self.why: explaining.Explanation | None = None
         self.turns: list[Turn] = []
         self.recent: str | None = None
@@ -100,25 +92,23 @@ class Detail(Reader):
                     self.app.redraw()
             await anyio.sleep(_REFRESH)
 
-    def draw(self) -> None:
-        session, width = self.subject, self.size.width - 4
-        if not session or session.id not in self.app.engine.site(session.host).records:
-            return self.pager.show(["This session has been removed."])
-        glyph, word, role = badge(session)
-        spec, question = self.app.fleet.agent(session).recipe.spec, session.question
-        options = [f"{number}. {text}" for number, text in enumerate(question.options, 1)] if question else []
-        status = {
-            "status": " · ".join(filter(None, [session.label, session.reason])) * (word != session.label),
+    def _status(self, session: Session) -> dict[str, object]:
+        return {
+            "status": joined(session.label, session.reason) if badge(session).word != session.label else "",
             "because": self.why and self.why.rule,
-            "asks": question and "\n".join([question.text, *options]),
+            "asks": session.question and session.question.spelled(),
             "doing": session.doing,
             "reply": session.reply,
             "host trouble": self.app.engine.site(session.host).problem,
         }
-        gauges = self.app.gauges
-        tally, host = gauges.tallies.get(session.id), gauges.readings.get(session.host)
-        parent = self.app.fleet.sessions.get(session.parent or "")
-        facts = {
+
+    def _facts(self, session: Session) -> dict[str, object]:
+        gauges, parent = self.app.gauges, self.app.fleet.sessions.get(session.parent or "")
+        tally = gauges.tallies.get(session.id)
+        changed = (
+            tally and tally.files and f"+{tally.added} -{tally.removed} in {counted(tally.files, 'file')}"
+        )
+        return {
             "id": session.id,
             "host": session.host,
             "project": session.project,
@@ -128,30 +118,35 @@ class Detail(Reader):
             "model": session.model,
             "folder": short_path(session.work_dir),
             "branch": gauges.branch(session),
-            "changed": f"+{tally.added} -{tally.removed} in {tally.files} file{'s' * (tally.files > 1)}"
-            if tally and tally.files
-            else None,
+            "changed": changed or None,
             "GPU memory": gauges.gpu_memory(session),
             "ports": ", ".join(f"{each.port} at {each.address}" for each in gauges.ports(session)),
             "command": session.command,
             "process": session.pid or None,
-            "service": "yes" * session.service,
+            "service": "yes" if session.service else None,
             "started": _clock(session.started_at),
             "ended": _clock(session.ended_at),
             "log": short_path(session.log_path),
+            **session.metadata,
         }
+
+    def draw(self) -> None:
+        session, width = self.subject, self.size.width - 4
+        if not session or session.id not in self.app.engine.site(session.host).records:
+            return self.pager.show(["This session has been removed."])
+        glyph, word, role = badge(session)
         age = format_age(self.app.fleet.now() - session.since)
-        recent = split_lines(self.recent) if self.recent else []
+        host = self.app.gauges.readings.get(session.host)
         return self.pager.show(
             [
                 ((f"{glyph} {word}", role), (f" for {age}", "muted")),
-                *_section("", status, width)[1:],
+                *_section("", self._status(session), width)[1:],
                 *_section("Evidence", self.why.evidence if self.why else {}, width),
                 *_section("Turns", {each.id: _turn(each) for each in self.turns[-_TURNS:]}, width),
-                *_section("Session", facts | session.metadata, width),
+                *_section("Session", self._facts(session), width),
                 *_section("Host", _host(host) if host else {}, width),
-                *_section("Environment", mask_secrets(spec.env), width),
-                *([(("Recent log", "bold accent"),), *recent] if recent else []),
+                *_section("Environment", mask_secrets(self.app.fleet.agent(session).recipe.spec.env), width),
+                *([(("Recent log", "bold accent"),), *split_lines(self.recent)] if self.recent else []),
             ]
         )
 

@@ -8,7 +8,6 @@ import anyio
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from agentfactory.app.workspace.actions import reference
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.questions import Seek
 from agentfactory.app.workspace.state.board import Board
@@ -17,7 +16,7 @@ from agentfactory.app.workspace.views.view import View
 from agentfactory.core.errors import AfError
 from agentfactory.core.model import Session
 from agentfactory.core.ops.looking import triage
-from agentfactory.core.text import one_line
+from agentfactory.core.text import joined, one_line
 from agentfactory.widgets import tiles
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.pane import PaneView
@@ -30,6 +29,10 @@ READ_AFTER = 2.0  # a reply that has been in view this long has been seen
 class Home(View):
     DEFAULT_CSS = "Home #empty { height: 1fr; padding: 1 2; } Home #banner { height: 1; display: none; }"
     SCOPES = (keys.MOVING, keys.SESSION, keys.FLEET, keys.ANYWHERE)
+    HINTS = (
+        "inbox next resume remove type attach send open next_page pin grid zoom detail logs diff close filter"
+        " command help quit"
+    )
     SIZES_AGENTS = True
 
     def __init__(self, layout: Layout) -> None:
@@ -67,22 +70,26 @@ class Home(View):
 
     @property
     def place(self) -> str:
-        board = self.board
+        board, layout = self.board, self.board.layout
         marked = sum(each.id in board.marked for each in board.sessions)
-        parts = [
-            "zoom" if board.layout.zoomed else "grid" if board.layout.grid else "agents",
-            f"page {self.page + 1}/{len(self._pages)}" * (len(self._pages) > 1),
-            f"/{one_line(board.query)}" * bool(board.query),
-            f"{marked} marked" * bool(marked),
-            "with finished" * board.layout.finished,
-        ]
-        return " · ".join(filter(None, parts))
+        unzoomed = "grid" if layout.grid else "agents"
+        return joined(
+            "zoom" if layout.zoomed else unzoomed,
+            f"page {self.page + 1}/{len(self._pages)}" if len(self._pages) > 1 else "",
+            f"/{one_line(board.query)}" if board.query else "",
+            f"{marked} marked" if marked else "",
+            "with finished" if layout.finished else "",
+        )
 
-    def hints(self) -> str:
-        inbox = "inbox next" * bool(self.app.fleet.waiting())
-        grid = f"{'next_page' * (len(self._pages) > 1)} pin" * self._gridded
-        rest = "grid zoom detail logs diff close filter command help quit"
-        return f"{inbox} resume remove type attach send open {grid} {rest}"
+    def offers(self, action: str) -> bool:
+        match action:
+            case "inbox" | "next":
+                return bool(self.app.fleet.waiting())
+            case "next_page":
+                return len(self._pages) > 1
+            case "pin":
+                return self._gridded
+        return super().offers(action)
 
     def panes(self) -> Sequence[PaneView]:
         return self.tiles.views
@@ -123,24 +130,19 @@ class Home(View):
         views = self.tiles.lay_out(len(shown), *tiles.shape(max(1, len(self._pages[0])), *room))
         for view, session in zip(views, shown, strict=True):
             note, view.chosen = self.app.typist.note(session), session is selected
-            tags = " pinned" * (self._gridded and session.id in board.layout.pinned)
-            view.show_session(session, tags=tags + " marked" * (session.id in board.marked), note=note)
+            pinned = self._gridded and session.id in board.layout.pinned
+            tags = (" pinned" if pinned else "") + (" marked" if session.id in board.marked else "")
+            view.show_session(session, tags=tags, note=note)
             view.set_class(self._gridded and session is selected, "-chosen")
             view.set_class(bool(note), "-typing")
 
     def _draw_empty(self) -> None:
-        offers = (
-            {"back": "clear the filter"}
-            if self.board.query
-            else {
-                "open": "open an agent",
-                "finished": "hide finished sessions"
-                if self.board.layout.finished
-                else "show finished sessions",
-                "help": "see every key",
-            }
-        )
-        title = "Nothing matches." if self.board.query else "No agents are running."
+        if self.board.query:
+            title, offers = "Nothing matches.", {"back": "clear the filter"}
+        else:
+            finished = f"{'hide' if self.board.layout.finished else 'show'} finished sessions"
+            title = "No agents are running."
+            offers = {"open": "open an agent", "finished": finished, "help": "see every key"}
         rows = [
             ((f"{self.app.keymap.first(each):<4}", "bold accent"), (text, "muted"))
             for each, text in offers.items()
@@ -150,7 +152,7 @@ class Home(View):
     def _notice_reading(self) -> None:
         session = self.subject
         unread = session and not session.seen and not session.blocked and not self._gridded
-        reading = reference(session) if session and unread and self.is_active and self.app.app_focus else ""
+        reading = session.reference if session and unread and self.is_active and self.app.app_focus else ""
         if reading != self._reading:
             self._reading = reading
             self.app.spawn(self._mark_seen(reading), only="seen")
@@ -181,10 +183,10 @@ class Home(View):
         self.board.move(-self.tiles.columns if self.key == "up" else -1)
 
     def do_right(self) -> None:
-        self.board.move(self._gridded)
+        self.board.move(1 if self._gridded else 0)
 
     def do_left(self) -> None:
-        self.board.move(-self._gridded)
+        self.board.move(-1 if self._gridded else 0)
 
     def do_first(self) -> None:
         self.board.move(-len(self.board.sessions))
@@ -252,9 +254,8 @@ class Home(View):
         self.app.leave()
 
     def on_menu_picked(self, message: Menu.Picked) -> None:
-        if message.index < len(self.board.items) and isinstance(
-            item := self.board.items[message.index], Item
-        ):
+        items = self.board.items
+        if message.index < len(items) and isinstance(item := items[message.index], Item):
             self._clicked(item.session)
             if message.twice:
                 self.later("attach")

@@ -6,11 +6,9 @@ from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from agentfactory.app.workspace.actions import reference
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.state.queue import Need, Queue
 from agentfactory.app.workspace.views.view import View
-from agentfactory.app.workspace.watchers.alerts import headline
 from agentfactory.core.durations import format_age
 from agentfactory.core.errors import AfError
 from agentfactory.core.model import Session
@@ -20,7 +18,7 @@ from agentfactory.core.text import one_line
 from agentfactory.widgets.menu import Entry, Menu
 from agentfactory.widgets.pane import PaneView
 from agentfactory.widgets.request import Request
-from agentfactory.widgets.status import badge, gist
+from agentfactory.widgets.status import badge, gist, headline
 
 
 class Inbox(View):
@@ -146,7 +144,7 @@ class Inbox(View):
             )
         picked = question.options[answering.pick(question, choice)] if question.options else choice
         self._settle(
-            need, picked, answering.answer(self.app.engine, reference(need.session), choice, shown=question)
+            need, picked, answering.answer(self.app.engine, need.session.reference, choice, shown=question)
         )
 
     def do_option(self) -> None:
@@ -166,7 +164,7 @@ class Inbox(View):
 
     def do_dismiss(self) -> None:
         need = self._waiting()
-        self._settle(need, "read", triage.mark_seen(self.app.engine, reference(need.session)))
+        self._settle(need, "read", triage.mark_seen(self.app.engine, need.session.reference))
 
     async def do_reply(self) -> None:
         from agentfactory.app.workspace.popups.prompt import PromptBox
@@ -178,7 +176,7 @@ class Inbox(View):
         shown = None if need.outcome else session.question
 
         def reply(text: str) -> None:
-            delivery = replying.reply(self.app.engine, reference(session), text, shown=shown)
+            delivery = replying.reply(self.app.engine, session.reference, text, shown=shown)
             self._settle(need, text, self.app.actions.deliver(session, text, delivery))
 
         box = PromptBox([session], await self.app.memory.history("prompt"), reply)

@@ -2,7 +2,6 @@
 
 import codecs
 
-from agentfactory.app.workspace.actions import reference
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.views.reader import Reader
 from agentfactory.core.model import Session
@@ -22,7 +21,7 @@ class Logs(Reader):
 
     def __init__(self, session: Session) -> None:
         super().__init__(one_line(session.address), session)
-        self._reference = reference(session)
+        self._reference = session.reference
         self.pager.show([(("Reading…", "muted"),)])
 
     @property

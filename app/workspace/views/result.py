@@ -1,7 +1,6 @@
 """What a command from the `:` bar printed."""
 
 from agentfactory.app.workspace import commands
-from agentfactory.app.workspace.actions import roll_call
 from agentfactory.app.workspace.commands import Order, Output
 from agentfactory.app.workspace.popups.questions import Confirm
 from agentfactory.app.workspace.views.reader import Reader
@@ -9,6 +8,7 @@ from agentfactory.core.errors import AfError
 from agentfactory.core.text import one_line
 from agentfactory.widgets.pager import split_lines
 from agentfactory.widgets.rows import wrap
+from agentfactory.widgets.status import roll_call
 
 
 class Result(Reader):

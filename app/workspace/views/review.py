@@ -8,28 +8,24 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from agentfactory.app.workspace.actions import reference
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.comment import CommentBox
 from agentfactory.app.workspace.views.view import View
 from agentfactory.core.errors import AfError
-from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model import Session
 from agentfactory.core.ops.git import changes, reviewing
 from agentfactory.core.patch import FileDiff
 from agentfactory.core.review import Comment
-from agentfactory.core.text import one_line
-from agentfactory.widgets.diff.cursor import CursorRows
+from agentfactory.core.text import counted, joined, one_line
 from agentfactory.widgets.diff.files import FileList
+from agentfactory.widgets.diff.frame import DiffList
 from agentfactory.widgets.diff.hunks import Hunks
+from agentfactory.widgets.menu import Menu
+from agentfactory.widgets.rows import WHEEL_STEP
 
 _SIDE_BY_SIDE_FROM = 100  # columns
 _PAN = 16
 _NEED_FILES = {key.action for key in (*keys.REVIEW.keys, *keys.MOVING.keys)} - {"reload"}
-
-
-def _counted(comments: int) -> str:
-    return f"{comments} comment{'s' * (comments != 1)}"
 
 
 class Review(View):
@@ -40,18 +36,19 @@ class Review(View):
         #notice { height: 1fr; padding: 0 4; content-align: center middle; text-align: center; color: $text-muted; }
         FileList { width: 28%; min-width: 30; max-width: 56; }
         &.narrow Horizontal { layout: vertical; }
-        &.narrow FileList { width: 1fr; max-width: 100%; height: auto; min-height: 3; max-height: 25vh; }
+        &.narrow FileList { width: 1fr; max-width: 100%; max-height: 25vh; min-height: 3; }
     }
     """
     # A send outlives its screen, and a second one would repeat its comments.
     _sending: ClassVar[set[str]] = set()
 
-    def __init__(self, engine: Engine, session: Session) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self.engine, self.session = engine, session
+        self.session = session
         self.files: list[FileDiff] = []
         self.comments: list[Comment] = []
         self.file_list, self.hunks = FileList(), Hunks()
+        self.active: DiffList = self.hunks
         self._notice = Static("Reading the changes…", id="notice", markup=False)
         self._panes = Horizontal(self.file_list, self.hunks)
         self._saving = anyio.Lock()
@@ -68,15 +65,19 @@ class Review(View):
         self.do_reload()
 
     def draw(self) -> None:
-        self.set_class(self.size.width < _SIDE_BY_SIDE_FROM, "narrow")
+        self.set_class(narrow := self.size.width < _SIDE_BY_SIDE_FROM, "narrow")
+        self.file_list.styles.height = len(self.files) + 2 if narrow else "1fr"
         self._panes.display, self._notice.display = bool(self.files), not self.files
-        self.file_list.show(self.files, self.comments)
-        self.hunks.show(self.files[self.file_list.cursor] if self.files else None, self.comments)
+        self.file_list.show_files(self.files, self.comments)
+        self.hunks.show_file(self.files[self.file_list.cursor] if self.files else None, self.comments)
         state = "being sent" if self.session.id in self._sending else "to send"
-        note = Content.styled(f"● {_counted(len(self.comments))} {state}", "$warning")
-        self.hunks.border_subtitle = note if self.comments else None
-        if self.files and not self.focused:
-            self.set_focus(self.hunks)
+        unsent = f"● {counted(len(self.comments), 'comment')} {state}" if self.comments else ""
+        self.hunks.border_subtitle = Content(joined(unsent, self.hunks.place)).stylize(
+            "$warning", 0, len(unsent)
+        )
+        self.file_list.border_subtitle = self.file_list.place
+        for each in (self.file_list, self.hunks):
+            each.set_class(each is self.active, "-active")
 
     def offers(self, action: str) -> bool:
         if action == "uncomment":
@@ -94,43 +95,48 @@ class Review(View):
     async def _read(self) -> None:
         with self.app.reporting():
             try:
-                files = await changes.changed_files(self.engine, reference(self.session))
+                files = await changes.changed_files(self.app.engine, self.session.reference)
             except AfError as error:
                 if self.files:
                     raise
                 self._notice.update(one_line(str(error), 1000))
                 return
-            self.comments = await reviewing.comments(self.engine, self.session.id)
+            self.comments = await reviewing.comments(self.app.engine, self.session.id)
             self._notice.update("Nothing has changed since this session started.")
             # A comment stays in sight even if its file no longer differs.
             reverted = {each.path for each in self.comments} - {file.path for file in files}
             self.files = files + [FileDiff(path, "modified", path) for path in sorted(reverted)]
         self.app.redraw()
 
-    def on_cursor_rows_clicked(self) -> None:
+    def on_menu_picked(self, message: Menu.Picked) -> None:
+        assert isinstance(message.menu, DiffList)
+        self.active = message.menu
+        self.active.move_to(message.index)
         self.app.redraw()
 
-    @property
-    def _rows(self) -> CursorRows:
-        return self.file_list if self.focused is self.file_list else self.hunks
+    def on_menu_wheeled(self, message: Menu.Wheeled) -> None:
+        assert isinstance(message.menu, DiffList)
+        message.prevent_default()
+        message.menu.step(message.step * (WHEEL_STEP if message.menu is self.hunks else 1))
+        self.app.redraw()
 
     def do_down(self) -> None:
-        self._rows.step(1)
+        self.active.step(1)
 
     def do_up(self) -> None:
-        self._rows.step(-1)
+        self.active.step(-1)
 
     def do_page_down(self) -> None:
-        self._rows.step(max(1, self._rows.size.height - 2))
+        self.active.step(max(1, self.active.size.height - 2))
 
     def do_page_up(self) -> None:
-        self._rows.step(-max(1, self._rows.size.height - 2))
+        self.active.step(-max(1, self.active.size.height - 2))
 
     def do_first(self) -> None:
-        self._rows.move_to(0)
+        self.active.move_to(0)
 
     def do_last(self) -> None:
-        self._rows.move_to(self._rows.count)
+        self.active.move_to(self.active.count)
 
     def do_pan_left(self) -> None:
         self.hunks.pan(-_PAN)
@@ -139,7 +145,7 @@ class Review(View):
         self.hunks.pan(_PAN)
 
     def do_switch(self) -> None:
-        self.set_focus(self.hunks if self._rows is self.file_list else self.file_list)
+        self.active = self.hunks if self.active is self.file_list else self.file_list
 
     def do_next_file(self) -> None:
         self.file_list.step(1)
@@ -158,7 +164,7 @@ class Review(View):
             self.hunks.to_last_hunk()
 
     async def do_comment(self) -> None:
-        if self._rows is self.file_list:
+        if self.active is self.file_list:
             self.do_switch()
         elif comment := self.hunks.comment_here():
             await self.app.push_screen(CommentBox(comment, self._save))
@@ -166,7 +172,7 @@ class Review(View):
     async def _save(self, old: Comment, new: Comment | None) -> None:
         async with self._saving:
             self.comments = await reviewing.replace(
-                self.engine, self.session.id, old, new if new and new.text else None
+                self.app.engine, self.session.id, old, new if new and new.text else None
             )
         self.app.redraw()
 
@@ -184,12 +190,12 @@ class Review(View):
         try:
             async with self._saving:  # the last keystroke's save comes first
                 pass
-            sent = await reviewing.send(self.engine, self.session.id)
+            sent = await reviewing.send(self.app.engine, self.session.id)
         except AfError as error:
-            app.say(one_line(str(error), 600), "error", "Your comments are kept" * bool(self.comments))
+            app.say(one_line(str(error), 600), "error", "Your comments are kept" if self.comments else "")
         else:
             self.comments = [each for each in self.comments if each not in sent]
-            app.say(f"Sent {_counted(len(sent))} to {one_line(self.session.name)}.")
+            app.say(f"Sent {counted(len(sent), 'comment')} to {one_line(self.session.name)}.")
         finally:
             self._sending.discard(self.session.id)
         app.redraw()

@@ -68,7 +68,7 @@ class View(Screen[None], inherit_bindings=False):
         if self.top_bar.is_attached:
             self.top_bar.show(self.place, list(self.app.fleet.sessions.values()))
         keymap = self.app.keymap
-        actions = ["stop_typing"] if self.app.typist.session else filter(self.offers, self.hints().split())
+        actions = ["stop_typing"] if self.app.typist.session else filter(self.offers, self.HINTS.split())
         self.key_bar.show(
             [
                 Hint(keymap.first(each), self.LABELS.get(each) or _LABELS[each], each)
@@ -76,9 +76,6 @@ class View(Screen[None], inherit_bindings=False):
                 if keymap.keys[each]
             ]
         )
-
-    def hints(self) -> str:
-        return self.HINTS
 
     def _handler(self, action: str) -> Callable[[], Awaitable[object] | None] | None:
         return getattr(self, f"do_{action}", None) or getattr(self.app.actions, f"do_{action}", None)

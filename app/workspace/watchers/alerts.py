@@ -16,7 +16,7 @@ from agentfactory.core.model import Session
 from agentfactory.core.ops.terminal import clients
 from agentfactory.core.store.documents import Documents
 from agentfactory.core.text import one_line
-from agentfactory.widgets.status import badge, gist
+from agentfactory.widgets.status import badge, gist, headline
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace
@@ -26,20 +26,6 @@ _COLLECTED_WITHIN = 0.7  # a reply that the agent which asked for it collects ne
 _REDRAW = 3.0
 _MOST_TOASTS = 3
 _SAME_MOMENT = 2.0  # two workspaces date one change a little differently
-_NEEDS = {
-    "permission": "asks permission",
-    "question": "has a question",
-    "trust": "asks whether to trust its folder",
-    "login": "needs you to log in",
-    "limit": "has hit a usage limit",
-    "error": "has hit an error",
-    "turn-ended": "has replied",
-}
-
-
-def headline(session: Session) -> str:
-    need = "is done" if session.status == "done" else _NEEDS.get(session.reason or "", "is waiting for you")
-    return one_line(f"{session.address} {need}")
 
 
 def desktop_notification(title: str, body: str) -> str:
@@ -103,7 +89,8 @@ class Alerts:
         self.update()
 
     def retitle(self) -> None:
-        self._app.write(f"\x1b]2;{f'({self._count}) ' * bool(self._count)}af\x07")
+        title = f"({self._count}) af" if self._count else "af"
+        self._app.write(f"\x1b]2;{title}\x07")
 
     def _announce(self, news: list[Session]) -> None:
         app, loud = self._app, any(each.blocked for each in news)

@@ -1,6 +1,7 @@
 """What is measured slowly beside the sessions' status, and how the list words it."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import anyio
@@ -9,8 +10,8 @@ from agentfactory.core.durations import format_age
 from agentfactory.core.model import LOCAL, Session
 from agentfactory.core.ops.git import tallies
 from agentfactory.core.ops.hosts import measuring
-from agentfactory.core.readings import Forward, Readings, format_memory
-from agentfactory.core.text import one_line
+from agentfactory.core.readings import Forward, Gpu, Readings, format_memory
+from agentfactory.core.text import joined, one_line
 from agentfactory.widgets.rows import Span
 from agentfactory.widgets.sidebar import Heading
 
@@ -18,23 +19,30 @@ if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace
 
 
+def _all_gpus(gpus: Sequence[Gpu]) -> str:
+    """`2×GPU 93% 61/160G`, less what the cards do not report."""
+    uses = [each.use for each in gpus if each.use is not None]
+    sizes = [
+        (each.memory_used, each.memory_total)
+        for each in gpus
+        if each.memory_used is not None and each.memory_total
+    ]
+    return joined(
+        f"{len(gpus)}×GPU" if len(gpus) > 1 else "GPU",
+        f"{sum(uses) // len(uses)}%" if uses else "",
+        format_memory(sum(used for used, _ in sizes), sum(total for _, total in sizes)) if sizes else "",
+        between=" ",
+    )
+
+
 def host_figures(found: Readings) -> list[str]:
     """Most telling first."""
-    cards = [each for each in found.gpus if each.memory_used is not None and each.memory_total]
-    uses = [each.use for each in found.gpus if each.use is not None]
-    memory = format_memory(
-        sum(each.memory_used or 0 for each in cards), sum(each.memory_total or 0 for each in cards)
-    )
-    gpu = [
-        f"{len(found.gpus)}×" * (len(found.gpus) > 1) + "GPU",
-        f"{sum(uses) // len(uses)}%" if uses else "",
-    ]
-    figures = [
-        " ".join(filter(None, [*gpu, memory * bool(cards)])) * bool(found.gpus),
-        f"load {found.load:.1f}" if found.load is not None else "",
-        f"mem {format_memory(found.memory_used, found.memory_total)}" * (found.memory_used is not None),
-    ]
-    return list(filter(None, figures))
+    figures = [_all_gpus(found.gpus)] if found.gpus else []
+    if found.load is not None:
+        figures.append(f"load {found.load:.1f}")
+    if found.memory_used is not None:
+        figures.append(f"mem {format_memory(found.memory_used, found.memory_total)}")
+    return figures
 
 
 class Gauges:
@@ -82,7 +90,7 @@ class Gauges:
                 trip = "" if found.round_trip is None else f"{math.ceil(found.round_trip * 1000)} ms"
                 headings[name] = Heading(name, note=trip, figures=tuple(host_figures(found)))
             else:
-                headings[name] = Heading(name, note="connecting" * (name != LOCAL))
+                headings[name] = Heading(name, note="" if name == LOCAL else "connecting")
         return headings
 
     def branch(self, session: Session) -> str:
@@ -98,12 +106,11 @@ class Gauges:
 
     def notes(self, session: Session) -> list[Span]:
         """Lines changed, background work, GPU memory and ports, for those that have any."""
-        tally, memory = self.tallies.get(session.id), self.gpu_memory(session)
-        changed = (
-            [(f" +{tally.added}", "green"), (f" -{tally.removed}", "red")] if tally and tally.files else []
-        )
-        ports = [(f" {each.address}", "blue") for each in self.ports(session)[:2]]
-        background = (
-            [(f" {session.metadata['background']}", "blue")] if "background" in session.metadata else []
-        )
-        return [*changed, *background, *[(f" GPU {memory}", "blue")] * bool(memory), *ports]
+        notes: list[Span] = []
+        if (tally := self.tallies.get(session.id)) and tally.files:
+            notes += [(f" +{tally.added}", "green"), (f" -{tally.removed}", "red")]
+        if background := session.metadata.get("background"):
+            notes.append((f" {background}", "blue"))
+        if memory := self.gpu_memory(session):
+            notes.append((f" GPU {memory}", "blue"))
+        return notes + [(f" {each.address}", "blue") for each in self.ports(session)[:2]]

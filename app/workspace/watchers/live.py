@@ -98,9 +98,8 @@ class LivePanes:
             return False
 
         await anyio.sleep(SETTLE)
-        if any(
-            await gather(fit, sizes, limit=4)
-        ):  # a program that does not redraw leaves no trace in its log
+        if any(await gather(fit, sizes, limit=4)):
+            # A program that does not redraw leaves no trace in its log.
             self._followed = []
             self.show(list(self._views.values()), sizing=self._sizing)
 

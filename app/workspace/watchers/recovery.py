@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from agentfactory.core.model import Session
 from agentfactory.core.ops.sessions import restoring
-from agentfactory.core.text import one_line
+from agentfactory.core.text import counted, one_line
 from agentfactory.widgets.rows import Span
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Recovery:
             return [(" Restoring, one at a time: ", "bold blue"), (names, "")]
         if all(each.id in self._declined for each in self.cut_off):
             return []
-        count = f"{len(self.cut_off)} agent{'s' * (len(self.cut_off) > 1)}"
+        count = counted(len(self.cut_off), "agent")
         key = self._app.keymap.first("restore")
         return [
             (f" {key} ", "bold accent"),

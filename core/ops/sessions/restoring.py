@@ -47,7 +47,7 @@ def _conversation(agent: Agent) -> str:
 
 async def _prompts(agent: Agent) -> Iterable[str]:
     if not any(rule.prompt for rule in agent.harness.events):
-        return arguments.likely_prompts(agent.recipe.spec.args)
+        return arguments.likely_prompts(agent.harness.first_start, agent.recipe.spec.args)
     events, _ = parse_events(await agent.read("events"))
     hooks = (event for event in events if event.kind.startswith(HOOK))
     reports = (interpret(agent.harness, event.kind.removeprefix(HOOK), event.payload) for event in hooks)
@@ -73,7 +73,7 @@ async def _restart(engine: Engine, agent: Agent, *, fresh: bool = False) -> Sess
     )
     args = recipe.spec.args
     if conversation and args:
-        args = arguments.for_resume(args, await _prompts(agent), conversation)
+        args = arguments.for_resume(agent.harness.first_start, args, await _prompts(agent), conversation)
     await launch(engine, agent.site, recipe, again=True, args=args)
     await _await_start(agent)
     session = agent.session
