@@ -1,5 +1,6 @@
 """How a host is doing, and the ports brought over from it. Plain data; sizes are in bytes."""
 
+import math
 from typing import Any
 
 import msgspec
@@ -27,6 +28,11 @@ class Readings(Struct, frozen=True, kw_only=True):
     memory_total: int | None = None
     gpus: tuple[Gpu, ...] = ()
     gpu_memory: dict[str, int] = field(default_factory=dict)  # by session id
+
+    @property
+    def trip(self) -> str:
+        """The round trip in words, or nothing."""
+        return "" if self.round_trip is None else f"{math.ceil(self.round_trip * 1000)} ms"
 
     def to_json(self) -> dict[str, Any]:
         body: dict[str, Any] = msgspec.to_builtins(self)

@@ -1,17 +1,21 @@
 """From `capture-pane -e` to rows that can be drawn. Rows are cached, so a scrolling screen costs one new row."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from rich.color import Color, blend_rgb
+from rich.color import Color as RichColor
 from rich.segment import Segment
 from rich.style import Style
+from textual.color import Color, Lab, lab_to_rgb, rgb_to_lab
 from textual.strip import Strip
 
 from agentfactory.core.pens import LINE_DRAWING, Colour, Pen, Run, read_runs, without_codes
-from agentfactory.widgets.palette import Palette
+from agentfactory.widgets.palette import LIGHT, Palette
 
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)])
+_BLOCKS = re.compile("[ ▀-▟]+")  # pictures, and the edges of coloured boxes
+_FAINTEST = 40  # the least difference between words and their ground, in CIE lightness
 _LINES = str.maketrans("`afgjklmnopqrstuvwxyz{|}~", "◆▒°±┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
 
 
@@ -38,20 +42,33 @@ def split_rows(screen: str) -> list[AnsiRow]:
     return rows
 
 
-@lru_cache(1024)
-def _style(pen: Pen, palette: Palette) -> Style:
-    def resolve(colour: Colour, default: str) -> Color:
-        if isinstance(colour, tuple):
-            return Color.from_rgb(*colour)
-        if colour is None or colour < 16:
-            return Color.parse(default if colour is None else f"#{palette.ansi.split()[colour]}")
-        return Color.from_triplet(Color.from_ansi(colour).get_truecolor())
+def _resolve(colour: Colour, default: str, palette: Palette) -> Color:
+    if isinstance(colour, tuple):
+        return Color(colour[0], colour[1], colour[2])
+    if colour is None or colour < 16:
+        return Color.parse(default if colour is None else f"#{palette.ansi.split()[colour]}")
+    return Color.from_rich_color(RichColor.from_ansi(colour))
 
-    ink, paper = resolve(pen.ink, palette.text), resolve(pen.paper, palette.ground)
+
+def _legible(ink: Color, paper: Color) -> Color:
+    """Agents pick their colours for a dark ground, so on a light one their words can vanish."""
+    (lightness, *hue), ground = rgb_to_lab(ink), rgb_to_lab(paper).L
+    if (gap := abs(lightness - ground)) >= _FAINTEST:
+        return ink
+    # What stood out most on the ground that was assumed still does.
+    strongest = 15 if ground > 50 else 88
+    return lab_to_rgb(Lab(strongest + (ground - strongest) * gap / 100, *hue)).clamped
+
+
+@lru_cache(1024)
+def _style(pen: Pen, palette: Palette, is_art: bool) -> Style:
+    ink, paper = _resolve(pen.ink, palette.text, palette), _resolve(pen.paper, palette.ground, palette)
+    if palette is LIGHT and None in (pen.ink, pen.paper) and not is_art:
+        ink = _legible(ink, paper)
     if "dim" in pen.effects:
-        ink = Color.from_triplet(blend_rgb(ink.get_truecolor(), paper.get_truecolor(), 0.4))
+        ink = ink.blend(paper, 0.4)
     effects = Style.parse(" ".join(sorted(pen.effects - {"dim", LINE_DRAWING})))
-    return Style(color=ink, bgcolor=paper) + effects
+    return Style(color=ink.rich_color, bgcolor=paper.rich_color) + effects
 
 
 @lru_cache(1024)
@@ -62,6 +79,6 @@ def draw(row: AnsiRow, palette: Palette) -> Strip:
             text = text.translate(_LINES)
         if not text.isprintable():
             text = (" " * (column % 8) + text).expandtabs()[column % 8 :].translate(_CONTROLS)
-        segments.append(Segment(text, _style(pen, palette)))
+        segments.append(Segment(text, _style(pen, palette, bool(_BLOCKS.fullmatch(text)))))
         column += segments[-1].cell_length
     return Strip(segments, column)

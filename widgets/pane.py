@@ -15,15 +15,21 @@ from agentfactory.widgets.rows import WHEEL_STEP, restyle
 from agentfactory.widgets.selectable import Selectable
 from agentfactory.widgets.status import badge
 
+_CRAMPED = 15  # rows
 _CURSOR = Style(reverse=True)
 
 
 def crop(rows: Sequence[AnsiRow], height: int, cursor: int) -> list[int]:
-    """The rows to show of a screen that may be too tall. Empty stretches go first, then the top."""
+    """The rows to show of a screen that may be too tall. Empty stretches go first, then the top.
+
+    Where there is very little room, single empty rows go too.
+    """
     kept = list(range(len(rows)))
     if len(rows) > height:
         empty = [y != cursor and not row.text for y, row in enumerate(rows)]
         spare = [y for y in reversed(kept) if empty[y] and (y + 1 == len(rows) or empty[y + 1])]
+        if height < _CRAMPED:
+            spare += [y for y in reversed(kept) if empty[y] and y not in spare]
         dropped = set(spare[: len(rows) - height])
         kept = [y for y in kept if y not in dropped]
     return kept[max(0, len(kept) - height) :]

@@ -1,11 +1,23 @@
 """What an agent asks of the user, with its options."""
 
+import re
+
 from textual import events
 from textual.content import Content
 from textual.message import Message
 
 from agentfactory.core.model import Session
 from agentfactory.widgets.rows import Rows, Spans, wrap
+
+_LOOK_BELOW = "See its screen below."
+_OWN_KEY = re.compile(
+    r" \((?:[a-z]|esc|tab|shift\+tab)\)$"
+)  # the agent's key for an option is not the inbox's
+
+
+def _pointer(session: Session) -> str:
+    """For an agent that does not report its reply."""
+    return f"On: {session.doing}\n{_LOOK_BELOW}" if session.doing else _LOOK_BELOW
 
 
 class Request(Rows):
@@ -31,7 +43,7 @@ class Request(Rows):
 
     def show(self, title: str, session: Session, room: int) -> None:
         self.border_title, self._session, self._room = Content(title), session, room
-        self._text = session.question.text if session.question else session.reply or session.doing
+        self._text = session.question.text if session.question else session.reply or _pointer(session)
         if (resets := session.metadata.get("resets", "")) not in self._text:
             self._text += f"\nIt resets {resets}."
         self.set_class(session.blocked, "-blocked")
@@ -47,9 +59,9 @@ class Request(Rows):
         options = [
             (number, (("   " if row else f"{number:<3}", "bold accent"), (line, "")))
             for number, option in enumerate(question.options if question else (), 1)
-            for row, line in enumerate(wrap(option, width - 3))
+            for row, line in enumerate(wrap(_OWN_KEY.sub("", option), width - 3))
         ]
-        lines = wrap(self._text.strip() or "See its screen below.", width)
+        lines = wrap(self._text.strip() or _LOOK_BELOW, width)
         room = max(2, self._room - 2 - len(options))
         text: list[Spans] = [((line, "bold" if question else ""),) for line in lines[:room]]
         if len(lines) > room:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from agentfactory.core.model import Session
-from agentfactory.core.text import one_line
+from agentfactory.core.text import one_line, short_path
 
 
 class Badge(NamedTuple):
@@ -69,7 +69,9 @@ def gist(session: Session) -> str:
         return one_line(_crux(session.question.text))
     if session.reply and session.status in ("awaiting-input", "done"):
         return one_line(session.reply)
-    return one_line(session.doing or (session.command if session.harness == "custom" else session.harness))
+    return one_line(
+        session.doing or (session.command if session.harness == "custom" else short_path(session.work_dir))
+    )
 
 
 def roll_call(sessions: list[Session]) -> str:

@@ -86,10 +86,8 @@ async def candidates(engine: Engine, words: Sequence[str], typed: str) -> dict[s
         if (binary := engine.catalog.get(each).binary)
     }
     agents |= {each.name: f"start {each.harness}" for each in await definitions.defs(engine)}
-    commands = {
-        each.split()[0]: table.load(each).summary for each in reversed(table.MODULES) if each != table.AGENT
-    }
-    return agents | dict(reversed(commands.items()))
+    words = [each.split()[0] for each in table.MODULES if each != table.AGENT]
+    return agents | {word: ", ".join(table.subcommands(word)) or table.load(word).summary for word in words}
 
 
 async def complete_for_shell(line: list[str]) -> str:

@@ -54,9 +54,7 @@ def _rows(host: Readings) -> list[render.Row]:
     machine: render.Row = {
         "NAME": (host.host, "bold"),
         "SSH": host.destination,
-        "ROUND TRIP": ("unreachable", "red")
-        if host.round_trip is None
-        else f"{host.round_trip * 1000:.0f} ms",
+        "ROUND TRIP": host.trip or ("unreachable", "red"),
         "LOAD": "" if host.load is None else f"{host.load:.1f}/{host.cores or '?'}",
         "MEMORY": format_memory(host.memory_used, host.memory_total),
     }

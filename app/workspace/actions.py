@@ -10,7 +10,7 @@ from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.model import LOCAL, Session
 from agentfactory.core.ops.driving import answering, interrupting, sending
 from agentfactory.core.ops.looking import listing
-from agentfactory.core.ops.sessions import ending, forgetting, naming, restoring
+from agentfactory.core.ops.sessions import ending, forgetting, naming, opening, restoring
 from agentfactory.core.ops.terminal import attaching
 from agentfactory.core.text import one_line
 from agentfactory.widgets.rows import text_of
@@ -212,7 +212,9 @@ class Actions:
     async def do_open(self) -> None:
         from agentfactory.app.workspace.popups.picker import Picker, choices
 
-        await self.app.push_screen(Picker(await choices(self.engine)))
+        await self.app.push_screen(
+            Picker(await choices(self.engine), await opening.default_folder(self.engine))
+        )
 
     async def do_command(self) -> None:
         from agentfactory.app.workspace.popups.bar import CommandBar
@@ -224,7 +226,7 @@ class Actions:
     async def do_help(self) -> None:
         from agentfactory.app.workspace.views.help import Help
 
-        await self.app.push_screen(Help())
+        await self.app.push_screen(Help(self.app.view.SCOPES))
 
     async def do_inbox(self) -> None:
         from agentfactory.app.workspace.views.inbox import Inbox

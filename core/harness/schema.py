@@ -50,6 +50,7 @@ class Rule(Pattern, kw_only=True):
     state: ScreenState
     quiet: bool = False  # counts only once output has paused
     certain: bool = False  # proves that a turn is over even though no event said so
+    warm: bool = False  # proves that start-up is over, so there is no `warmup` to wait for
     layout: Layout = "numbered"
     digits: bool = False  # a digit picks an option at once; otherwise arrows and Enter do
 

@@ -206,7 +206,7 @@ def advance(previous: State, evidence: Evidence, harness: Harness, settings: Set
     if state.sending and now - state.ticket_at > _LONGEST_SEND:
         state.sending = False
     if settings.detect and state.ended_at is None:
-        phases.follow_screen(state, harness.detect.warmup, now)
+        phases.follow_screen(state, harness.detect, now)
     phases.drain_queue(state, now)
 
     old, new = state.verdict, judge(state, harness, settings, now)

@@ -5,6 +5,7 @@ but only once it has been drawn since the last report and has held still, for it
 These functions change the state that they are given.
 """
 
+from agentfactory.core.harness.schema import Detect
 from agentfactory.core.status.events import Report
 from agentfactory.core.status.state import Phase, State, Verdict
 from agentfactory.core.text import one_line
@@ -67,18 +68,21 @@ def deadlines(state: State, phase: Phase) -> tuple[float, float]:
     return max(state.sight_at + STEADY, phase.at + lag), phase.at + _LONGEST_STALL
 
 
-def _has_started(state: State, warmup: float, now: float) -> bool:
+def _has_started(state: State, detect: Detect, now: float) -> bool:
     phase, sight = state.phase, state.sight
     if phase is None:
-        return sight.state is not None and not sight.question and now - state.sight_at >= warmup
+        warm = any(rule.warm and rule.name == sight.rule for rule in detect.rules)
+        return (
+            sight.state is not None and not sight.question and (warm or now - state.sight_at >= detect.warmup)
+        )
     # What it shows as work before its first turn is its own start-up.
     return phase.means != "ready" or (sight.state not in (None, "working") and not sight.question)
 
 
-def follow_screen(state: State, warmup: float, now: float) -> None:
+def follow_screen(state: State, detect: Detect, now: float) -> None:
     # An agent may start afresh after either dialog.
     restarts = state.phase is None and state.sight.state in ("trust", "login")
-    state.was_ready = (state.was_ready and not restarts) or _has_started(state, warmup, now)
+    state.was_ready = (state.was_ready and not restarts) or _has_started(state, detect, now)
     phase, sight = state.phase, state.sight
     source, working = f"screen rule {sight.rule}", sight.state == "working"
     if working and state.was_ready and not (state.heard or (phase and phase.in_turn)):

@@ -64,12 +64,14 @@ class _Screen:
 
 
 def _rules(detect: Detect, screen: _Screen) -> list[Rule]:
-    """The `awaiting_input` regexes come after the rules, but ahead of a last one that only says `ready`."""
+    """The `awaiting_input` regexes come after the rules, but ahead of the last ones that only say `ready`."""
     simple = [
         Rule(name="awaiting_input", state="prompt", match=[regex], lines=_SIMPLE_RULE_LINES, quiet=True)
         for regex in detect.awaiting_input
     ]
-    place = len(detect.rules) - (bool(detect.rules) and detect.rules[-1].state == "ready")
+    place = len(detect.rules)
+    while place and detect.rules[place - 1].state == "ready":
+        place -= 1
     vetoed = any(screen.find(Pattern(match=[regex], lines=_SIMPLE_RULE_LINES)) for regex in detect.working)
     rules = [*detect.rules[:place], *simple, *detect.rules[place:]]
     return [rule for rule in rules if not (vetoed and rule.quiet)]

@@ -7,6 +7,7 @@ from collections import Counter, deque
 
 from agentfactory.core.text import inert
 from agentfactory.core.transcript.codes import RESIZE
+from agentfactory.core.transcript.redraws import Redraw, letters
 from agentfactory.core.transcript.screen import Screen, Stream
 
 # pyte prints parts of these as text, and styles only cost time.
@@ -17,7 +18,6 @@ _IGNORED = re.compile(
 _FRAME_START = re.compile(rb"(?=\x1b\[(?:\?2026h|\?25l|H|[23]J|\?1049[hl]|8;\d+;\d+t))")
 _UNFINISHED = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?)?\Z")
 _HISTORY = 2000  # lines that a program may draw again after a resize
-_NEWS = 30  # this many new lines in a row mean that it has finished doing so
 
 
 class Emulator:
@@ -29,22 +29,24 @@ class Emulator:
         self._steady: list[str] = []
         self._shown: Counter[str] = Counter()  # given out by `settle` while still on screen
         self._history: deque[str] = deque(maxlen=_HISTORY)
-        self._redrawn: Counter[str] = Counter()  # given out before the last resize
-        self._news = 0
+        self._redraw = Redraw()
+        self._resized = False  # and not drawn since
         self._cleared: list[str] = []  # wiped off the screen, and perhaps about to be drawn again
+
+    def _unseen_part(self, line: str) -> str | None:
+        if not line:
+            return "" if self._history and self._history[-1] else None  # one blank line is enough
+        if self._shown[line]:
+            self._shown[line] -= 1
+            return None
+        return self._redraw.unseen_part(line) or None
 
     def _text(self, lines: list[str]) -> str:
         fresh = []
-        for line in lines:
-            if line and (seen := self._shown if self._shown[line] else self._redrawn)[line]:
-                seen[line] -= 1
-                self._news = 0
-            elif line or (self._history and self._history[-1]):
+        for line in map(self._unseen_part, lines):
+            if line is not None:
                 self._history.append(line)
                 fresh.append(inert(line) + "\n")
-                self._news += 1
-                if self._news == _NEWS:
-                    self._redrawn.clear()
         return "".join(fresh)
 
     def _resize(self, frame: bytes) -> str:
@@ -54,7 +56,7 @@ class Emulator:
         screen.take_size(int(size[2]), int(size[1]))
         text, screen.scrolled_off = self._text(screen.scrolled_off), []
         self.rows = [screen.row(index) for index in range(screen.lines)]
-        self._redrawn, self._news = Counter(self._history), 0
+        self._redraw, self._resized = Redraw(self._history), True
         return text
 
     def _frame(self, frame: bytes) -> list[str]:
@@ -75,9 +77,11 @@ class Emulator:
             self._cleared = self._cleared or old
             return left
         cleared, self._cleared = self._cleared, []
-        if left:
-            return _moved_off(cleared, left + new) + left
-        return _moved_off(cleared or old, new)
+        gone = _moved_off(cleared, left + new) if left else _moved_off(cleared or old, new)
+        if self._resized and (left or new != old):
+            self._resized, drawn = False, "".join(map(letters, left + new))
+            gone = [line for line in gone if letters(line) not in drawn]
+        return gone + left
 
     def feed(self, data: bytes) -> str:
         data = self._held + data

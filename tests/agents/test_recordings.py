@@ -212,3 +212,11 @@ def test_an_error_that_only_the_screen_showed_lasts_until_the_next_turn():
 def test_a_collected_result_is_no_news():
     agent = submitted().event("signal", "done 42").event("seen", "collected").hook("Stop", "ended")
     assert (agent.look(), agent.state.seen) == ("done", True)
+
+
+def test_gemini_is_ready_at_once_under_its_banner_and_otherwise_after_its_warmup():
+    assert Timeline("gemini").shows("ready-1").look() == "idle"
+    screen, title = recording("gemini", "ready-1")
+    for early in (screen.replace("Gemini CLI", ""), screen.replace("Tips for", "Gemini CLI is restarting")):
+        agent = Timeline("gemini").draws(early, title)
+        assert (agent.look(), agent.look(2)) == ("starting", "idle")

@@ -49,7 +49,9 @@ class Timeline:
         return self
 
     def shows(self, name):
-        screen, title = recording(self.name, name)
+        return self.draws(*recording(self.name, name))
+
+    def draws(self, screen, title):
         self._pane = Pane(screen=screen, title=title)
         return self.prints("a redraw")
 

@@ -8,7 +8,7 @@ import pytest
 from agentfactory.core.errors import UnreachableError
 from agentfactory.core.hosts.ssh import host, login
 from agentfactory.core.ops.driving import sending
-from agentfactory.core.ops.looking import listing
+from agentfactory.core.ops.looking import listing, transcripts
 from agentfactory.core.ops.sessions import opening
 from tests.support.rig import until
 
@@ -164,3 +164,20 @@ def test_status_warns_of_an_unreachable_host_and_succeeds(sandbox, relay):
     assert sandbox.json("status", "box:far")["stale"]
     assert sandbox.af("send", "far", "hello", code=4).stderr.startswith("af: cannot reach box: ")
     assert not sandbox.af("send", near, "hello").stderr
+
+
+async def test_a_follower_of_a_log_outlasts_an_outage(box, relay):
+    session, followed = await box.open("echo before; read go; echo during"), bytearray()
+
+    async def follow():
+        async for block in transcripts.stream_logs(box.engine, session.id, follow=True):
+            followed.extend(block)
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(follow)
+        await until(lambda: b"before" in followed)
+        relay.cut(refuse=True)
+        await until(lambda: box.site.problem)
+        box.tmux("send-keys", "-t", f"=af-{session.id}:", "Enter")
+        relay.resume()
+    assert followed == b"before\n\nduring\n"

@@ -83,6 +83,15 @@ async def test_a_turn_that_times_out_or_fails_still_gives_its_id(rig):
     assert rig.received(agent, "answer") == []
 
 
+async def test_an_interrupt_says_whether_there_was_a_turn_to_stop(rig):
+    agent = await rig.standin("SILENT 600")
+    await rig.becomes(agent, "working")
+    async with serving(AfTools(rig.engine)) as call:
+        assert (await call("af_interrupt", session=agent.id))["interrupted"]
+        await rig.becomes(agent, "awaiting-input", "turn-ended")
+        assert not (await call("af_interrupt", session=agent.id))["interrupted"]
+
+
 async def test_wait_signal_and_logs(rig):
     plain = await rig.open("echo hello; cat")
     async with serving(AfTools(rig.engine)) as call:

@@ -27,6 +27,7 @@ async def test_the_file_is_the_result_and_is_new_for_each_turn(rig):
     second = await asking.ask(rig.engine, agent.id, 'touch "$done"')
     third = await asking.ask(rig.engine, agent.id, 'echo kept >"$result"; af signal "$AF_SESSION_ID" done')
     assert [turn.result for turn in (first, second, third)] == ["a\n\n é ", "", "kept"]
+    assert (await rig.now(agent)).doing == third.prompt
 
 
 async def test_silence_is_reported_and_ends_nothing(rig):

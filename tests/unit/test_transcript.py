@@ -1,4 +1,5 @@
 import re
+import textwrap
 
 import pytest
 from hypothesis import example, given
@@ -53,6 +54,20 @@ def test_a_follower_gets_steady_lines_once():
     for frame in frames(lines):
         out += transcript.feed(frame) + transcript.settle()
     assert (out + transcript.finish()).decode().splitlines() == [*lines, "working 9"]
+
+
+def test_history_that_is_drawn_again_at_another_width_comes_once():
+    words = " ".join(f"word{number}" for number in range(120))
+
+    def drawn(width):
+        return f"\x1b[8;5;{width}t\x1b[2J\x1b[H".encode() + "\r\n".join(textwrap.wrap(words, width)).encode()
+
+    later = b"\r\nword1\r\n" + b"more\r\n" * 6
+    assert readable(drawn(40), drawn(70), drawn(30), later).split() == [
+        *words.split(),
+        "word1",
+        *["more"] * 6,
+    ]
 
 
 PIECES = [each.encode() for each in ["\x1b[", "1049", *"\x1b[]HAJKrL?h;9\r\n\x07\x9b世x"]]

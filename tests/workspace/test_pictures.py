@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfactory.core.ops.sessions import definitions
+from agentfactory.core.ops.sessions import definitions, projects
 from tests.support.rig import until
 from tests.workspace.picture import matches, text_of
 
@@ -108,6 +108,15 @@ async def test_the_prompt_box_the_bar_and_a_question(stage, size):
         await pilot.press("ctrl+u", *"logs -n 30", "enter")
         await shows(pilot, ": logs migrate-db -n 30", "step 60", "result")
         await matches(pilot, "result")
+
+
+async def test_the_picker_names_the_current_projects_folder(stage, size):
+    await projects.create_project(stage.engine, "system", work_dir="/usr")
+    await projects.switch_project(stage.engine, "system")
+    async with stage.workspace(size) as pilot:
+        await shows(pilot, "Open an agent", "in /usr")
+        await pilot.press("tab")
+        await shows(pilot, "folder    /usr")
 
 
 async def test_opening_the_first_agent(stage, size):

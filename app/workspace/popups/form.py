@@ -18,6 +18,7 @@ from agentfactory.core.model import LOCAL, Definition
 from agentfactory.core.ops.hosts import folders
 from agentfactory.core.ops.sessions import definitions
 from agentfactory.core.ops.sessions.definitions import Options
+from agentfactory.core.text import short_path
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.suggestions import Suggestions
 
@@ -28,7 +29,7 @@ _PLACEHOLDERS = {
     "name": "the agent's",
     "model": "the agent's default",
     "host": "this machine",
-    "folder": "this one",
+    "folder": "",
     "worktree": "none; yes, or a branch",
     "prompt": "none",
 }
@@ -51,10 +52,10 @@ class OpenForm(Popup):
     HINTS = "accept complete later cancel"
     LABELS = {"accept": "open", "later": "next field"}  # noqa: RUF012
 
-    def __init__(self, spec: Definition) -> None:
+    def __init__(self, spec: Definition, folder: str) -> None:
         super().__init__()
         self.fields = {name: Line(placeholder=text, name=name) for name, text in _PLACEHOLDERS.items()}
-        self._spec = spec
+        self._spec, self._folder = spec, folder
         self.suggestions = Suggestions()
         self._offered_for: tuple[str, str] | None = None
         self._opening = False
@@ -69,7 +70,7 @@ class OpenForm(Popup):
     def on_mount(self) -> None:
         spec = self._spec
         self.fields["agent"].value = spec.name or spec.harness
-        inherited = {"model": spec.model, "host": spec.host, "folder": spec.work_dir}
+        inherited = {"model": spec.model, "host": spec.host}
         for name in filter(inherited.get, inherited):
             self.fields[name].placeholder = inherited[name]
         self.draw()
@@ -87,10 +88,16 @@ class OpenForm(Popup):
 
     def draw(self) -> None:
         in_use = self._in_use()
+        default = short_path(self._folder) if self._host == LOCAL else "your home there"
+        self.fields["folder"].placeholder = self._spec.work_dir or default
         for name, field in self.fields.items():
             if field.parent:
                 field.parent.display = name in in_use
                 field.parent.set_class(field is self.focused, "-current")
+
+    @property
+    def _host(self) -> str:
+        return self._value("host") or self._spec.host or LOCAL
 
     @property
     def _current(self) -> str:
@@ -103,14 +110,15 @@ class OpenForm(Popup):
             return saved | dict.fromkeys(engine.catalog.names(), "")
         if name == "host":
             return dict.fromkeys(engine.sites, "")
-        host = self._value("host") or self._spec.host or LOCAL
         if name == "folder" and not typed:
             return {
-                each.work_dir: each.name for each in self.app.fleet.sessions.values() if each.host == host
+                each.work_dir: each.name
+                for each in self.app.fleet.sessions.values()
+                if each.host == self._host
             }
         if name == "folder":
             with anyio.move_on_after(_HOST_PATIENCE), contextlib.suppress(AfError):
-                return dict.fromkeys(await folders.folders(engine, host, typed), "")
+                return dict.fromkeys(await folders.folders(engine, self._host, typed), "")
         return {}
 
     async def _suggest(self) -> None:

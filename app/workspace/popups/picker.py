@@ -56,9 +56,10 @@ class Picker(Popup):
     SCOPES = (keys.PICKER, keys.MOVING, keys.ANYWHERE)
     HINTS = "choose customise forget back"
 
-    def __init__(self, choices: list[Choice]) -> None:
+    def __init__(self, choices: list[Choice], folder: str) -> None:
         super().__init__()
         self.choices = choices
+        self._folder = folder  # where a session starts unless its definition says
         self.index = 0
         self._menu = Menu()
 
@@ -66,7 +67,7 @@ class Picker(Popup):
         with box("Open an agent") as frame:
             frame.styles.padding = (1, 1)
             frame.border_subtitle = Content(
-                f"in {short_path(self.app.engine.local.host.absolute(''))}"
+                f"in {short_path(self._folder)}"
                 if len(self.choices) > 1
                 else "no known agent is on PATH; af demo shows scripted ones"
             )
@@ -112,7 +113,7 @@ class Picker(Popup):
         from agentfactory.app.workspace.popups.form import OpenForm
 
         self.close()
-        await self.app.push_screen(OpenForm(self.choices[self.index].spec))
+        await self.app.push_screen(OpenForm(self.choices[self.index].spec, self._folder))
 
     async def do_forget(self) -> None:
         choice, app = self.choices[self.index], self.app

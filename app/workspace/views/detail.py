@@ -56,7 +56,7 @@ def _gpu(gpu: Gpu) -> str:
 
 def _host(found: Readings) -> dict[str, object]:
     return {
-        "round trip": found.round_trip and f"{found.round_trip * 1000:.0f} ms",
+        "round trip": found.trip,
         "load": None if found.load is None else f"{found.load:.1f} on {found.cores or '?'} cores",
         "memory": format_memory(found.memory_used, found.memory_total),
     } | {f"GPU {each.index}": _gpu(each) for each in found.gpus}

@@ -1,5 +1,6 @@
 """Every key, from the one table."""
 
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from agentfactory.app.workspace.keyboard import keys
@@ -24,8 +25,10 @@ def _section(scope: Scope, keymap: Keymap, width: int) -> list[Spans]:
 
 
 class Help(Reader):
-    def __init__(self) -> None:
+    def __init__(self, first: Sequence[Scope]) -> None:
+        """`first` are the scopes of the view that it was opened from."""
         super().__init__("Keys")
+        self._scopes = dict.fromkeys([*first, *keys.SCOPES])
 
     @property
     def place(self) -> str:
@@ -35,7 +38,7 @@ class Help(Reader):
         room = self.size.width - 4
         columns: list[list[Spans]] = [[] for _ in range(min(3, max(1, room // _COLUMN)))]
         width = room // len(columns)
-        for scope in keys.SCOPES:
+        for scope in self._scopes:
             min(columns, key=len).extend(_section(scope, self.app.keymap, width))
         self.pager.show(
             [

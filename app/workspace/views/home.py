@@ -147,7 +147,10 @@ class Home(View):
             ((f"{self.app.keymap.first(each):<4}", "bold accent"), (text, "muted"))
             for each, text in offers.items()
         ]
-        self._empty.show_rows([((title, "bold"),), (), *rows])
+        # Under a popup the offers would show in part, and their keys would not work.
+        self._empty.show_rows(
+            [((title, "bold"),), (), *rows] if self.app.screen is self else [((title, "bold"),)]
+        )
 
     def _notice_reading(self) -> None:
         session = self.subject

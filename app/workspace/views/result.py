@@ -10,6 +10,8 @@ from agentfactory.widgets.pager import split_lines
 from agentfactory.widgets.rows import wrap
 from agentfactory.widgets.status import roll_call
 
+_LONGEST_TOAST = 100
+
 
 class Result(Reader):
     """Leaving it cancels the command. A result of one line is a toast instead."""
@@ -54,7 +56,13 @@ class Result(Reader):
         app, output = self.app, self.output
         self.state = f"exit code {output.code}" if output.code else "result"
         text = output.text.strip()
-        if self.is_active and not output.problems and not output.code and "\n" not in text and len(text) < 50:
+        if (
+            self.is_active
+            and not output.problems
+            and not output.code
+            and "\n" not in text
+            and len(text) < _LONGEST_TOAST
+        ):
             self.close()
             app.say(one_line(text) or "Done.", title=f": {one_line(self._order.line, 48)}")
         app.fleet_changed()

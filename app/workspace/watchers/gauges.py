@@ -1,6 +1,5 @@
 """What is measured slowly beside the sessions' status, and how the list words it."""
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from agentfactory.core.model import LOCAL, Session
 from agentfactory.core.ops.git import tallies
 from agentfactory.core.ops.hosts import measuring
 from agentfactory.core.readings import Forward, Gpu, Readings, format_memory
-from agentfactory.core.text import joined, one_line
+from agentfactory.core.text import counted, joined, one_line
 from agentfactory.widgets.rows import Span
 from agentfactory.widgets.sidebar import Heading
 
@@ -87,8 +86,7 @@ class Gauges:
                 headings[name] = Heading(name, note=f"stale{age}", trouble=site.problem)
             elif found and not found.problem:
                 self._answered_at[name] = now
-                trip = "" if found.round_trip is None else f"{math.ceil(found.round_trip * 1000)} ms"
-                headings[name] = Heading(name, note=trip, figures=tuple(host_figures(found)))
+                headings[name] = Heading(name, note=found.trip, figures=tuple(host_figures(found)))
             else:
                 headings[name] = Heading(name, note="" if name == LOCAL else "connecting")
         return headings
@@ -108,7 +106,10 @@ class Gauges:
         """Lines changed, background work, GPU memory and ports, for those that have any."""
         notes: list[Span] = []
         if (tally := self.tallies.get(session.id)) and tally.files:
-            notes += [(f" +{tally.added}", "green"), (f" -{tally.removed}", "red")]
+            lines = [(f" +{tally.added}", "green"), (f" -{tally.removed}", "red")]
+            notes += (
+                lines if tally.added or tally.removed else [(f" {counted(tally.files, 'file')}", "muted")]
+            )
         if background := session.metadata.get("background"):
             notes.append((f" {background}", "blue"))
         if memory := self.gpu_memory(session):

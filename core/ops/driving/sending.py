@@ -157,11 +157,17 @@ async def deliver(
     literal: bool = False,
     confirm: bool = True,
     tag: str = "",
+    postscript: str = "",
 ) -> Receipt:
-    """For an agent that was just looked at afresh. A `tag` is delivered at most once, whoever tries."""
+    """For an agent that was just looked at afresh. A `tag` is delivered at most once, whoever tries.
+
+    A `postscript` is af's own, and is left out where the prompt is shown.
+    """
     check_size(text)
     harness, delivery, name = agent.harness, agent.harness.delivery, agent.record.name
-    pasted = prepare(text, delivery if enter else Delivery(literal=delivery.literal), literal=literal)
+    pasted = prepare(
+        text + postscript, delivery if enter else Delivery(literal=delivery.literal), literal=literal
+    )
     pieces = _pieces(pasted, delivery.chunk)
     writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
     while True:

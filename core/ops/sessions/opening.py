@@ -30,6 +30,13 @@ async def _join_project(engine: Engine, spec: Definition, *, at_home: bool) -> N
             spec.work_dir = spec.work_dir or project.work_dir
 
 
+async def default_folder(engine: Engine) -> str:
+    """Where a session starts on this machine, if it names neither a folder nor a project."""
+    spec = Definition(name="")
+    await _join_project(engine, spec, at_home=True)
+    return engine.local.host.absolute(spec.work_dir)
+
+
 async def fill_in(engine: Engine, spec: Definition) -> Site:
     """Fills in the defaults, and returns where the session is to run."""
     if not spec.harness:

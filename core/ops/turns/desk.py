@@ -120,11 +120,11 @@ class Desk:
             if ending:
                 await self._end(run.id, *ending)
 
-    def _text(self, turn: Turn) -> str:
+    def _postscript(self, turn: Turn) -> str:
         if not self._by_file:
-            return turn.prompt
+            return ""
         result, done = self._file(turn.id, "result"), self._file(turn.id, "done")
-        return f"{turn.prompt}\nWhen you have finished, write a summary to {result} and then touch {done}"
+        return f"\nWhen you have finished, write a summary to {result} and then touch {done}"
 
     async def deliver_next(self, own: Collection[str]) -> None:
         """Delivers the first turn in the queue if the agent is free."""
@@ -139,7 +139,15 @@ class Desk:
         if self._holdup():
             return
         try:
-            await deliver(self.engine, self.agent, self._text(turn), literal=True, confirm=False, tag=turn.id)
+            await deliver(
+                self.engine,
+                self.agent,
+                turn.prompt,
+                literal=True,
+                confirm=False,
+                tag=turn.id,
+                postscript=self._postscript(turn),
+            )
         except NotFreeError:
             return
         except SetupError:
