@@ -13,8 +13,6 @@ from tests.support.sandbox import Sandbox
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-# pytest -m hypothesis --hypothesis-profile fuzz --timeout 0
-settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=20_000)
 settings.load_profile("seeded")
 
 

@@ -103,6 +103,7 @@ class Command(NamedTuple):
     needs_engine: bool
     passes_on: bool  # what follows `--` is for the agent, in `args.rest`
     destructive: bool  # the workspace asks first
+    frees_room: bool  # it has to work on a full disk
     unfit_for_bar: Callable[[Namespace], str]  # what to use instead, or "" if the `:` bar may run it
 
 
@@ -114,6 +115,7 @@ def command(
     needs_engine: bool = True,
     passes_on: bool = False,
     destructive: bool = False,
+    frees_room: bool = False,
     unfit_for_bar: Callable[[Namespace], str] = lambda _: "",
 ) -> Callable[[Handler], Command]:
     """The handler's docstring is the longer help."""
@@ -121,7 +123,17 @@ def command(
     def declare(run: Handler) -> Command:
         details = "\n".join(line.strip() for line in (run.__doc__ or "").strip().splitlines())
         return Command(
-            name, summary, run, args, examples, details, needs_engine, passes_on, destructive, unfit_for_bar
+            name,
+            summary,
+            run,
+            args,
+            examples,
+            details,
+            needs_engine,
+            passes_on,
+            destructive,
+            frees_room,
+            unfit_for_bar,
         )
 
     return declare

@@ -68,6 +68,8 @@ def split_command(words: Sequence[str]) -> tuple[str, list[str]]:
         if rest[1:] in (["-h"], ["--help"]):
             return "help", rest[:1]
         raise UsageError(f"af {rest[0]} needs one of {', '.join(choices)}")
+    if rest == ["--"]:
+        raise UsageError("name an agent, as in af claude")
     return table.AGENT, before + (rest if rest[0] == "--" else ["--", *rest])
 
 

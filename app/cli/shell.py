@@ -12,6 +12,7 @@ from agentfactory.core.config.settings import load_settings
 from agentfactory.core.errors import AfError, UsageError, sole_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.ops.turns.errands import carry_on
+from agentfactory.core.store.database import has_room
 from agentfactory.core.text import one_line
 
 
@@ -57,7 +58,8 @@ async def _run(command: Command, call: Call) -> int:
     settings, warnings = load_settings(socket=call.args.socket, data_dir=call.args.data_dir)
     for warning in warnings:
         _warn(f"warning: {warning}")
-    async with Engine(settings, asker=call.asker) as call.engine:
+    in_memory = command.frees_room and not has_room(settings.data_dir)
+    async with Engine(settings, asker=call.asker, in_memory=in_memory) as call.engine:
         gc.freeze()
         gc.enable()
         carry_on(settings)

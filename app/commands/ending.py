@@ -68,6 +68,7 @@ async def _end(call: Call, verb: str, end: Callable[[str], Awaitable[ending.Endi
     Arg("--timeout", "from SIGTERM to SIGKILL (default: close_timeout)", "DURATION", parse_duration),
     examples=["af close api", "af close --all --timeout 3s"],
     destructive=True,
+    frees_room=True,
 )
 async def close(call: Call) -> int:
     """First the harness's quit keys, unless it is a service or shows a dialog or a draft. Two seconds later,
@@ -75,7 +76,7 @@ async def close(call: Call) -> int:
     return await _end(call, "closed", lambda each: ending.close(call.engine, each, timeout=call.args.timeout))
 
 
-@command("kill", "End sessions now", *TARGETS, examples=["af kill api"], destructive=True)
+@command("kill", "End sessions now", *TARGETS, examples=["af kill api"], destructive=True, frees_room=True)
 async def kill(call: Call) -> int:
     """SIGKILL, to detached jobs too. Sessions that the agent opened go on."""
     return await _end(call, "killed", lambda each: ending.kill(call.engine, each))
@@ -94,6 +95,7 @@ def _report(call: Call, removal: forgetting.Removal) -> None:
     QUIET,
     examples=["af rm api"],
     destructive=True,
+    frees_room=True,
 )
 async def rm(call: Call) -> int:
     """A worktree that af made goes too, with its branch, unless it holds work that is unsaved or not merged.
@@ -112,6 +114,7 @@ async def rm(call: Call) -> int:
     QUIET,
     examples=["af prune", "af prune --all"],
     destructive=True,
+    frees_room=True,
 )
 async def prune(call: Call) -> None:
     """Worktrees go as with af rm. One that was kept earlier goes once its work is merged."""

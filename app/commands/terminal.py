@@ -6,7 +6,7 @@ from typing import NoReturn
 from agentfactory.app.cli.command import LIVE, Arg, Call, command
 from agentfactory.app.cli.table import AGENT
 from agentfactory.app.commands.recipe_flags import WORKDIR
-from agentfactory.core.errors import AfError, UsageError
+from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.ops.sessions import shortcut
 from agentfactory.core.ops.terminal import attaching
@@ -78,8 +78,6 @@ async def demo(call: Call) -> None:
 async def agent(call: Call) -> int:
     """AGENT is a definition, or an agent's program such as claude or codex. ARGS reach it as they are."""
     args = call.args
-    if not args.rest:
-        raise UsageError("name an agent, as in af claude")
     word, *rest = args.rest
     await shortcut.by_word(call.engine, word)
     attaching.refuse_inside_session(call.engine, f"af {word}")

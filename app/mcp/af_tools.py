@@ -15,6 +15,7 @@ from agentfactory.core.ops.turns import asking
 from agentfactory.core.turns.turn import Turn
 
 DEFAULT_WAIT, LONGEST_WAIT = 60, 600
+MAX_LOG = 16 << 20
 
 Reference = Annotated[str, Field(description="A session's id, its name, or HOST:NAME")]
 Seconds = Annotated[float, Field(ge=0, description=f"How long to wait; at most {LONGEST_WAIT}")]
@@ -144,10 +145,12 @@ class AfTools(Toolset):
 
     @tool(READS)
     async def af_logs(
-        self, session: Reference, lines: Annotated[int, Field(ge=0, description="0 is everything")] = 200
+        self,
+        session: Reference,
+        lines: Annotated[int, Field(ge=0, description="0 is everything, up to 16 MiB")] = 200,
     ) -> str:
         """Read the end of what a session has printed, as plain text, including what has scrolled away."""
-        return await transcripts.logs(self.engine, session, lines=lines)
+        return await transcripts.logs(self.engine, session, lines=lines, limit=MAX_LOG)
 
     @tool(READS)
     async def af_wait(

@@ -17,6 +17,8 @@ from agentfactory.core.model import Session
 
 TIME_LIMIT = 30
 OUTPUT_LIMIT = 1 << 20
+LONGEST_LINE = 32_000  # splitting one takes time with the square of its length
+_LONGEST_WORD = 1024  # that is completed
 _SESSION_NAMES = ("live", "finished", "session")
 
 
@@ -27,6 +29,10 @@ class Order(NamedTuple):
 
 
 def _words(line: str) -> list[str]:
+    if len(line) > LONGEST_LINE:
+        raise UsageError(
+            f"the line is over {LONGEST_LINE:,} characters; write a long prompt in the prompt box"
+        )
     try:
         words = shlex.split(line)
     except ValueError as error:
@@ -117,6 +123,8 @@ def rank(typed: str, candidates: dict[str, str]) -> dict[str, str]:
 async def complete(engine: Engine, line: str) -> tuple[str, dict[str, str]]:
     """The line without its last word, and what that word could be."""
     head, space, typed = line.rpartition(" ")
+    if len(typed) > _LONGEST_WORD:
+        return line, {}
     try:
         words = _words(head)
         found = await completion.candidates(engine, words, typed)

@@ -21,11 +21,12 @@ from agentfactory.core.store.records import Records
 
 
 class Engine:
-    def __init__(self, settings: Settings, *, asker: Asker | None = None) -> None:
+    def __init__(self, settings: Settings, *, asker: Asker | None = None, in_memory: bool = False) -> None:
+        """`in_memory` leaves the database alone: sessions are read from their hosts, and nothing else is known."""
         self.settings = settings
         self.asker = asker  # None where there is nobody to ask
         self.catalog = Catalog(settings.harnesses)
-        self.database = Database(settings.data_dir)
+        self.database = Database(settings.data_dir, in_memory=in_memory)
         self.preferences = Documents(self.database, "preference", str)
         self.sites: dict[str, Site] = {}
         self._sites_changed: anyio.Event | None = None

@@ -13,6 +13,8 @@ import anyio
 from agentfactory.core.errors import SetupError
 
 FILE_NAME = "af.db"
+_MEMORY = ":memory:"
+_LEAST_ROOM = 1 << 20
 _BUSY_TIMEOUT = 20.0
 
 # Version N is reached by running the first N entries. A released entry never changes.
@@ -28,7 +30,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
 
 
 def _prepare_folder(folder: str, path: str) -> None:
-    if os.path.exists(path):
+    if path == _MEMORY or os.path.exists(path):
         return
     os.makedirs(folder, 0o700, exist_ok=True)
     # A folder that holds other people's things, such as a home, keeps its mode.
@@ -39,10 +41,19 @@ def _prepare_folder(folder: str, path: str) -> None:
     os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
 
 
+def has_room(folder: str) -> bool:
+    """SQLite needs some even to read."""
+    try:
+        disk = os.statvfs(folder)
+    except OSError:
+        return True  # opening the database will say what is wrong
+    return disk.f_bavail * disk.f_frsize >= _LEAST_ROOM
+
+
 class Database:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, *, in_memory: bool = False) -> None:
         self.folder = folder
-        self.path = os.path.join(folder, FILE_NAME)
+        self.path = _MEMORY if in_memory else os.path.join(folder, FILE_NAME)
         self._lock = anyio.Lock(fast_acquire=True)
         self._connection: aiosqlite.Connection
 
@@ -60,6 +71,8 @@ class Database:
                 advice = "move it away, and af will list its sessions again, though not its definitions"
             elif code == sqlite3.SQLITE_BUSY:
                 advice = "another program holds it; try again when that has ended"
+            elif not has_room(self.folder):
+                advice = "the disk is full, and af prune or af rm can still make room"
             else:
                 advice = "check that its folder is writable and the disk is not full"
             raise SetupError(f"cannot use the database {self.path}: {error}; {advice}") from None

@@ -6,6 +6,7 @@ from agentfactory.core.status.terminal import strip_escapes
 from agentfactory.core.text import inert
 
 _IN_LINE = re.compile(rb"(\r|\x08|\x1b\[\d{0,4}[KGCD])")
+_RETURN = re.compile(rb"\r(?!\r?\n)")  # a program's own CRLF arrives as CR CR LF
 _OVERWRITTEN = re.compile(rb"^.*?(?:\r|\x08|\x1b\[\d{0,4}[KGCD]).*$", re.M)
 _SILENT = bytes(code for code in (*range(32), 127) if code not in b"\t\n")
 _WIDEST = 1000  # the cursor stops at a terminal's edge, however far it is told to go
@@ -38,12 +39,9 @@ def _resolve(line: re.Match[bytes]) -> bytes:
 
 
 def readable(data: bytes) -> bytes:
-    # `in` is many times quicker than a regex that finds nothing.
-    data = data.replace(b"\r\n", b"\n")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n")  # a program's own CRLF arrives as CR CR LF
-    if b"\r" in data or b"\x08" in data or (b"\x1b" in data and _IN_LINE.search(data)):
-        data = _OVERWRITTEN.sub(_resolve, data)
+    # Each of these searches is many times quicker than the one that would replace them all.
+    if _RETURN.search(data) or b"\x08" in data or (b"\x1b" in data and _IN_LINE.search(data)):
+        data = _OVERWRITTEN.sub(_resolve, data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n"))
     if b"\x1b" in data:
         data = strip_escapes(data)
     data = data.translate(None, _SILENT)

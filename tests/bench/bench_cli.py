@@ -1,14 +1,10 @@
 """The commands, against per-session polling and against the least that a Python command can cost."""
 
-import json
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from agentfactory.core.ops.sessions import ending
-from tests.bench.common import fleet_of, milliseconds, polling_baseline, populate, report
+from tests.bench.common import add_finished, fleet_of, milliseconds, polling_baseline, populate, report
 from tests.support.sandbox import AF
 
 BARE = """
@@ -24,25 +20,6 @@ ONE_SESSION = (("status", "s0"), ("peek", "s0"), ("signal", "s0", "done"))
 
 def timed(sandbox, *argv):
     return milliseconds(lambda: subprocess.run(argv, env=sandbox.env, capture_output=True, check=True), 21)
-
-
-async def add_finished(engine, count, host="local"):
-    """Copies of one finished session's files, which af then reads as it would another machine's."""
-    [model] = await populate(engine, 1, prefix="finished", host=host)
-    await ending.kill(engine, model.id)
-    site = engine.site(host)
-    data = Path(site.host.data_dir)
-    recipe = json.loads((data / "sessions" / model.id / "recipe.json").read_text())
-    with open(data / "sockets" / site.host.socket / "roster", "a") as roster:
-        for number in range(1, count):
-            recipe["id"] = recipe["spec"]["name"] = f"f{number:05}"
-            folder = data / "sessions" / recipe["id"]
-            folder.mkdir()
-            (folder / "recipe.json").write_text(json.dumps(recipe))
-            shutil.copy(data / "sessions" / model.id / "events", folder)
-            os.link(model.log_path, data / "logs" / f"{recipe['id']}.log")
-            roster.write(f"+{recipe['id']}\n")
-    await site.look()
 
 
 async def run():

@@ -3,10 +3,8 @@
 import contextlib
 import os
 import random
-import select
 import statistics
 import subprocess
-import termios
 import time
 from pathlib import Path
 
@@ -19,28 +17,28 @@ from agentfactory.core.ops.hosts import measuring
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.ops.sessions import ending
 from agentfactory.core.ops.terminal import keystrokes, panes
-from tests.bench.common import async_milliseconds, inside, populate, report
-from tests.support.relay import Relay
-from tests.support.remote import Remote
+from tests.bench.common import (
+    POLL,
+    ROUND_TRIP,
+    async_milliseconds,
+    distant,
+    inside,
+    milliseconds,
+    populate,
+    report,
+)
+from tests.bench.program import running
 from tests.support.rig import until
 from tests.support.sandbox import AF, Sandbox
 
-ROUND_TRIP = 0.1
 QUIET_FOR = 20
 FLOOD = "while :; do head -c 3000 /dev/urandom | od; done"
 # Each line written to the pipe is run inside the session, as its agent would.
 OBEDIENT = 'mkfifo {0}; exec 3<>{0}; while read -r line <&3; do eval "$line"; done'
 
 
-@contextlib.contextmanager
-def distant(sandbox, name):
-    with Remote(sandbox, name) as remote, Relay(remote.port) as relay:
-        remote.reach_by(relay.port)
-        yield remote, relay
-
-
 @contextlib.asynccontextmanager
-async def running(*jobs):
+async def in_background(*jobs):
     async with anyio.create_task_group() as tasks:
         for job in jobs:
             tasks.start_soon(*job)
@@ -93,7 +91,7 @@ async def latencies(sandbox, engine, site):
     async def order(line):
         pipe.write_text(f"{line}\n")
 
-    async with running(
+    async with in_background(
         (listing.watch, engine, lambda: watch.notice(site.records[obedient.id].state.prompt or "")),
         (panes.follow, site, [typed.id, obedient.id], lambda _, pane: watch.notice(pane.screen)),
         (keystrokes.type_into, typed, batches),
@@ -107,6 +105,27 @@ async def latencies(sandbox, engine, site):
     await ending.kill(engine, obedient.id)
 
 
+def against_ssh(sandbox, remote):
+    """What a user would do without af: log in with ssh, and poll each session there."""
+    ssh = ["ssh", "-F", remote.ssh_config, remote.name]
+
+    def timed(*argv, script=""):
+        return milliseconds(
+            lambda: subprocess.run(
+                argv, input=script.encode(), env=sandbox.env, capture_output=True, check=True
+            ),
+            5,
+        )
+
+    login, polling = (
+        timed(*ssh, "true"),
+        timed(*ssh, "sh", script=f"AF_TMUX=tmux AF_SOCKET={remote.socket}\n{POLL}"),
+    )
+    took = timed(AF, "status", "--json")
+    report("`ssh HOST true`; and with the polling loop", f"{login:.0f} ms; {polling:.0f} ms")
+    report("`af status --json`, which logs in too", f"{took:.0f} ms, {polling / took:.1f}x")
+
+
 async def one_host():
     with Sandbox() as sandbox, inside(sandbox), distant(sandbox, "far") as (remote, relay):
         hooks = [{"event": "submit", "means": "submitted", "prompt": "prompt"}]
@@ -117,6 +136,7 @@ async def one_host():
             relay.round_trip = ROUND_TRIP
             look = await async_milliseconds(site.look)
             report("A look at 50 sessions, 100 ms away", f"{look:.0f} ms", "one round trip")
+            against_ssh(sandbox, remote)
             await latencies(sandbox, engine, site)
 
             server = int(sandbox.tmux("display", "-p", "#{pid}", socket=remote.socket))
@@ -125,7 +145,7 @@ async def one_host():
             def spent():
                 return relay.bytes, time.thread_time(), cpu_seconds([server, *remote.server_pids])
 
-            async with running(
+            async with in_background(
                 (listing.watch, engine, lambda: None),
                 (panes.follow, site, shown, lambda *_: None),
                 (measuring.watch_readings, engine, lambda _: None),
@@ -140,7 +160,7 @@ async def one_host():
             report("The same: CPU here, and there", f"{here:.2%}, {there:.2%}", "1 % each")
 
             [flood] = await populate(engine, 1, FLOOD, "f", host="far")
-            async with running(
+            async with in_background(
                 (listing.watch, engine, lambda: None), (panes.follow, site, [flood.id], lambda *_: None)
             ):
                 before = relay.bytes
@@ -150,35 +170,15 @@ async def one_host():
                 )
 
 
-def drain(terminal, quiet):
-    seen = b""
-    while select.select([terminal], [], [], quiet)[0]:
-        seen += os.read(terminal, 65536)
-    return seen
-
-
 def key_times(sandbox, hang):
     """From each press of j or k to the next output of the real workspace, while a host stops answering."""
-    terminal, theirs = os.openpty()
-    termios.tcsetwinsize(terminal, (48, 160))
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     times = []
-    with subprocess.Popen([AF], env=sandbox.env, start_new_session=True, **streams) as workspace:
-        try:
-            settled = time.monotonic() + 8
-            while time.monotonic() < settled:
-                drain(terminal, 0.1)
-            hang()
-            for key in (b"j" * 60 + b"k" * 20) * 2:
-                drain(terminal, 0.07)
-                start = time.perf_counter()
-                os.write(terminal, bytes([key]))
-                select.select([terminal], [], [])
-                times.append((time.perf_counter() - start) * 1000)
-        finally:
-            workspace.kill()
-            os.close(theirs)
-            os.close(terminal)
+    with running(sandbox, AF) as workspace:
+        workspace.rest(8)
+        hang()
+        for key in ("j" * 60 + "k" * 20) * 2:
+            workspace.rest(0.1)
+            times.append(workspace.press(key, "."))
     return times
 
 

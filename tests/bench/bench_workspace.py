@@ -4,24 +4,17 @@ CPU counts the program, the children that it has waited for, and what it adds to
 The loop learns of a signal no sooner than of output, so one delay of it serves for both.
 """
 
-import fcntl
 import os
-import pty
 import random
-import re
-import select
 import statistics
-import struct
 import subprocess
 import sys
-import termios
 import time
-from contextlib import contextmanager
 
 from tests.bench.common import POLL, fleet_of, populate, report
+from tests.bench.program import running
 from tests.support.sandbox import AF
 
-SIZE = (200, 60)
 WINDOW = 10
 # Echoes each line; `go` and `stop` switch ten lines a second on and off, and `flood` runs `yes`.
 AGENT = r"""seq 1 60; echo "pane of $AF_SESSION_NAME."; stty -echo
@@ -33,53 +26,6 @@ stop) kill $job ;;
 *) echo "$line" ;;
 esac; done"""
 POLLER = f"while :; do {POLL} echo swept; sleep 1; done"
-
-
-class Program:
-    def __init__(self, sandbox, *argv):
-        self.master, slave = pty.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", SIZE[1], SIZE[0], 0, 0))
-        self.started = time.perf_counter()
-        self.process = subprocess.Popen(
-            argv,
-            stdin=slave,
-            stdout=slave,
-            stderr=slave,
-            env=sandbox.env | {"COLORTERM": "truecolor"},
-            cwd=sandbox.work,
-            start_new_session=True,
-        )
-        os.close(slave)
-
-    def rest(self, seconds):
-        deadline = time.perf_counter() + seconds
-        while (left := deadline - time.perf_counter()) > 0:
-            if select.select([self.master], [], [], left)[0]:
-                os.read(self.master, 1 << 20)
-
-    def until(self, text, since):
-        """Milliseconds from `since` until the text is written."""
-        seen, deadline = b"", time.perf_counter() + 30
-        while not re.search(text.encode(), seen):
-            assert select.select([self.master], [], [], max(0, deadline - time.perf_counter()))[0], text
-            seen = seen[-1000:] + os.read(self.master, 1 << 20)
-        return (time.perf_counter() - since) * 1000
-
-    def press(self, keys, then=""):
-        start = time.perf_counter()
-        os.write(self.master, keys.encode())
-        return self.until(then, start)
-
-
-@contextmanager
-def running(sandbox, *argv):
-    program = Program(sandbox, *argv)
-    try:
-        yield program
-    finally:
-        program.process.terminate()
-        os.close(program.master)
-        program.process.wait()
 
 
 def cpu_seconds(pid, *, children=True):

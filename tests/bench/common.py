@@ -1,17 +1,23 @@
 """What the benchmarks share: a fleet of quiet sessions, the baseline, timing and the report."""
 
+import json
 import os
+import shutil
 import statistics
 import subprocess
 import time
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 from agentfactory.core.config.settings import load_settings
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.ops.sessions import opening
+from agentfactory.core.ops.sessions import ending, opening
+from tests.support.relay import Relay
+from tests.support.remote import Remote
 from tests.support.sandbox import TMUX, Sandbox
 
+ROUND_TRIP = 0.1
 QUIET = "seq 1 60; exec cat"
 # Per-session polling: three tmux calls for each session.
 POLL = """
@@ -50,6 +56,32 @@ async def fleet_of(count, cmd=QUIET):
         async with Engine(load_settings()[0]) as engine:
             await populate(engine, count, cmd)
             yield sandbox, engine
+
+
+async def add_finished(engine, count, host="local"):
+    """Copies of one finished session's files, which af then reads as it would another machine's."""
+    [model] = await populate(engine, 1, prefix="finished", host=host)
+    await ending.kill(engine, model.id)
+    site = engine.site(host)
+    data = Path(site.host.data_dir)
+    recipe = json.loads((data / "sessions" / model.id / "recipe.json").read_text())
+    with open(data / "sockets" / site.host.socket / "roster", "a") as roster:
+        for number in range(1, count):
+            recipe["id"] = recipe["spec"]["name"] = f"f{number:05}"
+            folder = data / "sessions" / recipe["id"]
+            folder.mkdir()
+            (folder / "recipe.json").write_text(json.dumps(recipe))
+            shutil.copy(data / "sessions" / model.id / "events", folder)
+            os.link(model.log_path, data / "logs" / f"{recipe['id']}.log")
+            roster.write(f"+{recipe['id']}\n")
+    await site.look()
+
+
+@contextmanager
+def distant(sandbox, name):
+    with Remote(sandbox, name) as remote, Relay(remote.port) as relay:
+        remote.reach_by(relay.port)
+        yield remote, relay
 
 
 def milliseconds(action, repeats=15):

@@ -81,21 +81,27 @@ af open -q --name chatty --cmd 'read go; seq 300000; touch finished; cat'
 af key chatty Enter
 until [ -e finished ]; do sleep 0.05; done
 af open --cmd cat 2>full; echo $? >>full
-mount -o remount,size=20m "$AF_DATA_DIR"
+mount -o remount,size=4m "$AF_DATA_DIR"
 af status --all --json >after
+af open -q --name spare --cmd cat
+cat /dev/zero >"$AF_DATA_DIR/ballast"
+af status 2>advice
+af kill chatty && af prune --all && af status --all --json >pruned
 mkdir "$AF_DATA_DIR.ro" && mount -t tmpfs -o ro tmpfs "$AF_DATA_DIR.ro"
 af --data-dir "$AF_DATA_DIR.ro" open --cmd cat 2>read-only; echo $? >>read-only
 """
 
 
-def test_a_full_disk_stalls_no_agent_and_a_read_only_one_is_named(sandbox):
+def test_a_full_disk_stalls_no_agent_and_can_be_pruned_and_a_read_only_one_is_named(sandbox):
     if subprocess.run(["sh", "-c", "unshare -rm true"], capture_output=True).returncode:
         pytest.skip("cannot mount a small disk here")
     subprocess.run(["unshare", "-rm", "sh", "-c", SMALL_DISK], env=sandbox.env, cwd=sandbox.work, check=True)
-    assert re.fullmatch(r"af: [^\n]+disk is not full\n4\n", (sandbox.work / "full").read_text())
+    assert re.fullmatch(r"af: [^\n]+disk is (not )?full[^\n]*\n4\n", (sandbox.work / "full").read_text())
     assert re.fullmatch(r"af: [^\n]+Read-only[^\n]+\n4\n", (sandbox.work / "read-only").read_text())
     [session] = json.loads((sandbox.work / "after").read_text())
     assert (session["name"], session["ended_at"]) == ("chatty", None)
+    assert "af prune" in (sandbox.work / "advice").read_text()
+    assert [each["name"] for each in json.loads((sandbox.work / "pruned").read_text())] == ["spare"]
 
 
 def test_a_corrupt_database_is_left_as_it_is(sandbox):

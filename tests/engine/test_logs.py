@@ -91,5 +91,5 @@ async def test_a_follower_keeps_its_place_while_the_newest_part_is_missing(rig):
     session = await rig.open("echo one; cat")
     await until(lambda: transcripts.logs(rig.engine, session.id))
     Path(session.log_path).unlink()
-    stretch = await log_parts._stretch(await find(rig.engine, session.id), 1, 5, False)
+    stretch = await log_parts.read_stretch(await find(rig.engine, session.id), 1, 5, False)
     assert (stretch.data, stretch.end, stretch.closed) == (b"", 5, False)

@@ -2,11 +2,11 @@
 
 import threading
 
-from tests.stress.common import Witnesses, options
+from tests.stress.common import Witnesses
 from tests.support.sandbox import Sandbox
 
 
-def main(count, chance):
+def run(chance, count=200):
     with Sandbox() as sandbox:
         witnesses, finished = Witnesses(sandbox, 3), threading.Event()
 
@@ -32,8 +32,4 @@ def main(count, chance):
             finished.set()
             churn.join()
         assert alive, "opening or killing a session failed"
-        witnesses.verify()
-
-
-if __name__ == "__main__":
-    main(*options(__doc__, 200))
+        return witnesses.verify()

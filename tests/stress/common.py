@@ -1,22 +1,12 @@
 """What the stress runs share: stand-ins that keep a record, and the checks that end each run. Linux only."""
 
-import argparse
 import json
 import os
-import random
 from collections import Counter
 from pathlib import Path
 
 from agentfactory.app.demo.harness import NAME
 from tests.support.sandbox import eventually
-
-
-def options(description, count):
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--count", type=int, default=count)
-    parser.add_argument("--seed", type=int, default=1)
-    given = parser.parse_args()
-    return given.count, random.Random(given.seed)
 
 
 def processes(sandbox):
@@ -34,15 +24,22 @@ def processes(sandbox):
 class Witnesses:
     """Stand-in agents that must live through the run, and receive no prompt twice."""
 
-    def __init__(self, sandbox, count):
+    def __init__(self, sandbox, count, remote=None):
         self.sandbox = sandbox
+        self.data, self.socket = (remote or sandbox).data, (remote or sandbox).socket
+        self.host = ["--host", remote.name] if remote else []
         self.names = [f"agent{number}" for number in range(count)]
         for name in self.names:
             (sandbox.root / name).touch()
-            sandbox.af("open", "--harness", NAME, "--name", name, "--", "--record", sandbox.root / name)
+            sandbox.af(
+                "open", "--harness", NAME, "--name", name, *self.host, "--", "--record", sandbox.root / name
+            )
         sandbox.af("wait", *self.names, "--for", "idle")
         self.pids = self._pids()
-        self.server = int(sandbox.tmux("display", "-p", "#{pid}"))
+        self.server = int(self.tmux("display", "-p", "#{pid}"))
+
+    def tmux(self, *words):
+        return self.sandbox.tmux(*words, socket=self.socket)
 
     def _pids(self):
         return {
@@ -57,7 +54,7 @@ class Witnesses:
     def verify(self, offered=None, promised=()):
         """`offered` maps each prompt to its agent; `promised` are those whose command succeeded."""
         sandbox = self.sandbox
-        assert int(sandbox.tmux("display", "-p", "#{pid}")) == self.server, "the tmux server changed"
+        assert int(self.tmux("display", "-p", "#{pid}")) == self.server, "the tmux server changed"
         assert self._pids() == self.pids, "an agent was lost"
         eventually(
             lambda: set(promised) <= {prompt for name in self.names for prompt in self.received(name)}, 120
@@ -68,15 +65,21 @@ class Witnesses:
         assert set(arrived) <= set((offered or {}).items()), "a prompt was garbled or crossed"
 
         listed = {each["id"] for each in sandbox.json("status")}
-        assert listed == {name[3:] for name in sandbox.tmux("ls", "-F", "#S").split()}, "a pane is unlisted"
-        sandbox.af("kill", "--all")
+        assert listed == {name[3:] for name in self.tmux("ls", "-F", "#S").split()}, "a pane is unlisted"
+        sandbox.af("kill", "--all", *self.host)
         sandbox.af("prune", "--all")
         try:
             eventually(lambda: set(processes(sandbox)) <= {self.server, os.getpid()})
         except AssertionError:
             raise AssertionError(f"stray processes: {processes(sandbox)}") from None
-        assert sandbox.tmux("list-buffers") == "", "a paste buffer was left"
-        left = [path for name in ("sessions", "logs") for path in (sandbox.data / name).iterdir()]
+        assert self.tmux("list-buffers") == "", "a paste buffer was left"
+        left = [path for name in ("sessions", "logs") for path in (self.data / name).iterdir()]
         assert not left, f"stray files: {left}"
-        version = sandbox.tmux("-V").strip()
-        print(f"{version}: same server, no agent lost, {len(arrived)} prompts each once, nothing stray")
+        version = self.tmux("-V").strip()
+        return f"{version}: same server, no agent lost, {len(arrived)} prompts each once, nothing stray"
+
+    def still_answer(self, offered):
+        """A prompt that was pasted and never submitted would make this fail."""
+        for name in self.names:
+            offered[prompt := f"last {name}"] = name
+            assert self.sandbox.af("ask", name, prompt, "--timeout", "90s").stdout == f"Echo: {prompt}\n"

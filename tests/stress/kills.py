@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 
-from tests.stress.common import Witnesses, options
+from tests.stress.common import Witnesses
 from tests.support.sandbox import AF, Sandbox
 
 
@@ -30,7 +30,7 @@ def run_for(sandbox, words, seconds):
     return process.returncode == 0
 
 
-def main(count, chance):
+def run(chance, count=500):
     with Sandbox() as sandbox:
         witnesses = Witnesses(sandbox, 5)
         offered, promised, durations, killed, number = {}, [], {"dashboard": 1.5}, 0, 0
@@ -52,17 +52,8 @@ def main(count, chance):
             durations.setdefault(verb, time.monotonic() - start)
             killed += not succeeded
             promised += [prompt] * (succeeded and verb in ("send", "ask"))
-        # A prompt that was pasted and never submitted would make this fail.
-        for name in witnesses.names:
-            offered[f"last {name}"] = name
-            assert (
-                sandbox.af("ask", name, f"last {name}", "--timeout", "90s").stdout == f"Echo: last {name}\n"
-            )
+        witnesses.still_answer(offered)
         for each in sandbox.json("status"):
             if each["name"] not in witnesses.names:
                 sandbox.af("kill", each["id"])
-        witnesses.verify(offered, promised)
-
-
-if __name__ == "__main__":
-    main(*options(__doc__, 500))
+        return witnesses.verify(offered, promised)

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from agentfactory.app.demo.harness import NAME
-from tests.stress.common import options, processes
+from tests.stress.common import processes
 from tests.support.sandbox import AF, Sandbox
 
 
@@ -16,7 +16,7 @@ def sample(pid):
     return int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 2**20, len(os.listdir(f"/proc/{pid}/fd")), seconds
 
 
-def main(minutes, chance):
+def run(chance, minutes=20):
     with Sandbox() as sandbox:
         for number in range(50):
             turns = [f"SLOW {chance.randrange(20, 60)} task {turn}" for turn in range(minutes * 4)]
@@ -25,16 +25,15 @@ def main(minutes, chance):
         terminal.shows("agent0")
         [pid] = [pid for pid, line in processes(sandbox).items() if line.endswith(f"{AF} ")]
         print("| Minute | Memory, MB | Descriptors | CPU, % of a core |\n|---|---|---|---|")
-        spent = sample(pid)[2]
+        spent, settled = sample(pid)[2], []
         for minute in range(1, minutes + 1):
             for key in "gjjgkk":
                 terminal.press(key)
                 time.sleep(10)
             memory, descriptors, seconds = sample(pid)
             print(f"| {minute} | {memory:.0f} | {descriptors} | {(seconds - spent) / 0.6:.1f} |", flush=True)
+            settled += [(memory, descriptors, (seconds - spent) / 0.6)] if minute > 5 else []
             spent = seconds
         assert len(sandbox.json("status")) == 50
-
-
-if __name__ == "__main__":
-    main(*options(__doc__, 20))
+        ranges = [f"{min(column):.0f} to {max(column):.0f}" for column in zip(*settled, strict=True)]
+        return "after five minutes: {} MB, {} descriptors, {} % of a core".format(*ranges) if ranges else ""

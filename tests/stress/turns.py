@@ -1,14 +1,10 @@
-"""Many turns over many stand-in agents, while their callers and the courier are killed at random.
-
-    python -m tests.stress.turns [--turns 200] [--agents 10] [--seed 1]
+"""Many turns over stand-in agents, while their callers and the courier are killed at random.
 
 Every turn that reached its host must be delivered once, in order, and end with its own result.
 """
 
-import argparse
 import json
 import os
-import random
 import signal
 import subprocess
 import time
@@ -50,8 +46,7 @@ def call(sandbox, agent, word, detach, fuse, hit_courier):
     return word, caller.returncode == 0, kill_courier(sandbox) if hit_courier else 0
 
 
-def run(sandbox, turns, agents, seed):
-    chance = random.Random(seed)
+def play(sandbox, turns, agents, chance):
     records = {}
     for number in range(agents):
         record = sandbox.root / f"record-{number}"
@@ -86,10 +81,6 @@ def run(sandbox, turns, agents, seed):
     }
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for name, default in (("--turns", 200), ("--agents", 10), ("--seed", 1)):
-        parser.add_argument(name, type=int, default=default)
-    with Sandbox() as box:
-        for label, count in run(box, **vars(parser.parse_args())).items():
-            print(f"{count:5}  {label}")
+def run(chance, count=200):
+    with Sandbox() as sandbox:
+        return ", ".join(f"{number} {label}" for label, number in play(sandbox, count, 10, chance).items())

@@ -2,11 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.stress.common import Witnesses, options
+from tests.stress.common import Witnesses
 from tests.support.sandbox import Sandbox
 
 
-def main(count, chance):
+def run(chance, count=30):
     with Sandbox() as sandbox:
         witnesses = Witnesses(sandbox, 2)
         offered = {f"prompt {number}": chance.choice(witnesses.names) for number in range(count)}
@@ -23,8 +23,4 @@ def main(count, chance):
             list(pool.map(write, range(count)))
         assert len(sandbox.json("defs")[0]["env"]) == count, "an update was lost"
         assert len({each["name"] for each in sandbox.json("status") if each["status"] == "done"}) == count
-        witnesses.verify(offered, offered)
-
-
-if __name__ == "__main__":
-    main(*options(__doc__, 30))
+        return witnesses.verify(offered, offered)

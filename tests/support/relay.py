@@ -52,12 +52,12 @@ class Relay:
                 client.close()
                 continue
             server = socket.create_connection(self._target)
-            self._ends += [client, server]
             for source, sink, gate in ((client, server, self._requests), (server, client, self._replies)):
                 sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 line = queue.SimpleQueue()
                 _in_background(self._take, source, line)
                 _in_background(self._give, line, sink, gate)
+            self._ends += [client, server]  # last, since a cut closes them
         self._listener.close()
 
     def _take(self, source, line):

@@ -1,6 +1,8 @@
+import random
+
 from tests.stress import turns
 
 
 def test_no_turn_is_lost_doubled_or_crossed(sandbox):
-    counts = turns.run(sandbox, turns=12, agents=3, seed=1)
+    counts = turns.play(sandbox, turns=12, agents=3, chance=random.Random(1))
     assert counts["callers killed"] > 0

@@ -1,12 +1,15 @@
 """Reads a log across its parts, the compressed ones included."""
 
+import asyncio
 import time
-from collections.abc import AsyncIterator
+import zlib
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
 from typing import NamedTuple
 
 import anyio
 
-from agentfactory.core.errors import UnreachableError
+from agentfactory.core.errors import AfError, UnreachableError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.model import FIRST_SIZE
@@ -15,6 +18,8 @@ from agentfactory.core.scripts import source
 BLOCK = 256 << 10
 _PART_LIMIT = 64 << 20
 _RESIZE_MEMORY = 5.0
+_GZIP = 16 + zlib.MAX_WBITS
+_READ_AHEAD = 2  # parts
 
 
 class Stretch(NamedTuple):
@@ -23,6 +28,7 @@ class Stretch(NamedTuple):
     part: int
     end: int  # the offset in that part after `data`
     closed: bool
+    newest: int  # the part that is being written
 
 
 def _with_sizes(data: bytes, offset: int, sizes: list[str], now: tuple[int, int]) -> bytes:
@@ -36,7 +42,15 @@ def _with_sizes(data: bytes, offset: int, sizes: list[str], now: tuple[int, int]
     return b"".join([*pieces, data[done:]])
 
 
-async def _stretch(agent: Agent, part: int, start: int, sized: bool) -> Stretch:
+async def _unpacked(agent: Agent, part: int, packed: bytes) -> bytes:
+    try:
+        return await anyio.to_thread.run_sync(zlib.decompressobj(_GZIP).decompress, packed)
+    except zlib.error:
+        path = f"{agent.recipe.log_path.removesuffix('.log')}.{part}.log.gz"
+        raise AfError(f"{path} is damaged; move it away to read the rest") from None
+
+
+async def read_stretch(agent: Agent, part: int, start: int, sized: bool) -> Stretch:
     reply = await runner.query(
         agent.site.host,
         source("looking/log"),
@@ -50,18 +64,17 @@ async def _stretch(agent: Agent, part: int, start: int, sized: bool) -> Stretch:
     newest, offset, *sizes = reply.detail.split()
     # Where the end of a closed part begins is not known, so it gets that part's last size.
     begin = int(offset) if int(offset) >= 0 else _PART_LIMIT
-    data = _with_sizes(reply.body, begin, sizes, agent.state.size)
-    return Stretch(
-        data, len(reply.body), part or int(newest), begin + len(reply.body), reply.word == "closed"
-    )
+    own = await _unpacked(agent, part, reply.body) if reply.word == "packed" else reply.body
+    data = _with_sizes(own, begin, sizes, agent.state.size)
+    return Stretch(data, len(own), part or int(newest), begin + len(own), reply.word != "open", int(newest))
 
 
 async def tail(agent: Agent, size: int, *, sized: bool) -> Stretch:
     """The last `size` bytes, reaching into the part before when the newest is short."""
-    while (newest := await _stretch(agent, 0, -size, sized)).closed:
+    while (newest := await read_stretch(agent, 0, -size, sized)).closed:
         pass
     if newest.length < size and newest.part > 1:
-        older = await _stretch(agent, newest.part - 1, newest.length - size, sized)
+        older = await read_stretch(agent, newest.part - 1, newest.length - size, sized)
         return newest._replace(data=older.data + newest.data, length=older.length + newest.length)
     return newest
 
@@ -76,17 +89,36 @@ async def _await_output(agent: Agent, offset: int) -> AsyncIterator[bytes]:
     await agent.look()
 
 
+async def _stretches(agent: Agent, part: int, offset: int, sized: bool) -> AsyncGenerator[Stretch, None]:
+    """From there to the present end. The next parts are fetched and unpacked while one is being used."""
+    resized = time.time() - agent.state.resized_at < _RESIZE_MEMORY
+    stretch = await read_stretch(agent, part, offset, sized and (resized or not offset))
+    ahead: dict[int, asyncio.Task[Stretch]] = {}  # bare tasks, as a generator cannot hold a task group
+    try:
+        while stretch.closed:
+            following = stretch.part + 1
+            closed = range(following, min(following + _READ_AHEAD, stretch.newest))
+            for each in {following, *closed} - ahead.keys():
+                ahead[each] = asyncio.create_task(read_stretch(agent, each, 0, sized))
+            yield stretch
+            stretch = await ahead.pop(following)
+        yield stretch
+    finally:
+        for task in ahead.values():
+            if not task.cancel():
+                task.exception()  # or asyncio prints it
+
+
 async def onwards(agent: Agent, part: int, offset: int, *, follow: bool, sized: bool) -> AsyncIterator[bytes]:
     """Everything from there on. A follower gets an empty block at each pause, and outlasts a lost link."""
     while True:
-        live, resized = agent.record.live, time.time() - agent.state.resized_at < _RESIZE_MEMORY
+        live = agent.record.live
         try:
-            stretch = await _stretch(agent, part, offset, sized and (resized or not offset))
-            for start in range(0, len(stretch.data), BLOCK):
-                yield stretch.data[start : start + BLOCK]
-            part, offset = (part + 1, 0) if stretch.closed else (part, stretch.end)
-            if stretch.closed:
-                continue
+            async with aclosing(_stretches(agent, part, offset, sized)) as stretches:
+                async for stretch in stretches:
+                    for start in range(0, len(stretch.data), BLOCK):
+                        yield stretch.data[start : start + BLOCK]
+                    part, offset = (stretch.part + 1, 0) if stretch.closed else (stretch.part, stretch.end)
             if not (follow and live):
                 return
             async for pause in _await_output(agent, offset):

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 import anyio
 
+from agentfactory.core.errors import UsageError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
@@ -69,6 +70,13 @@ async def stream_logs(
     yield reader.finish()
 
 
-async def logs(engine: Engine, session: str, *, lines: int = 200) -> str:
-    """The end of the log as readable text. `lines=0` is all of it."""
-    return b"".join([block async for block in stream_logs(engine, session, lines=lines)]).decode()
+async def logs(engine: Engine, session: str, *, lines: int = 200, limit: int | None = None) -> str:
+    """The end of the log as readable text. `lines=0` is all of it, and is refused past `limit` bytes."""
+    text = bytearray()
+    async for block in stream_logs(engine, session, lines=lines):
+        text += block
+        if limit is not None and len(text) > limit:
+            raise UsageError(
+                f"the log is over {limit >> 20} MiB; ask for fewer lines, or use af logs in a shell"
+            )
+    return text.decode()

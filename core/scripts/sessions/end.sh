@@ -12,13 +12,18 @@ processes() {
     fi
 }
 
-# holding environ|cmdline TEXT: the processes with that text in their environment, or their arguments.
+# holding environ|cmdline TEXT [PID...]: the processes with that text in their environment, or their arguments.
+# Naming them only saves time.
 holding() {
+    part=$1 text=$2
+    shift 2
     if [ -d /proc/self ]; then
-        LC_ALL=C grep -l "$2" /proc/[0-9]*/"$1" 2>/dev/null
+        cd /proc || return
+        [ $# != 0 ] || set -- [0-9]*
+        printf "%s/$part\n" "$@" | LC_ALL=C xargs grep -l "$text" 2>/dev/null
     else
-        if [ "$1" = environ ]; then table=$(ps -axEww -o pid=,command=); else table=$(ps -axww -o pid=,command=); fi
-        printf '%s\n' "$table" | grep -F "$2" | awk '{ print $1 }'
+        if [ "$part" = environ ]; then table=$(ps -axEww -o pid=,command=); else table=$(ps -axww -o pid=,command=); fi
+        printf '%s\n' "$table" | grep -F "$text" | awk '{ print $1 }'
     fi | tr -cs 0-9 ' '
 }
 
@@ -27,7 +32,10 @@ holding() {
 family() {
     marked=$(holding environ "AF_SESSION_ID=$id")
     [ -n "$marked" ] || [ "$group" != none ] || return
-    processes | awk -v self=$$ -v group="$group" -v marked="$marked" -v scripts="$(holding cmdline af-script)" '
+    table=$(processes)
+    # shellcheck disable=SC2046
+    scripts=$(holding cmdline af-script $(printf '%s\n' "$table" | awk '$1 == $3 && $5 ~ /sh$/ { print $1 }'))
+    printf '%s\n' "$table" | awk -v self=$$ -v group="$group" -v marked="$marked" -v scripts="$scripts" '
         BEGIN { split(marked, list, " "); for (i in list) ours[list[i]]; split(scripts, list, " "); for (i in list) script[list[i]]; keep[self] }
         $4 !~ /^Z/ { parent[$1] = $2; name[$1] = $5
             if ($3 == group) ours[$1]
@@ -39,7 +47,9 @@ family() {
             if (!(up in keep)) print pid, name[pid] } }'
 }
 
+# Zombies count for `kill -0`, and have no arguments.
 group_is_gone() {
+    case $(arguments_of "$group") in *"session.sh run $id"*) return 1 ;; esac
     ! kill -0 "-$group" 2>/dev/null || ! processes | awk -v group="$group" '$3 == group && $4 !~ /^Z/ { found = 1 } END { exit !found }'
 }
 
@@ -65,6 +75,9 @@ if [ "$force" ]; then
         [ -n "$pids" ] || break
         # shellcheck disable=SC2086
         kill -KILL $pids 2>/dev/null
+        # This takes whatever the group has forked since, so later rounds need only look for what has left it.
+        [ "$group" = none ] || kill -KILL "-$group"
+        group=none
     done
 elif [ "$group" != none ] && ! await_end "$grace"; then
     record closing signal
