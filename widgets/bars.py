@@ -8,7 +8,8 @@ from textual import events
 from textual.message import Message
 
 from agentfactory.core.model import Session
-from agentfactory.widgets.rows import Rows, Span, spread, width_of
+from agentfactory.widgets.rows import Rows
+from agentfactory.widgets.spans import Span, spread, width_of
 from agentfactory.widgets.status import badge
 
 _WAYS_OUT = ("back", "cancel", "help", "quit")

@@ -6,7 +6,8 @@ from typing import ClassVar
 from textual import events
 from textual.message import Message
 
-from agentfactory.widgets.rows import Rows, Span, Spans, spread
+from agentfactory.widgets.rows import Rows
+from agentfactory.widgets.spans import Span, Spans, spread
 
 # An entry's lines, each a left and a right side.
 Entry = list[tuple[list[Span], list[Span]]]

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from agentfactory.core.text import inert, joined
-from agentfactory.widgets.rows import WHEEL_STEP, Span, Spans, text_of, wrap
+from agentfactory.widgets.rows import WHEEL_STEP, text_of
 from agentfactory.widgets.selectable import Selectable
+from agentfactory.widgets.spans import Span, Spans, wrap
 
 Line = str | Spans  # plain text wraps; spans are laid out already
 Position = tuple[int, int]  # a line, and a row of it

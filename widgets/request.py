@@ -7,7 +7,8 @@ from textual.content import Content
 from textual.message import Message
 
 from agentfactory.core.model import Session
-from agentfactory.widgets.rows import Rows, Spans, wrap
+from agentfactory.widgets.rows import Rows
+from agentfactory.widgets.spans import Spans, wrap
 
 _LOOK_BELOW = "See its screen below."
 _OWN_KEY = re.compile(

@@ -1,13 +1,11 @@
-"""Rows of styled text, and the widget that repaints only those that changed. Text is never read as markup."""
+"""The widget that draws rows, and repaints only those that changed. Text is never read as markup."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
-from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
-from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -15,49 +13,14 @@ from textual.widget import Widget
 from agentfactory.core.text import inert
 from agentfactory.widgets import ansi
 from agentfactory.widgets.palette import DARK, PALETTES, Palette, style
+from agentfactory.widgets.spans import Spans
 
-Span = tuple[str, str]  # text, and its role in the palette
-Spans = tuple[Span, ...]
 Row = Spans | ansi.AnsiRow
 WHEEL_STEP = 3  # rows
 
 
-def width_of(spans: Sequence[Span]) -> int:
-    return sum(cell_len(text) for text, _ in spans)
-
-
 def text_of(row: Row) -> str:
     return row.text if isinstance(row, ansi.AnsiRow) else "".join(text for text, _ in row)
-
-
-def cut(spans: Sequence[Span], room: int) -> Spans:
-    """No wider than `room`, with an ellipsis where something is missing."""
-    if width_of(spans) <= room:
-        return tuple(spans)
-    kept: list[Span] = []
-    for text, role in spans:
-        left = room - width_of(kept)
-        if cell_len(text) >= left:
-            return (*kept, (set_cell_size(text, left - 1) + "…", role)) if left > 0 else tuple(kept)
-        kept.append((text, role))
-    return tuple(kept)
-
-
-def spread(left: Sequence[Span], right: Sequence[Span], width: int, ground: str = "") -> Spans:
-    """Exactly `width` wide, with `right` at the right edge. The left side gives way."""
-    right = cut(right, width)
-    left = cut(left, max(0, width - width_of(right) - bool(right)))
-    spans = (*left, (" " * (width - width_of(left) - width_of(right)), ""), *right)
-    return tuple((text, f"{ground} {role}") for text, role in spans if text)
-
-
-def wrap(text: str, width: int) -> list[str]:
-    """Lines no wider than `width`, broken at spaces where there are any."""
-    lines = []
-    for line in inert(text).expandtabs().split("\n"):
-        fits = width < 2 or cell_len(line) <= width
-        lines += [line] if fits else [row.plain for row in Content(line).wrap(width)]
-    return lines
 
 
 @lru_cache(1024)

@@ -8,7 +8,7 @@ from agentfactory.core.durations import format_age
 from agentfactory.core.model import Session
 from agentfactory.core.text import one_line
 from agentfactory.widgets.menu import Entry, Menu
-from agentfactory.widgets.rows import Span, width_of, wrap
+from agentfactory.widgets.spans import Span, width_of, wrap
 from agentfactory.widgets.status import badge, gist
 
 _ROOMY, _WIDE = 18, 34  # rows, and columns

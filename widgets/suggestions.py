@@ -4,7 +4,7 @@ from rich.cells import cell_len
 
 from agentfactory.core.text import one_line
 from agentfactory.widgets.menu import Entry, Menu
-from agentfactory.widgets.rows import wrap
+from agentfactory.widgets.spans import wrap
 
 _MOST_ROWS = 7
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from agentfactory.app.cli import table
 from agentfactory.app.cli.command import Arg, Command
 from agentfactory.app.cli.parser import GLOBAL, operands_in, split_command, valued_flags
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.projects import stored_projects

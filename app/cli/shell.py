@@ -8,7 +8,7 @@ import anyio
 
 from agentfactory.app.cli.command import Call, Command
 from agentfactory.app.cli.parser import parse
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import AfError, UsageError, sole_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.ops.turns.errands import carry_on

@@ -9,7 +9,7 @@ from agentfactory.core.ops.driving import answering
 from agentfactory.core.ops.looking import explaining, triage
 from agentfactory.core.text import inert, one_line
 
-_MAX_SCREEN = 1 << 20
+MAX_SCREEN = 1 << 20
 
 
 @command("inbox", "List who needs you", JSON, examples=["af inbox"])
@@ -46,10 +46,10 @@ async def answer(call: Call) -> None:
 def _read_screen(path: str) -> str:
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
-            screen = file.read(_MAX_SCREEN + 1)
+            screen = file.read(MAX_SCREEN + 1)
     except OSError as error:
         raise AfError(f"cannot read {path}: {error.strerror}") from None
-    if len(screen) > _MAX_SCREEN:
+    if len(screen) > MAX_SCREEN:
         raise UsageError(f"{path} is over 1 MiB; give one screen, from tmux capture-pane -p -e")
     return screen
 

@@ -15,8 +15,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, Node
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from agentfactory.core.config.loading import config_path
 from agentfactory.core.config.reader import read_settings
-from agentfactory.core.config.settings import HostSettings, Settings, config_path
+from agentfactory.core.config.settings import HostSettings, Settings
 from agentfactory.core.errors import SetupError
 
 Hosts = dict[str, HostSettings]

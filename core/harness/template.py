@@ -18,7 +18,7 @@ TEXT_FIELDS = (
     *("Args", "Effort", "Autonomous", "Conversation", "Resume", "Mcp"),
 )
 MAP_FIELDS = ("Config", "Env")
-_MAX_DEPTH = 50
+MAX_DEPTH = 50
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
 _ACTION = re.compile(rf'\{{\{{(-\s)?(/\*.*?\*/|(?:{_STRING}|[^"`])*?)(\s-)?\}}\}}', re.S)
@@ -114,8 +114,8 @@ def _stage(tokens: list[str], piped: Expression | None, depth: int) -> Expressio
 
 
 def _pipeline(tokens: list[str], depth: int) -> Expression:
-    if depth > _MAX_DEPTH or tokens.count("|") > _MAX_DEPTH:
-        raise TemplateError(f"more than {_MAX_DEPTH} levels or pipes")
+    if depth > MAX_DEPTH or tokens.count("|") > MAX_DEPTH:
+        raise TemplateError(f"more than {MAX_DEPTH} levels or pipes")
     expression = _stage(tokens, None, depth)
     while tokens and tokens[0] == "|":
         tokens.pop(0)
@@ -162,8 +162,8 @@ def _nothing(_: Fields) -> Value:
 
 
 def _condition(tokens: list[str], pieces: Iterator[str | list[str]], depth: int) -> Expression:
-    if depth > _MAX_DEPTH:
-        raise TemplateError(f"more than {_MAX_DEPTH} levels of if")
+    if depth > MAX_DEPTH:
+        raise TemplateError(f"more than {MAX_DEPTH} levels of if")
     test = _pipeline(tokens, 0)
     then, closer = _block(pieces, depth)
     otherwise: Expression = _nothing

@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable
 
 from msgspec import Struct
 
-from agentfactory.core.config.settings import Settings, config_path, load_settings
+from agentfactory.core.config.loading import config_path, load_settings
+from agentfactory.core.config.settings import Settings
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet import runner, tmux
 from agentfactory.core.fleet.engine import Engine

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-_STRING = rb"\x1b\]([^\x07\x1b]*)(?:\x07|\x1b\\)|\x1b[P_^X]((?:[^\x1b]|\x1b\x1b)*+)\x1b\\"
+# tmux doubles each ESC in a string that it passes on. With no limit, strings that never end take quadratic time.
+STRING_BODY = rb"[^\x1b]*+(?:\x1b\x1b[^\x1b]*+){0,64}+"
+_STRING = rb"\x1b\]([^\x07\x1b]*)(?:\x07|\x1b\\)|\x1b[P_^X](%s)\x1b\\" % STRING_BODY
 _MARK = re.compile(_STRING + rb"|\x07")
 _ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|[ -/]*[0-~])")
 _UNFINISHED = re.compile(
-    rb"(?:\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b]*\x1b?|[P_^X](?:[^\x1b]|\x1b\x1b)*+\x1b?|[ -/]*)"
-    rb"|[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z"
+    rb"(?:\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b]*\x1b?|[P_^X]%s\x1b?|[ -/]*)"
+    rb"|[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z" % STRING_BODY
 )
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _LONGEST_CARRY = 8192

@@ -5,6 +5,7 @@ import difflib
 import re
 from collections import Counter, deque
 
+from agentfactory.core.status.terminal import STRING_BODY
 from agentfactory.core.text import inert
 from agentfactory.core.transcript.codes import RESIZE
 from agentfactory.core.transcript.redraws import Redraw, letters
@@ -13,7 +14,7 @@ from agentfactory.core.transcript.screen import Screen, Stream
 # pyte prints parts of these as text, and styles only cost time.
 _IGNORED = re.compile(
     rb"\x1b\[[0-9;:]*m|\x1b\[[<=>][0-?]*[ -/]*[@-~]|\x1b\[[0-?]*(?:[ -/]+[@-~]|[uncq])"
-    rb"|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[P_^X](?:[^\x1b]|\x1b\x1b)*+\x1b\\"
+    rb"|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[P_^X]%s\x1b\\" % STRING_BODY
 )
 _FRAME_START = re.compile(rb"(?=\x1b\[(?:\?2026h|\?25l|H|[23]J|\?1049[hl]|8;\d+;\d+t))")
 _UNFINISHED = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?)?\Z")

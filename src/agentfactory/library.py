@@ -4,7 +4,7 @@ import os
 import warnings
 from typing import Self
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import (
     AfError,
     NotFoundError,

@@ -12,7 +12,7 @@ from functools import partial
 
 import anyio
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.engine import Engine
 from tests.agents import real

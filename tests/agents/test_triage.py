@@ -5,7 +5,7 @@ import json
 import anyio
 import pytest
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import anyio
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.ops.hosts import measuring

@@ -9,7 +9,7 @@ import time
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.ops.sessions import ending, opening

@@ -11,7 +11,7 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 import agentfactory
-from agentfactory.app.workspace import commands as bar
+from agentfactory.app.workspace.commands import execution, orders
 from tests.bench.common import distant, inside
 from tests.support.sandbox import AF, Sandbox
 
@@ -44,9 +44,9 @@ class Bench:
             words = [*shlex.split(step.line), *(["-"] if step.text else [])]
             await anyio.run_process([AF, *words], env=self.sandbox.env, input=step.text.encode() or b"\n")
         elif interface == "bar" and not step.text:
-            output = bar.Output()
-            await bar.run(self.fleet, bar.read(step.line, None, set()), output, 120)
-            assert not output.code or len(output.data) > bar.OUTPUT_LIMIT, (step.line, output.problems)
+            output = execution.Output()
+            await execution.run(self.fleet, orders.read(step.line, None, set()), output, 120)
+            assert not output.code or len(output.data) > execution.OUTPUT_LIMIT, (step.line, output.problems)
         elif interface == "MCP" and step.tool:
             answer = await self.client.call_tool(*step.tool)
             assert not answer.is_error, answer

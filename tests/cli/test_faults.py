@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import SetupError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.store import database

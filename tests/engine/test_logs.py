@@ -1,9 +1,12 @@
 """Logs and screens."""
 
+import gzip
 from pathlib import Path
 
 import anyio
+import pytest
 
+from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.ops.driving import sending
 from agentfactory.core.ops.looking import log_parts, screens, transcripts
@@ -44,6 +47,24 @@ async def test_older_output_is_compressed_and_a_follower_misses_none(rig):
     assert (b"".join(followed).decode() == expected) is True
     assert (await transcripts.logs(rig.engine, session.id, lines=0) == expected) is True
     assert await transcripts.logs(rig.engine, session.id, lines=2) == expected[-18:]
+
+
+async def test_many_parts_come_in_order_and_a_damaged_one_is_named(rig):
+    session = await rig.open("echo newest")
+    await rig.becomes(session, "exited")
+    parts = [Path(session.log_path).with_name(f"{session.id}.{number}.log.gz") for number in range(1, 8)]
+    (rig.data / f"sessions/{session.id}/parts").write_text("7\n")
+    for part in parts:
+        part.write_bytes(gzip.compress(f"{part.name}\r\n".encode()))
+    assert (await transcripts.logs(rig.engine, session.id, lines=0)).split() == [
+        *(each.name for each in parts),
+        "newest",
+    ]
+    parts[3].write_bytes(b"not gzip")
+    with pytest.raises(AfError, match=f"{parts[3].name} is damaged"):
+        await transcripts.logs(rig.engine, session.id, lines=0)
+    parts[3].unlink()
+    assert len((await transcripts.logs(rig.engine, session.id, lines=0)).split()) == 7
 
 
 async def test_a_full_screen_agents_redraws_are_not_repeated(rig):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import gather

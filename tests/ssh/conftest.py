@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.fleet.engine import Engine
 from tests.support.relay import Relay
 from tests.support.remote import Remote

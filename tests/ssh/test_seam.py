@@ -7,7 +7,7 @@ import time
 import anyio
 import pytest
 
-from agentfactory.core.config.settings import load_settings
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.hosts.base import Probe

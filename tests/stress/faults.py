@@ -33,7 +33,7 @@ def under_fault(witnesses, chance, count, strike, mend, *, may_fail):
         ) as af:
             # The first of each runs in peace, which tells how long there is to aim at.
             if verb in durations:
-                time.sleep(durations[verb] * chance.uniform(0, 1))
+                time.sleep(durations[verb] * chance.uniform(0.5, 1))  # the first half is imports
                 strike()
                 healed_at = time.monotonic() + chance.uniform(0, 1.5)
                 while af.poll() is None and time.monotonic() < healed_at:

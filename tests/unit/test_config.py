@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentfactory.core.config.loading import load_settings
 from agentfactory.core.config.reader import read_settings
-from agentfactory.core.config.settings import Settings, load_settings
+from agentfactory.core.config.settings import Settings
 from agentfactory.core.config.shared_disks import filesystem_of, own_folder
 from agentfactory.core.config.values import parse_regex
 from agentfactory.core.durations import parse_duration

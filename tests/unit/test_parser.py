@@ -41,6 +41,11 @@ def test_parsing(line, name, expected):
 WORDS = [*table.MODULES, "--", "-", "--json", "--socket", "-n", "-h", "--all=x", "-e", "=", "", "%s"]
 
 
+def test_dashes_alone_name_no_agent():
+    with pytest.raises(UsageError, match="name an agent"):
+        parse(["--"])
+
+
 @given(st.lists(st.one_of(st.sampled_from(WORDS), st.text(max_size=5)), max_size=6))
 def test_any_words_parse_or_are_a_usage_error(words):
     with contextlib.suppress(UsageError):

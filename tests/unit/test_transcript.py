@@ -70,6 +70,12 @@ def test_history_that_is_drawn_again_at_another_width_comes_once():
     ]
 
 
+def test_strings_that_never_end_and_moves_past_the_edge_are_read_in_passing():
+    """Read naively, they take minutes and gigabytes."""
+    assert len(readable(b"\x1b\x1bP" * 100_000)) <= 100_001
+    assert len(readable(b"\x1b[9999Cx" * 100_000)) < 102_000
+
+
 PIECES = [each.encode() for each in ["\x1b[", "1049", *"\x1b[]HAJKrL?h;9\r\n\x07\x9b世x"]]
 
 

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from agentfactory.app.workspace import commands
+from agentfactory.app.workspace.commands import execution, orders
 from agentfactory.app.workspace.views.logs import Logs
 from agentfactory.core.model import Question
 from agentfactory.core.ops.looking import transcripts
@@ -74,7 +74,7 @@ async def test_a_redraw_is_not_a_new_need_and_an_answer_takes_the_toast_down(sta
 
 async def test_a_command_is_stopped_at_the_time_limit(here, monkeypatch):
     session = await here.open("cat")
-    monkeypatch.setattr(commands, "TIME_LIMIT", 0.05)
-    output = commands.Output()
-    await commands.run(here.engine, commands.read("wait --for done --timeout 1h", session, set()), output, 80)
+    monkeypatch.setattr(execution, "TIME_LIMIT", 0.05)
+    output = execution.Output()
+    await execution.run(here.engine, orders.read("wait --for done --timeout 1h", session, set()), output, 80)
     assert output.code == 1 and output.problems[0].startswith("stopped after")

@@ -11,7 +11,7 @@ from agentfactory.core.review import Comment
 from agentfactory.core.text import counted, one_line
 from agentfactory.widgets.diff.frame import DiffList
 from agentfactory.widgets.menu import Entry
-from agentfactory.widgets.rows import width_of
+from agentfactory.widgets.spans import width_of
 
 _LETTERS = {
     "added": ("A ", "green"),

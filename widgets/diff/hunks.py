@@ -11,7 +11,7 @@ from agentfactory.widgets.diff.frame import DiffList
 from agentfactory.widgets.diff.layout import Remark, Row, arrange, blank_comment, lines_of
 from agentfactory.widgets.diff.syntax import tokens
 from agentfactory.widgets.menu import Entry
-from agentfactory.widgets.rows import Span, spread
+from agentfactory.widgets.spans import Span, spread
 
 _SIGNS = {"added": ("+ ", "green"), "removed": ("- ", "red")}
 _TWO_NUMBERS_FROM = 80  # columns

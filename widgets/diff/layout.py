@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentfactory.core.patch import FileDiff, Line
 from agentfactory.core.review import Comment
-from agentfactory.widgets.rows import wrap
+from agentfactory.widgets.spans import wrap
 
 _CODE = ("context", "added", "removed")
 

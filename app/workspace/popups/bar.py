@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Label
 
-from agentfactory.app.workspace import commands
+from agentfactory.app.workspace.commands import completing, orders
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.fields import Line
 from agentfactory.app.workspace.popups.popup import Popup, box
@@ -57,7 +57,7 @@ class CommandBar(Popup):
 
     async def _suggest(self) -> None:
         if (line := self.input.value) != self._offered_for:
-            head, found = await commands.complete(self.app.engine, line)
+            head, found = await completing.complete(self.app.engine, line)
             if self.is_active and line == self.input.value and line != self._offered_for:
                 self._head, self._offered_for = head, line
                 self.suggestions.offer(found)
@@ -93,7 +93,7 @@ class CommandBar(Popup):
             return app.leave() if line else None
         known = {name for each in app.fleet.sessions.values() for name in (each.id, each.name)}
         try:
-            order = commands.read(line, self._selected, known)
+            order = orders.read(line, self._selected, known)
         except AfError as error:
             self._offered_for = self.input.value
             return self.suggestions.complain(str(error))

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Label
 
-from agentfactory.app.workspace.commands import rank
+from agentfactory.app.workspace.commands.completing import rank
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.fields import Line
 from agentfactory.app.workspace.popups.picker import start

@@ -18,7 +18,7 @@ from agentfactory.core.readings import Gpu, Readings, format_memory
 from agentfactory.core.text import counted, joined, one_line, short_path
 from agentfactory.core.turns.turn import Turn
 from agentfactory.widgets.pager import Line, split_lines
-from agentfactory.widgets.rows import wrap
+from agentfactory.widgets.spans import wrap
 from agentfactory.widgets.status import badge
 
 _LOG_LINES = 20

@@ -20,8 +20,9 @@ from agentfactory.core.text import joined, one_line
 from agentfactory.widgets import tiles
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.pane import PaneView
-from agentfactory.widgets.rows import Rows, spread
+from agentfactory.widgets.rows import Rows
 from agentfactory.widgets.sidebar import Item, Sidebar
+from agentfactory.widgets.spans import spread
 
 READ_AFTER = 2.0  # a reply that has been in view this long has been seen
 

@@ -1,13 +1,14 @@
 """What a command from the `:` bar printed."""
 
-from agentfactory.app.workspace import commands
-from agentfactory.app.workspace.commands import Order, Output
+from agentfactory.app.workspace.commands import execution, orders
+from agentfactory.app.workspace.commands.execution import Output
+from agentfactory.app.workspace.commands.orders import Order
 from agentfactory.app.workspace.popups.questions import Confirm
 from agentfactory.app.workspace.views.reader import Reader
 from agentfactory.core.errors import AfError
 from agentfactory.core.text import one_line
 from agentfactory.widgets.pager import split_lines
-from agentfactory.widgets.rows import wrap
+from agentfactory.widgets.spans import wrap
 from agentfactory.widgets.status import roll_call
 
 _LONGEST_TOAST = 100
@@ -33,7 +34,7 @@ class Result(Reader):
     async def _confirm(self) -> None:
         app, order = self.app, self._order
         try:
-            targets = await commands.pin_targets(app.engine, order)
+            targets = await orders.pin_targets(app.engine, order)
         except AfError as error:
             self.output.fail(error)
             return self._finish()
@@ -48,7 +49,7 @@ class Result(Reader):
 
     async def _run(self) -> None:
         progress = self.set_interval(0.25, self.draw)
-        await commands.run(self.app.engine, self._order, self.output, self.app.size.width - 4)
+        await execution.run(self.app.engine, self._order, self.output, self.app.size.width - 4)
         progress.stop()
         self._finish()
 

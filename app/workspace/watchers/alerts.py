@@ -2,30 +2,24 @@
 
 import contextlib
 import os
-import subprocess
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import anyio
 
 from agentfactory.app.workspace.state.queue import same_need
-from agentfactory.core.errors import AfError
-from agentfactory.core.fleet.site import Site
+from agentfactory.app.workspace.watchers.herald import Herald
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.model import Session
-from agentfactory.core.ops.terminal import clients
-from agentfactory.core.store.documents import Documents
 from agentfactory.core.text import one_line
 from agentfactory.widgets.status import badge, gist, headline
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace
 
-_COMMAND_TIMEOUT = 30
 _COLLECTED_WITHIN = 0.7  # a reply that the agent which asked for it collects needs nobody
 _REDRAW = 3.0
 _MOST_TOASTS = 3
-_SAME_MOMENT = 2.0  # two workspaces date one change a little differently
 
 
 def desktop_notification(title: str, body: str) -> str:
@@ -42,7 +36,7 @@ class Alerts:
     def __init__(self, app: "Workspace") -> None:
         self._app = app
         self._settings = app.engine.settings.notify
-        self._claims = Documents(app.engine.database, "alerts", dict[str, tuple[float, str]])
+        self._herald = Herald(app)
         self._began = app.fleet.now()
         self._told: dict[str, Session] = {}
         self._toasts: dict[str, str] = {}  # their titles
@@ -113,56 +107,4 @@ class Alerts:
                 os.write(1, desktop_notification(title, body).encode())
         elif self._settings.desktop and (loud or not app.app_focus):
             app.write(desktop_notification(title, body))
-        app.spawn(gather(self._tell_others, news))
-
-    async def _is_first(self, session: Session) -> bool:
-        """Of several workspaces, one passes each alert on."""
-        first, what = True, f"{session.reason} {gist(session)} {self._app.fleet.agent(session).state.submits}"
-
-        def claim(claims: dict[str, tuple[float, str]] | None) -> dict[str, tuple[float, str]]:
-            nonlocal first
-            recent = {
-                each: entry for each, entry in (claims or {}).items() if entry[0] > session.since - 3600
-            }
-            since, told = recent.get(session.id, (0, ""))
-            first = told != what or abs(since - session.since) > _SAME_MOMENT
-            return recent | {session.id: (session.since, what)}
-
-        with contextlib.suppress(AfError):
-            await self._claims.update("told", claim)
-        return first
-
-    async def _tell_others(self, session: Session) -> None:
-        async def tell(site: Site) -> None:
-            message = f"af: {headline(session)}: {gist(session)}"
-            with contextlib.suppress(AfError):
-                bell = session.blocked and self._settings.bell
-                await clients.tell_attached(site, message, about=session.id, bell=bell)
-
-        if await self._is_first(session):
-            if self._settings.command:
-                self._app.spawn(self._run_command(session))
-            await gather(tell, [site for site in self._app.engine.sites.values() if not site.problem])
-
-    async def _run_command(self, session: Session) -> None:
-        facts = {
-            "ID": session.id,
-            "NAME": session.name,
-            "HOST": session.host,
-            "STATUS": session.status,
-            "REASON": session.reason or "",
-            "TITLE": headline(session),
-            "TEXT": gist(session),
-        }
-        with anyio.move_on_after(_COMMAND_TIMEOUT):
-            done = await anyio.run_process(
-                ["/bin/sh", "-c", self._settings.command],
-                env=os.environ | {f"AF_ALERT_{name}": value for name, value in facts.items()},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                check=False,
-                start_new_session=True,
-            )
-            if done.returncode:
-                said = one_line(done.stderr.decode(errors="replace"))
-                raise AfError(f"notify.command failed with exit code {done.returncode}. {said}")
+        app.spawn(gather(self._herald.pass_on, news))

@@ -11,8 +11,8 @@ from agentfactory.core.ops.git import tallies
 from agentfactory.core.ops.hosts import measuring
 from agentfactory.core.readings import Forward, Gpu, Readings, format_memory
 from agentfactory.core.text import counted, joined, one_line
-from agentfactory.widgets.rows import Span
 from agentfactory.widgets.sidebar import Heading
+from agentfactory.widgets.spans import Span
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from agentfactory.core.model import Session
 from agentfactory.core.ops.sessions import restoring
 from agentfactory.core.text import counted, one_line
-from agentfactory.widgets.rows import Span
+from agentfactory.widgets.spans import Span
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace

@@ -11,7 +11,7 @@ import time
 
 import anyio
 
-from agentfactory.core.config.settings import config_path, load_settings
+from agentfactory.core.config.loading import config_path, load_settings
 from agentfactory.core.errors import AfError, NotFoundError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find

@@ -1,0 +1,1 @@
+"""The real commands, as the `:` bar reads, completes and runs them."""
