@@ -11,7 +11,7 @@ from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.model import Session
 from agentfactory.core.ops.driving import interrupting, sending
 from agentfactory.core.ops.looking import listing, transcripts
-from agentfactory.core.ops.sessions import ending, opening, projects, shortcut
+from agentfactory.core.ops.sessions import ending, opening, projects
 from agentfactory.core.ops.terminal.clients import move_clients
 
 AgentName = Annotated[str, Field(description="An agent of the current project")]
@@ -117,7 +117,7 @@ class MuxTools(Toolset):
         session = await opening.open(
             self.engine,
             name=name,
-            harness=None if command else shortcut.harness_for(self.engine, type),
+            harness=None if command else self.engine.catalog.started_by(type),
             cmd=command or None,
             work_dir=given.cwd or None,
             project=await self._current(),

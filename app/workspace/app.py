@@ -127,7 +127,7 @@ class Workspace(App[None], inherit_bindings=False):
 
     def say(self, message: str, severity: SeverityLevel = "information", title: str = "") -> None:
         if not any((each.message, each.title) == (message, title) for each in self._notifications):
-            timeout = 3 if severity == "information" else 8
+            timeout = max(3, len(message) / 15) if severity == "information" else 8
             self.notify(message, title=title, severity=severity, timeout=timeout, markup=False)
 
     def unsay(self, title: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from agentfactory.core.errors import AfError
+from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.harness.schema import Harness
 
 PLAIN = "custom"
@@ -62,6 +62,13 @@ class Catalog:
             return harness.binary
         first = next(iter(harness.command.partition("{{")[0].split()), "")
         return first if all(char.isalnum() or char in "-_./+" for char in first) else ""
+
+    def started_by(self, word: str) -> str:
+        """The harness whose program, or name, is this word."""
+        for name in [each for each in self.names() if self.get(each).binary == word] or self.names():
+            if self.binary(name) and word in (self.get(name).binary, self.binary(name), name):
+                return name
+        raise UsageError(f"{word!r} is not a command, a definition or an agent; see af --help")
 
     def markers(self) -> set[str]:
         return {marker for name in self.names() for marker in self.get(name).markers}

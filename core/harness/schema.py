@@ -1,5 +1,6 @@
 """What a harness can say. Built-in harnesses and those in a user's config share this schema."""
 
+import warnings
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
@@ -10,6 +11,9 @@ Regex = Annotated[str, Meta(title="regex")]
 Template = Annotated[str, Meta(title="template")]
 VariableName = Annotated[str, Meta(title="variable")]
 FileName = Annotated[str, Meta(title="file name")]
+
+# Python warns, at each use, of a `[` or `--` inside a set. In a user's regex they mean themselves, as in Go.
+warnings.filterwarnings("ignore", "Possible (nested )?set", FutureWarning, module=r"agentfactory\.")
 
 # Dialogs take keys, never text. A `prompt` is a line such as `(y/n)` that takes text.
 Dialog = Literal["permission", "question", "trust", "login", "menu"]

@@ -53,6 +53,12 @@ def test_an_unknown_key_is_a_warning_each_time(sandbox):
         )
 
 
+def test_a_regex_that_python_frowns_on_prints_nothing(sandbox):
+    sandbox.configure(harnesses={"custom": {"detect": {"awaiting_input": ["[[(]y[])]"]}}})
+    opened = sandbox.af("open", "--name", "w", "--cmd", "printf '[y]'; cat")
+    assert opened.stderr == sandbox.af("wait", "w", "--for", "awaiting-input").stderr == ""
+
+
 def test_a_missing_or_old_tmux(sandbox):
     old = sandbox.root / "old-tmux"
     old.write_text("#!/bin/sh\necho tmux 3.1c\n")

@@ -1,5 +1,6 @@
 """The reference pages say what the code does. `AF_UPDATE_DOCS=1` writes the command reference anew."""
 
+import importlib.util
 import os
 import re
 import shlex
@@ -15,7 +16,7 @@ from agentfactory.core.config.settings import Settings
 from agentfactory.core.model import Session
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 GENERATED = "<!-- From here on, generated from the commands' declarations. -->\n"
 
 
@@ -63,6 +64,10 @@ def test_a_pages_links_commands_and_config_hold(page):
     assert text.startswith("# ")
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
+    for path in re.findall(r"`((?:app|core|tests)/[\w/.]+)`", text):
+        assert (ROOT / path).exists(), path
+    for module in re.findall(r"-m (tests[\w.]+)", text):
+        assert importlib.util.find_spec(module), module
     for block in re.findall(r"```yaml\n(.*?)```", text, re.S):
         assert read_settings(block.encode(), page.name, Settings)[1] == []
     for block in re.findall(r"```sh\n(.*?)```", text, re.S):

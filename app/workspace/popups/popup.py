@@ -1,15 +1,11 @@
 """What every popup shares."""
 
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING
 
 from textual.containers import Vertical
 from textual.content import Content
 
 from agentfactory.app.workspace.views.view import View
-
-if TYPE_CHECKING:
-    pass
 
 
 class Popup(View):

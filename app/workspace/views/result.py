@@ -57,13 +57,8 @@ class Result(Reader):
         app, output = self.app, self.output
         self.state = f"exit code {output.code}" if output.code else "result"
         text = output.text.strip()
-        if (
-            self.is_active
-            and not output.problems
-            and not output.code
-            and "\n" not in text
-            and len(text) < _LONGEST_TOAST
-        ):
+        brief = "\n" not in text and len(text) < _LONGEST_TOAST
+        if self.is_active and brief and not (output.problems or output.code):
             self.close()
             app.say(one_line(text) or "Done.", title=f": {one_line(self._order.line, 48)}")
         app.fleet_changed()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from agentfactory.core.errors import NotFoundError, SetupError, UsageError
+from agentfactory.core.errors import NotFoundError, SetupError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.hosts.base import on_host
 from agentfactory.core.model import Definition, Session
@@ -20,7 +20,7 @@ async def by_word(engine: Engine, word: str) -> Definition:
     try:
         return await definitions.definition(engine, word)
     except NotFoundError:
-        return Definition(name="", harness=harness_for(engine, word))
+        return Definition(name="", harness=engine.catalog.started_by(word))
 
 
 async def find_or_open(
@@ -51,12 +51,3 @@ async def find_or_open(
     folder = one_line(os.path.basename(spec.work_dir) or "root").replace(":", "-")
     spec.name = check_name(name or f"{word}-{folder}"[:MAX_NAME])
     return await start(engine, site, spec, base.name), True
-
-
-def harness_for(engine: Engine, word: str) -> str:
-    """The harness whose program, or name, is this word."""
-    catalog = engine.catalog
-    for name in [each for each in catalog.names() if catalog.get(each).binary == word] or catalog.names():
-        if catalog.binary(name) and word in (catalog.get(name).binary, catalog.binary(name), name):
-            return name
-    raise UsageError(f"{word!r} is not a command, a definition or an agent; see af --help")
