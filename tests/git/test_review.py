@@ -101,6 +101,15 @@ async def test_the_keyboard_moves_through_files_and_hunks(rig, session):
         assert pilot.app.screen is not screen
 
 
+async def test_the_mouse_picks_a_file_and_scrolls_its_hunks(rig, session):
+    async with review(rig, session) as (pilot, screen):
+        screen.hunks.on_mouse_scroll_down()
+        await until(lambda: screen.hunks.cursor)
+        await pilot.click(screen.file_list, offset=(5, 2))
+        await until(lambda: screen.hunks.file.path == "docs/guide.md")
+        assert screen.active is screen.file_list and screen.hunks.cursor == 0
+
+
 async def test_comments_arrive_as_one_prompt(rig, session):
     async with review(rig, session) as (pilot, screen):
         await pilot.press(*"jjjjc", *"sq d", "ctrl+j", "x", "enter", "c", "y", "enter")
