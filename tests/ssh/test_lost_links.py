@@ -177,7 +177,7 @@ async def test_a_follower_of_a_log_outlasts_an_outage(box, relay):
         tasks.start_soon(follow)
         await until(lambda: b"before" in followed)
         relay.cut(refuse=True)
-        await until(lambda: box.site.problem)
+        await until(lambda: relay.refused > 1)
         box.tmux("send-keys", "-t", f"=af-{session.id}:", "Enter")
         relay.resume()
     assert followed == b"before\n\nduring\n"

@@ -14,7 +14,7 @@ def _in_background(work, *args):
 class Relay:
     def __init__(self, target_port, round_trip=0.0):
         self.round_trip = round_trip
-        self.bytes = 0
+        self.bytes = self.refused = 0
         self.refusing = False
         self._target = ("127.0.0.1", target_port)
         self._requests, self._replies = threading.Event(), threading.Event()
@@ -49,6 +49,7 @@ class Relay:
         while not self._closed:
             client, _ = self._listener.accept()
             if self.refusing:
+                self.refused += 1
                 client.close()
                 continue
             server = socket.create_connection(self._target)
