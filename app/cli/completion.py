@@ -45,7 +45,8 @@ async def _values(engine: Engine, arg: Arg, typed: str) -> dict[str, str]:
             # Other hosts' sessions are offered as last seen: a Tab must not wait for a network.
             await engine.local.look()
             await engine.load(live=True)
-            await engine.load(live=arg.completes == "live")
+            if arg.completes != "live":
+                await engine.load(live=False)
             sessions = listing.known_sessions(engine, all=True)
             wanted = {"live": [True], "finished": [False]}.get(arg.completes, [True, False])
             return {each.address: each.label for each in sessions if each.live in wanted}

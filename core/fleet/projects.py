@@ -31,8 +31,8 @@ async def require_project(engine: Engine, name: str) -> Project:
     """A project made here, or one that a session belongs to, as after another machine opened it."""
     if found := await stored_projects(engine).get(check_project_name(name)):
         return found
+    await engine.load(live=True)
     for site in engine.sites.values():
-        await site.roster.load(live=True)
         if any(record.live and record.recipe.spec.project == name for record in site.records.values()):
             return Project(name)
     raise NotFoundError(f"no project {name!r}; create it with af project create {name}")
