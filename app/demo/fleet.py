@@ -20,25 +20,8 @@ from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.ops.sessions import definitions, opening, projects
 
 _ACTOR = shlex.join([sys.executable, "-P", "-m", "agentfactory.app.demo.actor"])
-# Without git the demo only lacks its diffs. The user's own git settings and hooks play no part.
-_REPOSITORY = """
-export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
-unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
-cd "$folder" && git init -q && git checkout -qb "$branch" && git add . &&
-    git -c user.name=demo -c user.email=demo@example.invalid commit -qm "Start the shop"
-reply ok
-"""
+_HERE = os.path.dirname(__file__)
 _WEB = r"""printf '\033]2;Serving the shop\007'; while echo "$(date +%T) GET /health 200"; do sleep 3; done"""
-# Its stdin ends when af does, however that happens.
-_JANITOR = """
-cat >/dev/null
-tmx kill-server
-rm -f "${TMUX_TMPDIR:-/tmp}/tmux-$(id -u)/$socket"
-for _ in 1 2 3 4 5 6 7 8 9 10; do
-    rm -rf FOLDER && break
-    sleep 0.1
-done
-"""
 
 
 async def _lay_out(engine: Engine, folder: Path, scene: Scene) -> None:
@@ -46,7 +29,7 @@ async def _lay_out(engine: Engine, folder: Path, scene: Scene) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     branch = f"af/{scene.name}" if any(isinstance(step, Edit) for step in scene.steps) else "main"
-    await runner.run(engine.local.host, _REPOSITORY, folder=str(folder), branch=branch)
+    await runner.run(engine.local.host, f"{_HERE}/repository", folder=str(folder), branch=branch)
 
 
 async def populate(engine: Engine, folder: str) -> None:
@@ -96,7 +79,7 @@ async def demo_fleet() -> AsyncIterator[Engine]:
     )
     engine = Engine(load_settings()[0])
     engine.caller = None
-    janitor = runner.compose(engine.local.host, _JANITOR.replace("FOLDER", shlex.quote(folder)))
+    janitor = runner.compose(engine.local.host, f"{_HERE}/clean_up", folder=folder)
     async with engine.local.host.feed(janitor), engine:
         await populate(engine, folder)
         yield engine

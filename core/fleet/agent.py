@@ -101,9 +101,9 @@ class Agent:
         chunk = (await self.site.host.read([Probe(path, 0)])).chunks.get(path)
         return chunk.data if chunk else b""
 
-    async def run(self, body: str, **values: Value) -> Reply:
-        return await runner.run(self.site.host, body, id=self.id, **values)
+    async def run(self, script: str, /, **inputs: Value) -> Reply:
+        return await runner.run(self.site.host, script, id=self.id, **inputs)
 
     async def note(self, kind: str, payload: str = "") -> None:
         """Appends an event to the session's file on its host."""
-        await self.run('record "$kind" "$payload" || reply disk; reply ok', kind=kind, payload=payload)
+        await self.run("sessions/record", kind=kind, payload=payload)

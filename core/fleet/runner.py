@@ -3,37 +3,45 @@
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet import tmux
 from agentfactory.core.hosts.base import Host, Outcome, on_host
-from agentfactory.core.scripts import Reply, Value, assign, source
+from agentfactory.core.scripts import Reply, Value, load
 from agentfactory.core.text import one_line
 
 
-def compose(host: Host, body: str, **values: Value) -> str:
-    """`body` with its variables and the prelude before it."""
-    given = {"data": host.data_dir, "socket": host.socket, "tmux": host.tmux, "id": ""} | values
-    return assign(**given) + source("prelude") + body
+def compose(host: Host, script: str, /, **inputs: Value) -> str:
+    """The script of this name, with its inputs. Those that describe the host are filled in."""
+    loaded = load(script)
+    known = {"data": host.data_dir, "socket": host.socket, "tmux": host.tmux, "id": ""}
+    return loaded.compose({name: known[name] for name in known if name in loaded.variables} | inputs)
 
 
-async def run(host: Host, body: str, **values: Value) -> Reply:
+async def run(host: Host, script: str, /, **inputs: Value) -> Reply:
     await host.connect()
-    return _reply(host, await host.run(compose(host, body, **values)))
+    return _reply(host, script, await host.run(compose(host, script, **inputs)))
 
 
-async def query(host: Host, body: str, **values: Value) -> Reply:
+async def query(host: Host, script: str, /, **inputs: Value) -> Reply:
     """As `run`, and cheaper over SSH, for a script that changes nothing."""
     await host.connect()
-    return _reply(host, await host.query(compose(host, body, **values)))
+    return _reply(host, script, await host.query(compose(host, script, **inputs)))
+
+
+async def exists(host: Host, path: str, *, folder: bool = False) -> bool:
+    return (await query(host, "hosts/exists", kind="-d" if folder else "-e", path=path)).word == "yes"
 
 
 async def tmux_version(host: Host) -> str:
     """Raises SetupError if tmux is missing or too old."""
-    return (await query(host, 'need_tmux; reply ok "$version"')).detail
+    return (await query(host, "hosts/tmux_version")).detail
 
 
-def _reply(host: Host, outcome: Outcome) -> Reply:
+def _reply(host: Host, script: str, outcome: Outcome) -> Reply:
     first, _, rest = outcome.stdout.partition(b"\n")
     word, _, detail = first.decode(errors="replace").partition(" ")
     where = on_host(host)
     cause = one_line(outcome.stderr.strip().partition("\n")[0].rpartition(": ")[2])
+    if word not in load(script).replies:
+        said = f"it replied {one_line(word, 40)!r}" if word else cause or f"exit code {outcome.code}"
+        raise AfError(f"the script {script} failed{where}: {said}; see af doctor")
     match word:
         case "no-tmux":
             raise tmux.missing(host)
@@ -48,8 +56,6 @@ def _reply(host: Host, outcome: Outcome) -> Reply:
                 f"cannot write in {host.data_dir}{where}: {cause or 'write failed'};"
                 " check that it is writable and the disk is not full"
             )
-        case "":
-            raise AfError(f"a script failed{where}: {cause or f'exit code {outcome.code}'}; see af doctor")
     return Reply(word, detail.strip(), rest)
 
 

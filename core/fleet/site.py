@@ -16,7 +16,6 @@ from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.hosts.base import Findings, Host, Probe
 from agentfactory.core.model import Pane, Recipe
-from agentfactory.core.scripts import source
 from agentfactory.core.status.fold import Evidence, advance
 from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import next_change
@@ -210,7 +209,7 @@ class Site:
         return await self._read_again(doubtful, sure=True) or notable
 
     async def _inquire(self, session_id: str, pane_pid: int) -> None:
-        verdict = await runner.query(self.host, source("sessions/vanished"), id=session_id, pane_pid=pane_pid)
+        verdict = await runner.query(self.host, "sessions/vanished", id=session_id, pane_pid=pane_pid)
         (self.hidden.add if verdict.word == "hidden" else self.hidden.discard)(session_id)
 
     def _keep(self, session_id: str, basis: State, state: State) -> bool:

@@ -15,7 +15,6 @@ from agentfactory.core.hosts.base import Asker
 from agentfactory.core.model import LOCAL
 from agentfactory.core.ops.hosts import programs
 from agentfactory.core.ops.looking import listing
-from agentfactory.core.scripts import source
 
 
 class Check(Struct, frozen=True):
@@ -35,7 +34,7 @@ async def _socket(engine: Engine) -> str:
 
 
 async def _data_dir(engine: Engine) -> str:
-    await runner.run(engine.local.host, source("hosts/writable"))
+    await runner.run(engine.local.host, "hosts/writable")
     return engine.settings.data_dir
 
 
@@ -68,9 +67,9 @@ async def _agents(engine: Engine) -> str:
 async def _host(engine: Engine, name: str) -> str:
     host = engine.site(name).host
     version = await runner.tmux_version(host)
-    await runner.query(host, source("hosts/writable"))
+    await runner.query(host, "hosts/writable")
     panes = tmux.parse_panes(host, (await host.read([], tmux.CENSUS)).tmux)
-    logout = await runner.query(host, source("hosts/logout"))
+    logout = await runner.query(host, "hosts/logout")
     if logout.word == "killed":
         raise SetupError(
             f"{name} ends your processes when you log out, and would end your agents; have its administrator"

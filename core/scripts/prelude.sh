@@ -1,4 +1,5 @@
-# Comes before every script. Given: data socket tmux id.
+# What the scripts that af runs on a host have in common. `id` is empty if no one session is meant.
+# Inputs: data socket tmux id
 dir=$data/sessions/$id
 log=$data/logs/$id.log
 fleet=$data/sockets/$socket
@@ -8,8 +9,12 @@ alive="#{&&:#{==:#{session_name},af-$id},#{==:#{pane_dead},0}}"
 
 tmx() { "$tmux" -u -L "$socket" "$@"; }
 
+# begin_reply WORD [DETAIL]: the reply's first line, for a script that goes on to print more.
+begin_reply() { printf '%s\n' "$*"; }
+
+# reply WORD [DETAIL]: the whole reply.
 reply() {
-    printf '%s\n' "$*"
+    begin_reply "$@"
     exit 0
 }
 
@@ -18,13 +23,6 @@ record() { printf %s "${2-}" | /bin/sh "$dir/session.sh" record "$1" -; }
 
 # announce +|-: tells every reader to read this session again, or to forget it.
 announce() { printf '%s%s\n' "$1" "$id" >>"$fleet/roster" && echo >>"$fleet/wake"; }
-
-need_tmux() {
-    version=$("$tmux" -V 2>/dev/null) || reply no-tmux
-    case $version in
-    "tmux "[012].* | "tmux 3."[01] | "tmux 3."[01][!0-9]*) reply old-tmux "$version" ;;
-    esac
-}
 
 pane_is_alive() { [ "$(tmx list-panes -t "$target" -F '#{pane_dead}' 2>/dev/null)" = 0 ]; }
 

@@ -1,5 +1,6 @@
 # A session's own copy of what runs beside its agent, so that upgrading af never changes a running session.
-# It is also `af` and `af-hook` on the agent's PATH. Given: id data socket log_cap af_command.
+# It is also `af` and `af-hook` on the agent's PATH.
+# Inputs: id data socket log_cap af_command
 dir=$data/sessions/$id
 log=$data/logs/$id.log
 target="=af-$id:"

@@ -18,7 +18,7 @@ from agentfactory.core.hosts.base import Asker, Findings, Outcome, Probe, whole
 from agentfactory.core.hosts.ssh import wire
 from agentfactory.core.hosts.ssh.connector import Connector
 from agentfactory.core.hosts.ssh.faults import BrokenLinkError, LinkError, RefusedError
-from agentfactory.core.scripts import assign, source
+from agentfactory.core.scripts import load
 from agentfactory.core.text import one_line
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class SshHost:
         self.data_dir = settings.data_dir
         self.af_command = ""
         self._home = "/"
-        self._variables = ""
+        self._tools = ""  # whose `stat` and `tail` it has: gnu, bsd or busybox
         self._connector = Connector(self.destination, settings.ssh_config, asker, self._greet)
         self._scripts = anyio.Semaphore(_MOST_SCRIPTS)
         self._waits = 0
@@ -65,8 +65,9 @@ class SshHost:
 
     async def _greet(self, link: "Link") -> None:
         folder = self.settings.data_dir or HostSettings().data_dir
-        call = source("ssh/shell") + shlex.join(["hello", self.settings.tmux or "tmux", folder])
-        reply = await (await link.shell()).ask(_new_mark(), call, link.timeout)
+        mark = _new_mark()
+        call = self._shell_script(mark) + shlex.join(["hello", self.settings.tmux or "tmux", folder])
+        reply = await (await link.shell()).ask(mark, call, link.timeout)
         facts = {head[0]: os.fsdecode(body).removesuffix("\n") for head, body in reply}
         self._home, self.tmux = facts["home"], facts["tmux"]
         self.af_command = facts["af"] and shlex.quote(facts["af"])
@@ -75,12 +76,23 @@ class SshHost:
             raise RefusedError("it has no stat on the PATH that sshd gives; install coreutils there")
         if "\n" in self.data_dir:
             raise RefusedError("its data_dir has a newline in it; choose another")
+        self._tools = facts["tools"]
+
+    def _shell_script(self, mark: str) -> str:
         receipts = f"{self.data_dir}/receipts"
-        self._variables = assign(tools=facts["tools"], tmux=self.tmux, socket=self.socket, receipts=receipts)
+        return load("ssh/shell").compose(
+            {
+                "tools": self._tools,
+                "tmux": self.tmux,
+                "socket": self.socket,
+                "receipts": receipts,
+                "mark": mark,
+            }
+        )
 
     async def _ask(self, shell: "Shell", mark: str, call: str, silence: float | None) -> list[wire.Section]:
         if not shell.prepared:
-            call, shell.prepared = source("ssh/shell") + self._variables + call, True
+            call, shell.prepared = self._shell_script(mark) + call, True
         return await shell.ask(mark, call, silence)
 
     async def connect(self) -> None:
@@ -227,7 +239,7 @@ class SshHost:
                 ) from None
 
     def environment(self) -> str:
-        return f"{{ (\n{source('ssh/environment')}); }}"
+        return f"{{ (\n{load('ssh/environment').compose({})}); }}"
 
     def absolute(self, path: str) -> str:
         inside_home = path[2:].lstrip("/") if path == "~" or path.startswith("~/") else path

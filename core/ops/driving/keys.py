@@ -9,7 +9,6 @@ from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.scripts import source
 from agentfactory.core.status.state import State
 from agentfactory.core.status.styles import last_lines
 
@@ -46,7 +45,8 @@ async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0) -> boo
     presses = " && sleep 0.06 &&\n".join(f'tmx send-keys -t "$target" {key_arguments(key)}' for key in keys)
     agent.require_live()
     reply = await agent.run(
-        f"press() {{ {presses or ':'}; }}\n" + source("driving/ticket", "driving/keys"),
+        "driving/keys",
+        press=presses,
         number=agent.state.sends + 1,
         strict=bool(unchanged),
         expected=last_lines(seen or "", unchanged) if unchanged else "",

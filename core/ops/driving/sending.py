@@ -11,7 +11,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.harness.schema import Delivery, Harness
 from agentfactory.core.ops.driving.keys import key_arguments, press
-from agentfactory.core.scripts import Reply, source, write
+from agentfactory.core.scripts import Reply, write
 from agentfactory.core.status.events import HOOK
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.text import inert, one_line
@@ -178,7 +178,8 @@ async def deliver(
         # An agent that has signalled is still in its turn.
         busy = state.in_turn and harness.has_ready_rule
         reply = await agent.run(
-            f"write_pieces() {{ {writes}:; }}\n" + source("driving/ticket", "driving/send"),
+            "driving/send",
+            write_pieces=writes,
             number=state.sends + 1,
             strict=harness.has_ready_rule and not force,
             pieces=len(pieces),

@@ -14,7 +14,4 @@ async def signal(engine: Engine, session: str, state: str, *, result: str | None
         raise UsageError(f"the result is over {MAX_RESULT >> 20} MiB; put it in a file and name that")
     agent = await find(engine, session)
     agent.require_live()
-    body = '/bin/sh "$dir/session.sh" signal "$state"'
-    if result:
-        body = f'printf %s "$result" | {body} -'
-    await agent.run(f"{body} || reply disk; reply ok", state=state, result=(result or "").replace("\0", ""))
+    await agent.run("driving/signal", state=state, result=(result or "").replace("\0", ""))

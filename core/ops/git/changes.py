@@ -7,7 +7,6 @@ from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.patch import FileDiff, parse
-from agentfactory.core.scripts import source
 from agentfactory.core.text import one_line
 
 MAX_PATCH = 128 << 20
@@ -22,9 +21,8 @@ async def patch(engine: Engine, session: str) -> bytes:
             f"{agent.record.name} did not start in a git repository, so there is nothing to compare with;"
             " open the next session in one"
         )
-    body = source("git/common", "git/snapshot", "git/diff")
     reply = await runner.query(
-        agent.site.host, body, id=agent.id, root=checkout.root, base=checkout.base, limit=MAX_PATCH + 1
+        agent.site.host, "git/diff", id=agent.id, root=checkout.root, base=checkout.base, limit=MAX_PATCH + 1
     )
     if reply.word == "no-folder":
         raise runner.no_folder(agent.site.host, checkout.root, "put it back to see what changed in it")

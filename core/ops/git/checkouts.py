@@ -12,7 +12,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.hosts.base import on_host
 from agentfactory.core.model import LOCAL, Checkout, Recipe
-from agentfactory.core.scripts import Reply, assign, source
+from agentfactory.core.scripts import Reply, assign
 from agentfactory.core.text import one_line
 
 
@@ -24,7 +24,7 @@ class Release(NamedTuple):
 
 
 def _configure(engine: Engine, site: Site) -> str:
-    """A function that picks the repository's settings. Only the host can tell whether two paths are one folder."""
+    """Commands that pick the repository's settings. Only the host can tell whether two paths are one folder."""
     steps = []
     for key, repository in engine.settings.worktrees.items():
         host, colon, path = key.partition(":")
@@ -39,7 +39,7 @@ def _configure(engine: Engine, site: Site) -> str:
             name = site.host.absolute(path) if path.startswith(("/", "~")) else path
             values = assign(copy="\n".join(repository.copy), setup=repository.setup)
             steps.append(f"if is_repository {shlex.quote(name)}; then\n{values}return\nfi\n")
-    return f"configure() {{\n{''.join(steps)}:\n}}\n"
+    return "".join(steps)
 
 
 def _refusal(site: Site, recipe: Recipe, reply: Reply) -> AfError:
@@ -86,9 +86,9 @@ async def _make_worktree(engine: Engine, site: Site, recipe: Recipe) -> None:
         raise UsageError(f"{spec.worktree!r} cannot be a branch's name; give another")
     reply = await runner.run(
         site.host,
-        f"print_environment() {{ {site.host.environment()}\n}}\n"
-        + _configure(engine, site)
-        + source("git/common", "git/snapshot", "git/worktree"),
+        "git/worktree",
+        print_environment=site.host.environment(),
+        configure=_configure(engine, site),
         id=recipe.id,
         work_dir=spec.work_dir,
         branch=spec.worktree or "",
@@ -102,8 +102,7 @@ async def _make_worktree(engine: Engine, site: Site, recipe: Recipe) -> None:
 
 
 async def _note_checkout(site: Site, recipe: Recipe) -> None:
-    body = source("git/common", "git/snapshot", "git/checkout")
-    reply = await runner.run(site.host, body, id=recipe.id, work_dir=recipe.spec.work_dir)
+    reply = await runner.run(site.host, "git/checkout", id=recipe.id, work_dir=recipe.spec.work_dir)
     if reply.word == "ok":
         recipe.checkout = Checkout(*_fields(reply))
 
@@ -128,7 +127,7 @@ async def prepared(engine: Engine, site: Site, recipe: Recipe) -> AsyncIterator[
 
 async def release(site: Site, ids: Sequence[str] = (), *, unused: bool = False) -> dict[str, Release]:
     """Removes the worktrees of these forgotten sessions, or of all such, except those that hold work."""
-    reply = await runner.run(site.host, source("git/common", "git/release"), ids=" ".join(ids), unused=unused)
+    reply = await runner.run(site.host, "git/release", ids=" ".join(ids), unused=unused)
     where = "" if site.host.name == LOCAL else f"{site.host.name}:"
     releases = {}
     for session_id, what, why, branch, folder in re.findall(

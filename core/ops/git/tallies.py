@@ -14,7 +14,6 @@ from agentfactory.core.errors import AfError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
-from agentfactory.core.scripts import source
 
 _LEAST_PAUSE = 3.0
 _TIME_SHARE = 0.03  # of the time, git may be counting on a host
@@ -40,7 +39,7 @@ async def tallies(site: Site, ids: Collection[str]) -> dict[str, Tally]:
     ]
     if not calls:
         return {}
-    reply = await runner.query(site.host, source("git/common", "git/snapshot", "git/tally") + "".join(calls))
+    reply = await runner.query(site.host, "git/tally", tally_each="".join(calls))
     return {
         each: Tally(branch, *(_number(counts, word) for word in ("file", "insertion", "deletion")))
         for each, branch, counts in re.findall(r"(?m)^(\w+) (\S*) (.*)$", reply.text)

@@ -2,7 +2,6 @@
 
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.scripts import source
 
 
 async def folders(engine: Engine, host: str, typed: str) -> list[str]:
@@ -10,7 +9,5 @@ async def folders(engine: Engine, host: str, typed: str) -> list[str]:
     machine = engine.site(host).host
     await machine.connect()
     parent, slash, start = typed.rpartition("/")
-    reply = await runner.query(
-        machine, source("hosts/folders"), parent=machine.absolute(parent + slash), start=start
-    )
+    reply = await runner.query(machine, "hosts/folders", parent=machine.absolute(parent + slash), start=start)
     return [parent + slash + name for name in reply.text.splitlines()]

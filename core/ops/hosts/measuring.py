@@ -14,7 +14,6 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.readings import Gpu, Readings
-from agentfactory.core.scripts import source
 from agentfactory.core.text import one_line
 
 _INTERVAL = 10.0  # nvidia-smi is too dear to run more often
@@ -66,7 +65,7 @@ async def _take(engine: Engine, site: Site) -> Readings:
     try:
         await host.connect()
         with anyio.move_on_after(_TIMEOUT):
-            reply = await runner.query(host, source("hosts/readings"))
+            reply = await runner.query(host, "hosts/readings")
             if settings:
                 start = time.perf_counter()
                 await host.read([])

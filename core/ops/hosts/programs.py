@@ -1,7 +1,5 @@
 """Which agents' programs a host has."""
 
-import shlex
-
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
@@ -10,11 +8,10 @@ from agentfactory.core.fleet.site import Site
 async def on_path(site: Site, binaries: list[str]) -> set[str]:
     """Which of these a session's PATH would find."""
     await site.host.connect()
-    body = (
-        f'eval "$({site.host.environment()})" 2>/dev/null; echo ok\n'
-        f'for each in {shlex.join(binaries)}; do command -v "$each" >/dev/null && echo "$each"; done'
+    reply = await runner.query(
+        site.host, "hosts/programs", programs="\n".join(binaries), print_environment=site.host.environment()
     )
-    return set((await runner.query(site.host, body)).text.splitlines())
+    return set(reply.text.splitlines())
 
 
 async def installed_agents(engine: Engine, host: str | None = None) -> dict[str, str]:

@@ -13,7 +13,6 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.ops.hosts.forwarding import forward
 from agentfactory.core.readings import Forward
-from agentfactory.core.scripts import source
 
 # How often a service is asked for its ports: while it is new or printing, and otherwise.
 _SOON, _SELDOM = 2.0, 15.0
@@ -23,7 +22,7 @@ _MOST_PORTS = 16  # of one service; a training job can listen on hundreds
 
 async def _service_ports(site: Site, ids: list[str]) -> set[tuple[str, int]]:
     sessions = " ".join(f"{each}:{site.records[each].state.pgid}" for each in ids)
-    lines = (await runner.query(site.host, source("hosts/ports"), sessions=sessions)).text.splitlines()
+    lines = (await runner.query(site.host, "hosts/ports", sessions=sessions)).text.splitlines()
     found = {(session, int(port)) for session, port in map(str.split, lines)}
     return {pair for each in ids for pair in sorted(pair for pair in found if pair[0] == each)[:_MOST_PORTS]}
 

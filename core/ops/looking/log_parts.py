@@ -13,7 +13,6 @@ from agentfactory.core.errors import AfError, UnreachableError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.model import FIRST_SIZE
-from agentfactory.core.scripts import source
 
 BLOCK = 256 << 10
 _PART_LIMIT = 64 << 20
@@ -53,7 +52,7 @@ async def _unpacked(agent: Agent, part: int, packed: bytes) -> bytes:
 async def read_stretch(agent: Agent, part: int, start: int, sized: bool) -> Stretch:
     reply = await runner.query(
         agent.site.host,
-        source("looking/log"),
+        "looking/log",
         id=agent.id,
         part=part,
         start=start,

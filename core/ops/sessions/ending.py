@@ -12,7 +12,6 @@ from agentfactory.core.fleet.finder import find
 from agentfactory.core.model import Session
 from agentfactory.core.ops.driving.keys import is_key_name, press
 from agentfactory.core.ops.driving.sending import deliver
-from agentfactory.core.scripts import source
 from agentfactory.core.text import one_line
 
 _QUIT_GRACE = 2.0
@@ -48,7 +47,7 @@ async def _ask_to_quit(engine: Engine, agent: Agent) -> bool:
 
 
 async def _end(agent: Agent, *, force: bool, grace: float = 0, timeout: float = 0) -> Ending:
-    reply = await agent.run(source("sessions/end"), force=force, grace=float(grace), timeout=float(timeout))
+    reply = await agent.run("sessions/end", force=force, grace=float(grace), timeout=float(timeout))
     await agent.look()
     if agent.record.live:
         raise AfError(f"{agent.record.name} has not ended, even on SIGKILL; it may be stuck in the kernel")

@@ -12,7 +12,6 @@ from agentfactory.core.model import Session
 from agentfactory.core.ops.git import checkouts, reviewing
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.ops.sessions.restoring import was_cut_off
-from agentfactory.core.scripts import source
 
 _BATCH = 1000
 
@@ -29,9 +28,7 @@ async def _forget(engine: Engine, site: Site, agents: list[Agent]) -> list[Remov
     for start in range(0, len(sessions), _BATCH):
         batch = sessions[start : start + _BATCH]
         ids = [each.id for each in batch]
-        running = (
-            await runner.run(site.host, source("sessions/claim", "sessions/forget"), ids=" ".join(ids))
-        ).detail.split()
+        running = (await runner.run(site.host, "sessions/forget", ids=" ".join(ids))).detail.split()
         worktrees = [each for each in ids if each in in_worktrees]
         released = await checkouts.release(site, worktrees) if worktrees else {}
         kept = {each: release.kept for each, release in released.items()}

@@ -15,7 +15,7 @@ from agentfactory.core.harness import template
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model import FIRST_SIZE, Recipe
 from agentfactory.core.ops.sessions.naming import free_names, name_key
-from agentfactory.core.scripts import assign, source, write
+from agentfactory.core.scripts import write
 
 MAX_VALUE = 120_000  # Linux passes no argument or variable longer than 128 KiB
 # They describe the caller's terminal or shell. Without TMUX, an agent's own tmux commands miss af's server.
@@ -85,18 +85,14 @@ def _launch_script(engine: Engine, site: Site, recipe: Recipe, harness: Harness)
     )
 
 
-def _functions(engine: Engine, site: Site, recipe: Recipe, harness: Harness) -> str:
+def _functions(engine: Engine, site: Site, recipe: Recipe, harness: Harness) -> dict[str, str]:
     host, folder = site.host, shlex.quote(site.folder(recipe.id))
-    header = assign(
-        id=recipe.id,
-        data=host.data_dir,
-        socket=host.socket,
-        log_cap=engine.settings.logs.cap,
-        af_command=host.af_command,
+    session_script = runner.compose(
+        host, "session", id=recipe.id, log_cap=engine.settings.logs.cap, af_command=host.af_command
     )
     files = {
         "recipe.json": msgspec.json.encode(recipe).decode(),
-        "session.sh": f"#!/bin/sh\n{header}{source('session')}",
+        "session.sh": f"#!/bin/sh\n{session_script}",
     } | {f"files/{name}": text for name, text in harness.files.items()}
     folders = {os.path.dirname(f"files/{name}") for name in harness.files} - {"files"}
     steps = [f"mkdir -p {shlex.quote(name)}" for name in folders]
@@ -105,11 +101,12 @@ def _functions(engine: Engine, site: Site, recipe: Recipe, harness: Harness) -> 
         for name, text in files.items()
     ]
     opening = f'af_term=$TERM\n/bin/sh {folder}/session.sh record start "$$ $PPID"\nrm -f {folder}/launch {folder}/screen\n'
-    return (
-        f"write_files() {{ {' && '.join(steps)}; }}\n"
-        f"write_launch() {{ printf %s {shlex.quote(opening)} && {host.environment()} &&"
-        f' echo "umask $user_umask" && printf %s {shlex.quote(_launch_script(engine, site, recipe, harness))}; }}\n'
-    )
+    closing = _launch_script(engine, site, recipe, harness)
+    return {
+        "write_files": " && ".join(steps),
+        "write_launch": f"printf %s {shlex.quote(opening)} && {host.environment()} &&"
+        f' echo "umask $user_umask" && printf %s {shlex.quote(closing)}',
+    }
 
 
 async def launch(
@@ -129,8 +126,8 @@ async def launch(
         final.command = _command(harness, final, site.folder(recipe.id), words)
         reply = await runner.run(
             site.host,
-            _functions(engine, site, final, harness)
-            + source("sessions/claim", "sessions/server", "sessions/open"),
+            "sessions/open",
+            **_functions(engine, site, final, harness),
             id=recipe.id,
             work_dir=recipe.spec.work_dir,
             name_key=name_key(recipe.spec.project, name),

@@ -10,7 +10,6 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.model import Session
-from agentfactory.core.scripts import source
 
 MAX_NAME = 128
 
@@ -56,9 +55,7 @@ async def rename(engine: Engine, session: str, name: str) -> Session:
     async for free in free_names(agent.site, project, name, agent.id):
         if free == agent.record.name:
             break
-        if (
-            await agent.run(source("sessions/rename"), name=free, name_key=name_key(project, free))
-        ).word == "ok":
+        if (await agent.run("sessions/rename", name=free, name_key=name_key(project, free))).word == "ok":
             break
     await agent.site.look_anew(agent.recipe)
     return agent.session

@@ -31,8 +31,7 @@ async def create_project(engine: Engine, name: str, *, work_dir: str | None = No
         return known, False
     host = engine.local.host
     project = Project(name, host.absolute(work_dir or ""))
-    there = await runner.query(host, '[ -d "$folder" ] || reply no; reply yes', folder=project.work_dir)
-    if there.word != "yes":
+    if not await runner.exists(host, project.work_dir, folder=True):
         raise runner.no_folder(host, project.work_dir)
     await store.put(name, project)
     return project, known is None

@@ -7,7 +7,6 @@ from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.scripts import source
 from agentfactory.core.text import one_line
 
 
@@ -25,7 +24,7 @@ def attach_script(agent: Agent) -> str:
     agent.require_live()
     return runner.compose(
         agent.site.host,
-        source("terminal/attach"),
+        "terminal/attach",
         id=agent.id,
         hint=f" {detach_keys()} detaches and leaves it running",
     )
@@ -43,6 +42,4 @@ async def shell(agent: Agent) -> int:
     host, folder = agent.site.host, agent.session.work_dir
     await host.connect()
     greeting = one_line(f"{agent.session.address} works in {folder}. Exit this shell to go back.", 1000)
-    return await host.terminal(
-        runner.compose(host, source("terminal/shell"), folder=folder, greeting=greeting)
-    )
+    return await host.terminal(runner.compose(host, "terminal/shell", folder=folder, greeting=greeting))

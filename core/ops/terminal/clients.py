@@ -8,7 +8,6 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.model import Session
-from agentfactory.core.scripts import source
 from agentfactory.core.text import one_line
 
 
@@ -16,11 +15,11 @@ async def move_clients(engine: Engine, sources: Iterable[Session], session: str)
     """Shows `session` in the terminals attached to any of `sources` on its host. Returns how many."""
     agent = await find(engine, session)
     agent.require_live()
-    reply = await agent.run(source("terminal/move"), sources=" ".join(f"af-{each.id}" for each in sources))
+    reply = await agent.run("terminal/move", sources=" ".join(f"af-{each.id}" for each in sources))
     return len(reply.body.splitlines())
 
 
 async def tell_attached(site: Site, message: str, *, about: str, bell: bool) -> None:
     """Shows a line to everyone who is attached to one of this host's sessions, other than `about`."""
     text = re.sub(r"[#%]", r"\g<0>\g<0>", f" {one_line(message)} ")
-    await runner.run(site.host, source("terminal/tell"), message=text, about=about, bell=bell)
+    await runner.run(site.host, "terminal/tell", message=text, about=about, bell=bell)

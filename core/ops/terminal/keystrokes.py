@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from agentfactory.core.fleet import runner, tmux
 from agentfactory.core.fleet.agent import Agent
-from agentfactory.core.scripts import source
 
 # The program chooses how these are spelled, and tmux knows its choice.
 _CURSOR_KEYS = {
@@ -47,7 +46,7 @@ async def type_into(agent: Agent, batches: AsyncIterable[list[Stroke]]) -> None:
     agent.require_live()
     host = agent.site.host
     await host.connect()
-    async with host.feed(runner.compose(host, source("terminal/type"), id=agent.id)) as typist:
+    async with host.feed(runner.compose(host, "terminal/type", id=agent.id)) as typist:
         async for strokes in batches:
             if lines := "".join(f"{line}\n" for line in _commands(strokes, tmux.target(agent.id))):
                 await typist.send(lines.encode())

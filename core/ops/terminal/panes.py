@@ -11,7 +11,6 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.model import Pane
-from agentfactory.core.scripts import source
 
 SMALLEST = (50, 15)  # below this agents cut off their own dialogs, so a view crops instead
 _CPU_SHARE = 0.12
@@ -64,4 +63,4 @@ async def fit(agent: Agent, width: int, height: int) -> bool:
     """Sizes the pane, unless someone is attached or the size is too small to use. True if it changed."""
     if width < SMALLEST[0] or height < SMALLEST[1]:
         return False
-    return (await agent.run(source("terminal/fit"), width=width, height=height)).word == "resized"
+    return (await agent.run("terminal/fit", width=width, height=height)).word == "resized"

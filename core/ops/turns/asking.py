@@ -23,7 +23,6 @@ from agentfactory.core.ops.driving.sending import check_size
 from agentfactory.core.ops.looking import listing, screens
 from agentfactory.core.ops.turns.desk import Desk
 from agentfactory.core.ops.turns.errands import Errand, Errands, carry_on
-from agentfactory.core.scripts import source
 from agentfactory.core.status.styles import plain
 from agentfactory.core.text import inert
 from agentfactory.core.turns.ledger import Request
@@ -227,6 +226,6 @@ async def cancel(engine: Engine, turn: str) -> Turn:
     """Withdraws a turn, unless it has ended. Work that has begun is not interrupted."""
     desk, turn_id = await _locate(engine, turn, or_session=False)
     if desk.ledger.turns[turn_id].open:
-        await desk.agent.run(source("turns/cancel"), turn=turn_id)
+        await desk.agent.run("turns/cancel", turn=turn_id)
         await desk.read()
     return desk.view(turn_id)

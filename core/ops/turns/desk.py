@@ -15,7 +15,6 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.ops.driving.sending import NotFreeError, deliver, prepare
-from agentfactory.core.scripts import source
 from agentfactory.core.turns import progress
 from agentfactory.core.turns.ledger import TOO_LARGE, Ledger, Request, gives_replies
 from agentfactory.core.turns.turn import MAX_RESULT, EndState, Turn
@@ -86,7 +85,7 @@ class Desk:
 
     async def queue(self, request: Request) -> None:
         await self.agent.run(
-            'umask 077; mkdir -p "$dir/turns" && record turn "$request" || reply disk; reply ok',
+            "turns/queue",
             request=msgspec.json.encode(request).decode(),
         )
         await self.read()
@@ -98,9 +97,8 @@ class Desk:
     async def _collect(self) -> None:
         if not (self._by_file and (run := self.ledger.run)):
             return
-        test, done = '[ -e "$done" ] || reply open; reply touched', self._file(run.id, "done")
-        if run.signalled or (await runner.query(self.agent.site.host, test, done=done)).word == "touched":
-            await self.agent.run(source("turns/collect"), turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
+        if run.signalled or await runner.exists(self.agent.site.host, self._file(run.id, "done")):
+            await self.agent.run("turns/collect", turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
             await self.read()
 
     async def settle(self) -> None:

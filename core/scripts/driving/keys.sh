@@ -1,4 +1,7 @@
-# Presses keys. Comes after ticket.sh. Given: expected (how the screen must end), and the function press.
+# Presses keys, if the screen ends with `expected`.
+# Uses: driving/ticket
+# Inputs: expected press()
+# Replies: pressed changed dead
 case $(screen) in *"$expected") ;; *) reply changed ;; esac
 record keys
 tmx copy-mode -q -t "$target"

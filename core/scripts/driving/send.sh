@@ -1,6 +1,8 @@
-# Pastes a text and submits it. Comes after ticket.sh.
-# Given: pieces longest_line mode preview submit_key delay gap echo_polls guard guard_lines blocking_hooks
-# settle_polls events_offset tag, and the function write_pieces.
+# Pastes a text and submits it.
+# Uses: driving/ticket
+# Inputs: pieces longest_line mode preview submit_key delay gap echo_polls guard guard_lines blocking_hooks
+# Inputs: settle_polls events_offset tag write_pieces()
+# Replies: written dead disk too-long dialog dialog-after-paste repeated
 dialog_is_up() {
     [ -n "$guard" ] && screen | tail -n "$guard_lines" | grep -Eq -e "$guard" && return
     # A hook can announce a dialog before it is drawn.
@@ -69,4 +71,5 @@ before=$(tmx capture-pane -p -e -t "$target")
 dialog_is_up && reply dialog-after-paste
 when_alive "copy-mode -q -t $target ; send-keys -t $target $submit_key" '' || reply dead
 outcome=entered
-printf 'written\n%s\n' "$before"
+begin_reply written
+printf '%s\n' "$before"

@@ -1,5 +1,8 @@
 # Whatever types into a pane takes a numbered ticket, and waits for the one before. There is no lock to go stale.
-# Given: number, and strict if the caller's check of the screen is void once someone else has typed.
+# `strict` means that the caller's check of the screen is void once someone else has typed.
+# Uses: prelude
+# Inputs: number strict
+# Replies: dead disk overtaken
 umask 077
 pane_is_alive || reply dead
 until ln -s $$ "$dir/sends/$number" 2>/dev/null; do

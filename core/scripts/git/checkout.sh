@@ -1,4 +1,8 @@
-# Records what a session in a plain checkout starts from. Given: work_dir.
+# Records what a session in a plain checkout starts from.
+# Uses: git/snapshot
+# Inputs: work_dir
+# Replies: ok none
 cd "$work_dir" 2>/dev/null && root=$(git rev-parse --show-toplevel 2>/dev/null) && [ "$root" ] && cd "$root" || reply none
-printf 'ok\n%s\0%s\0%s' "$root" "$(git rev-parse -q --verify HEAD)" "$(current_branch)"
+begin_reply ok
+printf '%s\0%s\0%s' "$root" "$(git rev-parse -q --verify HEAD)" "$(current_branch)"
 start_baseline

@@ -1,4 +1,5 @@
 # What the git scripts share. Paths are in lines, as git prints them: one with an odd character is in C quotes.
+# Uses: prelude
 
 # af may be run from a git hook, whose variables name another repository.
 forget_repository() { unset GIT_DIR GIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_PREFIX; }

@@ -1,6 +1,9 @@
 # Removes the worktrees, and then the branches, that af made for sessions that no longer exist, unless they hold work.
-# Given: ids (none: all that are old enough not to be a session that is opening), and unused (no agent ever ran there).
+# With no `ids` it takes all that are too old to be a session that is opening. `unused` says that no agent ever ran there.
 # Prints `ID<tab>WHAT<tab>WHY<tab>BRANCH<tab>FOLDER` for each, where WHAT is removed, worktree (kept) or branch (kept).
+# Uses: git/common
+# Inputs: ids unused
+# Replies: ok
 umask 077
 
 # is_merged COMMIT: into the branch that it began from, the one that the user is on, or a remote's default branch.
@@ -61,6 +64,6 @@ release() {
     tell removed
 }
 
-echo ok
+begin_reply ok
 [ "$ids" ] || ids=$(cd "$data" && find checkouts/*/worktree baselines/* -prune -mmin +5 2>/dev/null | cut -d/ -f2 | sort -u)
 for id in $ids; do (why='' && release) 2>/dev/null; done

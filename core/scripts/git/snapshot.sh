@@ -1,5 +1,6 @@
 # Pictures of a checkout's files, as git trees. They have their own index and objects in af's data folder,
 # so the repository is only read. Call these in a subshell, at the checkout's top.
+# Uses: git/common
 
 # use_store FOLDER OBJECTS: new objects and the index go in FOLDER. OBJECTS are read too.
 use_store() {

@@ -1,7 +1,11 @@
-# tally ID ROOT BASE: prints the id, the branch and how much has changed. The calls follow this script.
+# Prints the id, the branch and how much has changed, for each `tally ID ROOT BASE` in `tally_each`.
+# Uses: git/snapshot
+# Inputs: tally_each()
+# Replies: ok
 tally() (
     id=$1
     cd "$2" && [ -e .git ] && counts=$(compare "$3" --shortstat) || exit
     printf '%s %s %s\n' "$id" "$(current_branch)" "$counts"
 ) 2>/dev/null
-echo ok
+begin_reply ok
+tally_each

@@ -1,5 +1,7 @@
-# Makes a session's worktree, or leaves nothing.
-# Given: work_dir branch slug, and the functions `configure` (sets copy and setup) and `print_environment`.
+# Makes a session's worktree, or leaves nothing. `configure` sets `copy` and `setup`.
+# Uses: git/snapshot
+# Inputs: work_dir branch slug configure() print_environment()
+# Replies: ok no-git no-folder no-repository no-commits bad-branch in-use git copy setup disk
 command -v git >/dev/null || reply no-git
 cd "$work_dir" 2>/dev/null || reply no-folder
 top=$(LC_ALL=C git rev-parse --show-toplevel 2>&1) && [ "$top" ] || reply no-repository "$top"
@@ -76,5 +78,6 @@ umask 077
         printf '%s\n' "$root" "$origin" "$branch" "$own_branch" "$parent" "$base" >"$facts/worktree"
 } || give_up disk
 rm -f "$facts/paths"
-printf 'ok\n%s\0%s\0%s\0%s\0%s' "$root" "$base" "$branch" "$origin" "$prefix"
+begin_reply ok
+printf '%s\0%s\0%s\0%s\0%s' "$root" "$base" "$branch" "$origin" "$prefix"
 start_baseline

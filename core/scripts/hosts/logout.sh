@@ -1,5 +1,7 @@
 # Does systemd end this user's processes, the tmux server among them, when the last SSH connection closes?
 # It does so to what runs in a login's scope, which is where ours do. Lingering does not save them.
+# Uses: prelude
+# Replies: spared killed
 user=$(id -un)
 setting() { busctl get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager "$1"; } 2>/dev/null
 

@@ -1,6 +1,9 @@
-# Prints `ID PORT` for each TCP port that a session listens on. Given: sessions, as words of ID:GROUP.
+# Prints `ID PORT` for each TCP port that a session listens on. `sessions` is words of ID:GROUP.
+# Uses: prelude
+# Inputs: sessions
+# Replies: ok
 export LC_ALL=C
-echo ok
+begin_reply ok
 
 # members ID GROUP: the processes in its group, and those that left it but have its id in their environment.
 members() {

@@ -1,6 +1,8 @@
 # Prints lines of `load`, `cores`, `memory` (KiB, total then available), `gpu` and `holder` (session, pid, MiB).
+# Uses: prelude
+# Replies: ok
 export LC_ALL=C
-echo ok
+begin_reply ok
 echo cores "$(getconf _NPROCESSORS_ONLN 2>/dev/null || nproc)"
 if [ -r /proc/loadavg ]; then
     read -r load _ </proc/loadavg

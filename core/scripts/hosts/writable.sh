@@ -1,4 +1,6 @@
 # Is there room in the data folder?
+# Uses: prelude
+# Replies: ok disk
 umask 077
 mkdir -p "$data" && dd if=/dev/zero of="$data/doctor.$$" bs=65536 count=1
 written=$?

@@ -1,7 +1,10 @@
 # Prints a stretch of one part of the log. Parts count from 1, and the newest is `<id>.log`.
-# Given: part (0 for the newest), start (below 0: that many bytes at the end), limit, sized, first_size.
-# The first line is `open|closed|packed NEWEST START` and, if sized, `OFFSET:WIDTH:HEIGHT:NEW` for each size that the
+# A `part` of 0 means the newest, and a `start` below 0 means that many bytes at the end.
+# The reply's detail is `NEWEST START` and, if `sized`, `OFFSET:WIDTH:HEIGHT:NEW` for each size that the
 # pane took. NEW is 1 for a new pane. `packed` is a whole closed part, still compressed.
+# Uses: prelude
+# Inputs: part start limit sized first_size
+# Replies: open closed packed
 newest=$(($(cat "$dir/parts" 2>/dev/null) + 1))
 stem=$data/logs/$id
 is_closed() { [ -e "$stem.$1.log" ] || [ -e "$stem.$1.log.gz" ]; }
@@ -24,7 +27,7 @@ if [ "$part" -ge $newest ] && command exec 3<"$log"; then
     size=$(($(wc -c <"$log") + 0))
     if ! is_closed "$part"; then
         if [ "$start" -lt 0 ]; then start=$((size + start > 0 ? size + start : 0)); fi
-        echo open $newest "$start" "$sizes"
+        begin_reply open $newest "$start" "$sizes"
         tail -c "+$((start + 1))" <&3 | head -c "$limit"
         exit 0
     fi
@@ -32,9 +35,9 @@ fi
 # There is no file while one part gives way to the next.
 [ "$part" -lt $newest ] || is_closed "$part" || reply open $newest $((start > 0 ? start : 0))
 if [ "$start" = 0 ] && [ ! -e "$stem.$part.log" ] && [ -e "$stem.$part.log.gz" ]; then
-    echo packed $newest 0 "$sizes"
+    begin_reply packed $newest 0 "$sizes"
     exec cat "$stem.$part.log.gz"
 fi
-echo closed $newest "$start" "$sizes"
+begin_reply closed $newest "$start" "$sizes"
 [ "$start" -lt 0 ] || start=+$((start + 1))
 { cat "$stem.$part.log" || gzip -dc "$stem.$part.log.gz"; } 2>/dev/null | tail -c "${start#-}"

@@ -1,4 +1,7 @@
-# Ends a session's processes. Given: force (SIGKILL at once, detached jobs too), grace, timeout.
+# Ends a session's processes. With `force` it sends SIGKILL at once, to detached jobs too.
+# Uses: prelude
+# Inputs: force grace timeout
+# Replies: ended
 umask 077
 
 # Lines of PID PARENT GROUP STATE NAME.
@@ -88,5 +91,5 @@ elif [ "$group" != none ] && ! await_end "$grace"; then
 fi 2>/dev/null
 /bin/sh "$dir/session.sh" reap
 group=none
-echo ended
+begin_reply ended
 [ "$force" ] || family

@@ -1,4 +1,7 @@
-# Removes what is stored of finished sessions. Given: ids.
+# Removes what is stored of finished sessions. The reply's detail names those that turned out to be running.
+# Uses: sessions/claim
+# Inputs: ids
+# Replies: ok disk
 umask 077
 mkdir -p "$fleet"
 running=$(tmx list-panes -a -F '#{?pane_dead,,#{session_name}}' 2>/dev/null)

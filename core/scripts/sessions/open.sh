@@ -1,6 +1,7 @@
-# Starts a session, or starts a finished one again.
-# Comes after server.sh. Given: work_dir name_key width height again, and the functions write_files and write_launch.
-need_tmux
+# Starts a session or, with `again`, starts a finished one again.
+# Uses: sessions/claim sessions/server
+# Inputs: work_dir name_key width height again write_files() write_launch()
+# Replies: ok taken running removed no-folder disk tmux
 [ -d "$work_dir" ] || reply no-folder
 user_umask=$(umask)
 umask 077

@@ -1,4 +1,7 @@
-# Given: name name_key.
+# Renames a session, unless a live one has claimed the name.
+# Uses: prelude
+# Inputs: name name_key
+# Replies: ok taken disk
 umask 077
 said=$(tmx source-file - 2>/dev/null <<END
 if -F -t $target '$alive' { if -F '$(name_is_taken "$name_key")' { display -p taken } { set -t $target @af_name $name_key } }

@@ -1,4 +1,5 @@
 # Starts af's tmux server if need be, and locks it down.
+# Uses: hosts/need_tmux
 
 # Before 3.4, a tmux that is linked with a newer ncurses crashes as it passes an agent's copy or cursor colour
 # on to a client. A throwaway server, attached to itself, finds out whether this one does.
@@ -26,8 +27,8 @@ start_server() {
     # The number goes up when the options below change.
     [ "$locked" != 1 ] || return 0
     survives_copying || tmx set -s 'terminal-overrides[90]' '*:Ms@:Cs@'
-    term=tmux-256color
-    infocmp $term >/dev/null 2>&1 || term=screen-256color
+    term='tmux-256color'
+    infocmp $term >/dev/null 2>&1 || term='screen-256color'
     tmx source-file - <<END
 set -s escape-time 10
 set -s focus-events on

@@ -2,7 +2,7 @@
 # A reply is a row of sections, each "\nMARK HEAD\n" and a body; the head of the last is a dot.
 # Paths and tmux commands are sent once, as variables s1, s2 and so on. A probe is PATH:OFFSET:CAP:TMUX,
 # where PATH and TMUX are the numbers of such variables.
-# shellcheck disable=SC2154,SC2086
+# Inputs: tools tmux socket receipts mark
 cd / || exit
 set -f
 unset AF_SESSION_ID TMUX
@@ -84,7 +84,7 @@ describe() {
 
 # survey PROBES: true if any changed. Sets `changed` to those, each with :SIZE:MODIFIED added.
 survey() {
-    changed='' probes=$1
+    changed='' path='' probes=$1
     [ -n "$probes" ] || return 1
     paths_of "$probes"
     IFS=$newline

@@ -1,4 +1,7 @@
-# Becomes a tmux client of the session. Given: hint.
+# Becomes a tmux client of the session.
+# Uses: prelude
+# Inputs: hint
+
 # The redraw is put on record before the client resizes the pane, or it would count as output.
 # tmux stops drawing while it shows a message, so the hint comes after the redraw, and briefly.
 /bin/sh "$dir/session.sh" resize

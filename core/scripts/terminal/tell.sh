@@ -1,4 +1,8 @@
-# Shows a line to the clients of every session but one. Given: message about bell.
+# Shows a line to the clients of every session but the one that it is about.
+# Uses: prelude
+# Inputs: message about bell
+# Replies: ok
+
 # Without -C, which came in 3.6, the pane stands still while the message shows. 3.2 has no -c.
 tmx list-clients -F '#{session_name} #{client_name}' 2>/dev/null | while read -r session client; do
     case $session in "af-$about") continue ;; af-??????) ;; *) continue ;; esac

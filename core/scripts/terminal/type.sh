@@ -1,4 +1,6 @@
 # Runs each line of its input as tmux commands on the pane.
+# Uses: prelude
+
 # A line that was cut short never runs. Pasting into a dead pane crashes the server, so tmux itself checks.
 record keys
 while IFS= read -r commands; do

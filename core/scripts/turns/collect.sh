@@ -1,4 +1,7 @@
-# Ends a turn whose agent has touched its `.done` file, or has signalled. Given: turn limit too_large.
+# Ends a turn whose agent has touched its `.done` file, or has signalled.
+# Uses: prelude
+# Inputs: turn limit too_large
+# Replies: ok disk
 umask 077
 base=$dir/turns/$turn
 [ -f "$base.result" ] || : >"$base.result"
