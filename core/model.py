@@ -24,10 +24,22 @@ class Question(Struct, frozen=True):
 
     text: str
     options: tuple[str, ...] = ()
+    partial: bool = False  # af cannot tell that `text` is all of the request
+    # The rest is not in the JSON.
+    summary: str = ""  # one line, from where the request itself starts
+    once: int | None = None  # the index of the option that is known to approve this request alone
+    secret: bool = False  # it asks for a password or the like
+
+    def to_json(self) -> dict[str, Any]:
+        return {"text": self.text, "options": list(self.options), "partial": self.partial}
 
     def spelled(self) -> str:
         """With its options numbered as `af answer` takes them."""
-        return "\n".join([self.text, *(f"  {number}. {text}" for number, text in enumerate(self.options, 1))])
+        note = [
+            "[This may be only part of the request; af attach shows the agent's own view.]"
+        ] * self.partial
+        options = [f"  {number}. {text}" for number, text in enumerate(self.options, 1)]
+        return "\n".join([self.text, *note, *options])
 
 
 class Definition(Struct, kw_only=True):
@@ -159,13 +171,16 @@ class Session(Struct, frozen=True, kw_only=True):
         for key in ("started_at", "last_active", "ended_at"):
             body[key] = timestamp(body[key])
         if self.question:
-            body["question"] = {"text": self.question.text, "options": list(self.question.options)}
+            body["question"] = self.question.to_json()
         return body
 
 
 class Pane(Struct, frozen=True, kw_only=True):
     """What tmux says of a session's pane."""
 
+    id: str = ""  # such as `%7`
+    piped: bool = True  # its output is being copied somewhere
+    activity: int = 0  # when its window last had output, on the host's clock
     dead: bool = False
     exit_code: int | None = None
     pid: int = 0

@@ -1,19 +1,37 @@
 """What an agent asks of the user, with its options."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
 from textual import events
 from textual.content import Content
 from textual.message import Message
 
 from agentfactory.core.model import Session
-from agentfactory.widgets.rows import Rows
+from agentfactory.core.text import counted, joined
+from agentfactory.widgets.rows import WHEEL_STEP, Rows
 from agentfactory.widgets.spans import Spans, wrap
 
 _LOOK_BELOW = "See its screen below."
 _OWN_KEY = re.compile(
     r" \((?:[a-z]|esc|tab|shift\+tab)\)$"
 )  # the agent's key for an option is not the inbox's
+
+
+class Hints(NamedTuple):
+    """The keys that scroll the request, and the one that shows the agent's own view of it."""
+
+    up: str = ""
+    down: str = ""
+    attach: str = ""
+
+
+@lru_cache(2)
+def _rows(text: str, width: int, role: str) -> list[Spans]:
+    """A long request is wrapped once, not at each redraw. A diff's lines have their colours."""
+    roles = {"+": "green", "-": "red"} if re.search(r"(?m)^--- .*\n\+\+\+ ", text) else {}
+    return [((row, roles.get(line[:1], role)),) for line in text.split("\n") for row in wrap(line, width)]
 
 
 def _pointer(session: Session) -> str:
@@ -40,13 +58,19 @@ class Request(Rows):
         self._session: Session | None = None
         self._text = ""
         self._room = 0
+        self._hints = Hints()
+        self._top = 0  # the first row of the text that is in view
+        self._page = 0  # how many rows of it are, or 0 if all are
         self._numbers: list[int] = []  # the option on each row, or 0
 
-    def show(self, title: str, session: Session, room: int) -> None:
-        self.border_title, self._session, self._room = Content(title), session, room
-        self._text = session.question.text if session.question else session.reply or _pointer(session)
-        if (resets := session.metadata.get("resets", "")) not in self._text:
-            self._text += f"\nIt resets {resets}."
+    def show(self, title: str, session: Session, room: int, hints: Hints) -> None:
+        text = session.question.text if session.question else session.reply or _pointer(session)
+        if (resets := session.metadata.get("resets", "")) not in text:
+            text += f"\nIt resets {resets}."
+        if text != self._text or not self._session or self._session.id != session.id:
+            self._top = 0
+        self.border_title, self._session, self._text = Content(title), session, text
+        self._room, self._hints = room, hints
         self.set_class(session.blocked, "-blocked")
         self.redraw()
 
@@ -62,16 +86,42 @@ class Request(Rows):
             for number, option in enumerate(question.options if question else (), 1)
             for row, line in enumerate(wrap(_OWN_KEY.sub("", option), width - 3))
         ]
-        lines = wrap(self._text.strip() or _LOOK_BELOW, width)
-        room = max(2, self._room - 2 - len(options))
-        text: list[Spans] = [((line, "bold" if question else ""),) for line in lines[:room]]
-        if len(lines) > room:
-            text[-1] = ((f"… and {len(lines) - room + 1} more lines", "amber"),)
-        elif options and len(lines) < room:
-            text.append(())
+        partial = f"af has only part of this request. {self._hints.attach} shows the agent's own view."
+        warning = _rows(partial, width, "bold red") if question and question.partial else []
+        lines = _rows(self._text.strip() or _LOOK_BELOW, width, "bold" if question else "")
+        room = max(2, self._room - 2 - len(options) - len(warning))
+        self._page = room - 1 if len(lines) > room else 0
+        if self._page:
+            self._top = max(0, min(self._top, len(lines) - self._page))
+            text = [*lines[self._top : self._top + self._page], self._position(len(lines)), *warning]
+        else:
+            text = [*lines, *warning, *([()] if options and len(lines) < room else [])]
         self._numbers = [0] * len(text) + [number for number, _ in options]
         self.styles.height = len(self._numbers) + 2
         self.show_rows([*text, *(row for _, row in options)])
+
+    def _position(self, total: int) -> Spans:
+        above, below = self._top, total - self._top - self._page
+        note = joined(
+            f"↓ {counted(below, 'more line')} ({self._hints.down})" if below else "",
+            f"↑ {counted(above, 'line')} ({self._hints.up})" if above else "",
+        )
+        return ((note, "amber"),)
+
+    def _scroll(self, rows: int) -> None:
+        self._top += rows
+        self.redraw()
+
+    def turn_page(self, step: int) -> bool:
+        """False if all of the text is in view."""
+        self._scroll(step * self._page)
+        return bool(self._page)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll(-WHEEL_STEP)
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll(WHEEL_STEP)
 
     def on_click(self, event: events.Click) -> None:
         point = event.get_content_offset(self)

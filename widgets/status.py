@@ -1,6 +1,5 @@
 """How sessions are put in words. A status is always a glyph and a word, never colour alone."""
 
-import re
 from typing import NamedTuple
 
 from agentfactory.core.model import Session
@@ -13,7 +12,6 @@ class Badge(NamedTuple):
     role: str
 
 
-_STOCK_QUESTION = re.compile(r"(?i)\b(proceed|command|execution of .*)\?$")
 _PLAIN = {
     "starting": Badge("◌", "starting", "muted"),
     "working": Badge("●", "working", "blue"),
@@ -49,24 +47,12 @@ def badge(session: Session) -> Badge:
     return _PLAIN[session.status]
 
 
-def _crux(dialog: str) -> str:
-    """The command that a dialog is about, else what it asks, without its stock phrases."""
-    lines = [line.strip() for line in dialog.splitlines() if line.strip()]
-    particular = [line for line in lines if not _STOCK_QUESTION.search(line)] or lines
-    if commands := [line for line in lines if line.startswith("$ ")]:
-        return " ".join(commands)
-    if len(particular) > 1 and particular[0].endswith(" command"):
-        return f"$ {particular[-1]}"
-    asked = [line for line in particular if line.endswith("?") and line[0].isupper()]
-    return " ".join(asked[:1] or particular)
-
-
 def gist(session: Session) -> str:
     """One line on what it asks, has answered or is doing."""
     if resets := session.metadata.get("resets"):
         return one_line(f"resets {resets}")
     if session.question:
-        return one_line(_crux(session.question.text))
+        return one_line(session.question.summary or session.question.text)
     if session.reply and session.status in ("awaiting-input", "done"):
         return one_line(session.reply)
     return one_line(

@@ -69,6 +69,7 @@ class Call:
         self.width = width  # None when the output is not a screen, and must not be cut
         self.read_input = read_input
         self.asker = asker
+        self.was_secret = False  # the command found that its text must not be kept in any history
 
     def print(self, text: str) -> None:
         self.write(inert(text).encode() + b"\n")

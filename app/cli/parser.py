@@ -1,6 +1,7 @@
 """From words to a command and its arguments."""
 
 import argparse
+import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NoReturn
@@ -94,10 +95,58 @@ def _switch(name: str, value: str) -> list[str]:
         raise UsageError(f"{name}: {error}") from None
 
 
+def _flags(command: Command) -> dict[str, Arg]:
+    return {name: arg for arg in (*command.args, *GLOBAL) if arg.is_flag for name in arg.names}
+
+
+def takes_text(command: Command) -> bool:
+    return any(arg.spelling in ("text", "prompt", "key") for arg in command.args)
+
+
+def skip_flags(command: Command, words: Sequence[str], index: int = 0) -> int:
+    """The index of the first word from there on that is neither one of the command's flags nor its value."""
+    flags, valued = _flags(command), valued_flags(command)
+    while index < len(words) and words[index].partition("=")[0] in flags:
+        index += 2 if words[index] in valued else 1
+    return min(index, len(words))
+
+
+def _set_text_apart(command: Command, words: list[str]) -> list[str]:
+    """The same words with the text last, after `--`. Flags may come before the text or after it, never in it."""
+    session = skip_flags(command, words)
+    start = skip_flags(command, words, session + 1)
+    if (
+        start == len(words)
+        or words[session].startswith("--")
+        or words[session] == "-h"
+        or words[start] == "--"
+    ):
+        return words
+    flags = _flags(command)
+    looks_like_flag = (
+        index
+        for index in range(start, len(words))
+        if re.fullmatch(r"--(?:\w\S*)?", words[index]) or words[index].partition("=")[0] in flags
+    )
+    end = next(looks_like_flag, len(words))
+    advice = "quote the whole text, or put -- before it"
+    if skip_flags(command, words, end) < len(words):
+        raise UsageError(
+            f"{words[end][:40]} could be a flag or part of the text, so nothing was sent; {advice}"
+        )
+    if "--force" in flags and "--force" in [word.partition("=")[0] for word in words[end:]]:
+        raise UsageError(
+            f"--force counts only before the text, so nothing was sent; move it there, or {advice}"
+        )
+    if words[-1] in valued_flags(command):
+        raise UsageError(f"{words[-1]} needs a value; if it is part of the text, {advice}")
+    own = [*words[:session], *words[session + 1 : start], *words[end:]]
+    return [*own, "--", words[session], *words[start:end]]
+
+
 def _normalise(command: Command, words: list[str]) -> tuple[list[str], list[str]]:
     """The words for argparse, and those after `--`."""
-    flags = {name: arg for arg in (*command.args, *GLOBAL) if arg.is_flag for name in arg.names}
-    takes_text = any(arg.spelling in ("text", "prompt", "key") for arg in command.args)
+    flags = _flags(command)
     out: list[str] = []
     queue = list(reversed(words))
     while queue and (word := queue.pop()) != "--":
@@ -107,8 +156,6 @@ def _normalise(command: Command, words: list[str]) -> tuple[list[str], list[str]
             out += _switch(name, value)
         elif arg and arg.metavar and not equals and (queue or arg.times == "?"):
             out += [word, _VERBATIM + ("" if arg.times == "?" else queue.pop())]
-        elif takes_text and not arg and not word.startswith("--") and word != "-h":
-            out.append(_VERBATIM + word)
         else:
             out.append(word)
     return out, queue[::-1]
@@ -117,7 +164,7 @@ def _normalise(command: Command, words: list[str]) -> tuple[list[str], list[str]
 def parse(words: Sequence[str]) -> tuple[Command, argparse.Namespace]:
     name, others = split_command(words)
     command = table.load(name)
-    own, rest = _normalise(command, others)
+    own, rest = _normalise(command, _set_text_apart(command, others) if takes_text(command) else others)
     if "-h" in own or "--help" in own:
         return parse(["help", *name.split()])
     args = _parser(command).parse_intermixed_args(

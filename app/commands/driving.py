@@ -11,19 +11,21 @@ from agentfactory.core.ops.sessions import naming
     Arg("text", "words, joined by spaces; - reads standard input", times="+"),
     Arg("--no-enter", "type it, but do not submit it"),
     Arg("--delay", "the least gap before Enter (default: send_delay)", "DURATION", parse_duration),
-    Arg("--force", "type even over a dialog or a draft"),
+    Arg("--force", "type even over a dialog or a draft; it must come before the text"),
     JSON,
     examples=["af send api run the tests", "git diff | af send reviewer -"],
 )
 async def send(call: Call) -> None:
     """It waits for a known agent to start, and refuses a dialog or a person's draft. A busy agent queues
     the text. Where the harness can confirm submission, success means that it did; for a plain command it
-    means written, and the JSON has `confirmed: false`. The limit is 4 MiB."""
+    means written, and the JSON has `confirmed: false`. Text that the program does not show, such as a
+    password, is not recorded. The limit is 4 MiB."""
     args = call.args
     text = call.text(args.text, sending.MAX_PROMPT)
     receipt = await sending.send(
         call.engine, args.session, text, enter=not args.no_enter, delay=args.delay, force=bool(args.force)
     )
+    call.was_secret = receipt.hidden
     if args.json:
         call.json(receipt)
 

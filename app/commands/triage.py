@@ -39,7 +39,8 @@ async def inbox(call: Call) -> None:
     examples=["af answer api yes", "af answer api 2"],
 )
 async def answer(call: Call) -> None:
-    """`yes` is the narrowest approval on offer."""
+    """`yes` picks only an option that is known to approve this request alone, and only if af can show the
+    whole request. A number picks any option."""
     call.say(f"answered: {await answering.answer(call.engine, call.args.session, call.args.choice)}")
 
 
@@ -79,7 +80,7 @@ async def explain(call: Call) -> None:
             "status": found.status,
             "reason": found.reason,
             "rule": found.rule,
-            "question": found.question,
+            "question": found.question and found.question.to_json(),
         }
         return call.json(body | ({"evidence": found.evidence} if args.session else {}))
     question = found.question.spelled() if found.question else None

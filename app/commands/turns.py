@@ -49,7 +49,9 @@ async def _print_result(call: Call, pending: Awaitable[Turn]) -> int:
     Arg("--detach", "print the turn's id at once; af result has the answer"),
     JSON,
     examples=["af ask api why does the build fail", "git diff | af ask reviewer - --detach"],
-    unfit_for_bar=lambda args: "" if args.detach or args.timeout else "give --detach or --timeout",
+    unfit_for_bar=lambda args: (
+        "" if args.detach or args.timeout else "give --detach or --timeout, before the session"
+    ),
 )
 async def ask(call: Call) -> int:
     """It waits until the agent is free, delivers the prompt once, and prints the result of that turn and no

@@ -18,6 +18,7 @@ HARNESS: dict[str, Any] = {
     "interrupt_keys": ["Escape"],
     "clear_keys": ["C-u"],
     "delivery": {
+        "echoes": True,
         "guard": "enter to confirm",
         "guard_lines": 1,
         "rewrite": [{"match": r"(?<!\S)[@$]\w+\Z", "to": r"\g<0> "}],

@@ -177,18 +177,36 @@ class Actions:
         self.app.typist.stop()
 
     async def deliver(self, session: Session, text: str, delivery: Awaitable[sending.Receipt]) -> None:
-        """Text that was refused is kept as the session's draft."""
-        try:
-            receipt = await delivery
-        except (sending.NotFreeError, answering.DialogChangedError):
-            self.drafts[session.id] = text
-            raise
+        """Text that was refused is kept as the session's draft. Text that was shown joins the history."""
+        at_password = bool(session.question and session.question.secret)
+        async with self.app.memory.unless_secret("prompt", "" if at_password else text) as entry:
+            try:
+                receipt = await delivery
+            except (sending.NotFreeError, answering.DialogChangedError):
+                self.drafts[session.id] = "" if at_password else text
+                raise
+            entry.is_secret = receipt.hidden
         if receipt.queued:
             self.app.say(f"{session.name} is busy, and has queued the prompt.")
 
-    async def do_send(self) -> None:
+    async def compose_for(
+        self, sessions: list[Session], send: Callable[[str], object], title: str = ""
+    ) -> None:
+        """Opens the prompt box or, for a password, a field that hides what is typed."""
         from agentfactory.app.workspace.popups.prompt import PromptBox
 
+        title = title or f"Send to {roll_call(sessions)}"
+        if asked := next(
+            (each.question for each in sessions if each.question and each.question.secret), None
+        ):
+            popup = Ask(title, lambda text: text is not None and send(text), question=asked.text, secret=True)
+            await self.app.push_screen(popup)
+        else:
+            await self.app.push_screen(
+                PromptBox(title, sessions, await self.app.memory.history("prompt"), send)
+            )
+
+    async def do_send(self) -> None:
         sessions = self._subjects(live=True)
 
         def send(text: str) -> None:
@@ -197,7 +215,7 @@ class Actions:
 
             self.app.spawn(self.each(sessions, act))
 
-        await self.app.push_screen(PromptBox(sessions, await self.app.memory.history("prompt"), send))
+        await self.compose_for(sessions, send)
 
     async def do_detail(self) -> None:
         from agentfactory.app.workspace.views.detail import Detail

@@ -39,6 +39,11 @@ class Agent:
         return self.site.panes.get(self.id) if self.record.live else None
 
     @property
+    def screen(self) -> str:
+        """As it was last captured, with its colours."""
+        return (self.pane and self.pane.screen) or ""
+
+    @property
     def folder(self) -> str:
         return self.site.folder(self.id)
 
@@ -76,7 +81,7 @@ class Agent:
             project=spec.project or None,
             parent=recipe.parent,
             reason=verdict.reason,
-            question=state.sight.question if verdict.status == "awaiting-input" else None,
+            question=state.question if verdict.status == "awaiting-input" else None,
             seen=state.seen or not waiting,
             branch=(recipe.checkout.branch or None) if recipe.checkout else None,
             since=verdict.at,
@@ -89,6 +94,8 @@ class Agent:
         name = self.record.name
         if not self.record.live:
             raise AfError(f"{name} has finished ({self.session.label}); see af logs {self.id}")
+        if self.site.hidden.get(self.id) == "orphaned":
+            raise AfError(f"{name} is still running, but its terminal has gone; af close {self.id} ends it")
         if self.id in self.site.hidden:
             raise AfError(f"{name} is running, but its tmux server's socket cannot be reached; see af doctor")
 

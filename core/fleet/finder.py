@@ -1,10 +1,15 @@
 """From what the user typed to one session."""
 
-from agentfactory.core.errors import AfError, NotFoundError, SetupError, UnreachableError
+import anyio
+
+from agentfactory.core.errors import AfError, NotFoundError, SetupError, TimedOutError, UnreachableError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.hosts.base import on_host
+
+_LEAST_TIMEOUT = 2.0  # so that even a very short wait learns the present state
 
 
 async def _candidates(sites: list[Site], name: str) -> list[Agent]:
@@ -20,10 +25,18 @@ async def _best(engine: Engine, found: list[Agent], name: str) -> list[Agent]:
     return [agent for agent in found if agent.id == name] or live or found
 
 
-async def find(engine: Engine, reference: str, *, fresh: bool = False, stale_ok: bool = False) -> Agent:
+async def find(
+    engine: Engine,
+    reference: str,
+    *,
+    fresh: bool = False,
+    stale_ok: bool = False,
+    timeout: float | None = None,
+) -> Agent:
     """The session with this id, name or `host:name`, just looked at.
 
     Another host is asked only if it is known to have a likely match, or if no match is known anywhere.
+    With a `timeout`, a host that has been reached has that long to answer, or two seconds if that is longer.
     """
     host, _, name = reference.rpartition(":")
     sites = engine.chosen_sites(host)
@@ -33,7 +46,13 @@ async def find(engine: Engine, reference: str, *, fresh: bool = False, stale_ok:
     async def ask(site: Site) -> None:
         asked.add(site)
         try:
-            await site.look([agent.id for agent in known if agent.site is site], fresh=fresh)
+            await site.connect()
+            with anyio.fail_after(None if timeout is None else max(timeout, _LEAST_TIMEOUT)):
+                await site.look([agent.id for agent in known if agent.site is site], fresh=fresh)
+        except TimeoutError:
+            raise TimedOutError(
+                f"timed out: tmux{on_host(site.host)} has not answered; see af doctor"
+            ) from None
         except SetupError as error:
             if site is engine.local or (host and not known):
                 raise

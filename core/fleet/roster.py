@@ -19,6 +19,11 @@ class Roster:
         self._moved = False
         self._saved_at = time.monotonic()
 
+    @property
+    def unreadable(self) -> set[str]:
+        """Sessions of which only the id is known, because what was stored of them does not decode."""
+        return self._stored.unreadable - self.records.keys() - self._removed
+
     async def offset(self) -> int:
         """How far the host's `roster` file has been read."""
         # Read before any record, or a session that another af stores in between would be missed.

@@ -1,10 +1,19 @@
 """Runs af's scripts on a host, and turns their common failures into errors."""
 
-from agentfactory.core.errors import AfError, SetupError
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import NoReturn
+
+import anyio
+
+from agentfactory.core.errors import AfError, SetupError, UnreachableError
 from agentfactory.core.fleet import tmux
-from agentfactory.core.hosts.base import Host, Outcome, on_host
+from agentfactory.core.fleet.tasks import task_group
+from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome, on_host
 from agentfactory.core.scripts import Reply, Value, load
 from agentfactory.core.text import one_line
+
+_SLOW = 2.0
 
 
 def compose(host: Host, script: str, /, **inputs: Value) -> str:
@@ -14,15 +23,33 @@ def compose(host: Host, script: str, /, **inputs: Value) -> str:
     return loaded.compose({name: known[name] for name in known if name in loaded.variables} | inputs)
 
 
+async def _watch_tmux(host: Host) -> NoReturn:
+    while True:
+        await anyio.sleep(_SLOW)
+        with contextlib.suppress(UnreachableError):  # the script's own call deals with the link
+            answer = (await host.read([], tmux.PING)).tmux
+            if answer and answer.code == TIMED_OUT:
+                raise tmux.stopped(host)
+
+
+async def _watched(host: Host, call: Callable[[str], Awaitable[Outcome]], text: str) -> Outcome:
+    """A script may rightly take minutes, but not because it waits for a tmux that has stopped."""
+    async with task_group() as tasks:
+        tasks.start_soon(_watch_tmux, host)
+        outcome = await call(text)
+        tasks.cancel_scope.cancel()
+    return outcome
+
+
 async def run(host: Host, script: str, /, **inputs: Value) -> Reply:
     await host.connect()
-    return _reply(host, script, await host.run(compose(host, script, **inputs)))
+    return _reply(host, script, await _watched(host, host.run, compose(host, script, **inputs)))
 
 
 async def query(host: Host, script: str, /, **inputs: Value) -> Reply:
     """As `run`, and cheaper over SSH, for a script that changes nothing."""
     await host.connect()
-    return _reply(host, script, await host.query(compose(host, script, **inputs)))
+    return _reply(host, script, await _watched(host, host.query, compose(host, script, **inputs)))
 
 
 async def exists(host: Host, path: str, *, folder: bool = False) -> bool:
@@ -45,6 +72,13 @@ def _reply(host: Host, script: str, outcome: Outcome) -> Reply:
     match word:
         case "no-tmux":
             raise tmux.missing(host)
+        case "stopped":
+            raise tmux.stopped(host)
+        case "noexec":
+            raise SetupError(
+                f"programs cannot run from {host.data_dir}{where}, which is mounted noexec, so a harness's"
+                " own hooks and a session's own af would fail; set data_dir to a folder on another disk"
+            )
         case "old-tmux":
             raise SetupError(f"{detail}{where} is too old; {tmux.install_hint(host)}")
         case "tmux":

@@ -3,12 +3,14 @@
 import contextlib
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
+from functools import partial
+from typing import Literal
 
 import msgspec
 
 from agentfactory.core.config.settings import Settings
-from agentfactory.core.errors import UnreachableError
+from agentfactory.core.errors import SetupError, UnreachableError
 from agentfactory.core.fleet import runner, tmux
 from agentfactory.core.fleet.roster import Roster
 from agentfactory.core.fleet.tasks import gather
@@ -26,6 +28,12 @@ _BATCH = 500
 _ROSTER_LINE = re.compile(rb"([+-])([a-z0-9]{6})\n")
 # After a flood, only the end of the output can still matter. Agents also report their state in it.
 _PLAIN_CAP, _AGENT_CAP = 16 << 10, 256 << 10
+_LOG_LAG = 2  # seconds that a log may trail its pane's output before it is checked
+_HANG_UP = 2.0  # how long a program may take to end after its terminal has gone
+CLOCK_SET_BACK = "a clock has been set back, so the ages of what happened before are too short"
+
+# `unreachable`: in a tmux server whose socket we cannot reach. `orphaned`: it has outlived its pane.
+Whereabouts = Literal["unreachable", "orphaned"]
 
 
 class Site:
@@ -36,11 +44,12 @@ class Site:
         self.panes: dict[str, Pane] = {}  # the latest of each; its screen may be older, or None
         self.problem = ""  # why the last look failed
         self.effort = 0.0  # CPU seconds that the last look took to digest
-        self.hidden: set[str] = set()  # still running, in a server that we cannot reach
+        self.hidden: dict[str, Whereabouts] = {}  # still running, with no pane that we can reach
+        self.foreign: set[str] = set()  # af's panes that have no recipe in this data folder
+        self.repairs: set[str] = set()  # what this process has found wrong and put right
         self._catalog = catalog
         self._settings = settings
         self._wake_size = 0
-        self._foreign: set[str] = set()  # panes named like ours, with no recipe here
         self._asked_at: dict[str, float] = {}
 
     def folder(self, session_id: str) -> str:
@@ -52,8 +61,17 @@ class Site:
     def harness(self, session_id: str) -> Harness:
         return self._catalog.for_session(self.records[session_id].recipe.spec.harness)
 
+    def capture(self, session_id: str, options: str = "") -> str:
+        """The tmux commands that describe a session's pane and print its screen."""
+        record = self.records.get(session_id)
+        return tmux.capture(session_id, record.state.pane_id if record else "", options)
+
     def live_ids(self) -> list[str]:
         return [session_id for session_id, record in self.records.items() if record.live]
+
+    async def connect(self) -> None:
+        with self._noting_problems():
+            await self.host.connect()
 
     async def look(
         self,
@@ -97,7 +115,9 @@ class Site:
         await self.host.connect()
         if ids is None:
             await self.roster.load(live=True)
-        before = self._present(self.live_ids() if ids is None else ids)
+        ids_now = self.live_ids() if ids is None else ids
+        self._distrust_future(ids_now)
+        before = self._present(ids_now)
         script = self._question(before, of_all=ids is None, fresh=fresh, waiting=bool(wait))
         if wait:
             now = time.time()
@@ -123,7 +143,8 @@ class Site:
         notable = await self._absorb(before, found, panes, everyone=bool(script))
         self.effort = time.thread_time() - began
 
-        news = {each: True for each in panes if each not in before and each not in self._foreign}
+        news = {each: True for each in panes if each not in before and each not in self.foreign}
+        news |= dict.fromkeys(self.roster.unreadable, True)
         if lines := found.chunks.get(roster.path):
             news |= {each.decode(): sign == b"+" for sign, each in _ROSTER_LINE.findall(lines.data)}
         if expected and news.get(expected.id) and self._recipe_in(found, expected.id) == expected:
@@ -134,15 +155,23 @@ class Site:
         if notable or not wait or self.roster.save_is_due:
             await self.roster.save()
 
+    def _distrust_future(self, ids: Iterable[str]) -> None:
+        """After the clock has been set back, what was worked out before is read again from the host."""
+        now = time.time()
+        for record in self._present(ids).values():
+            if record.live and record.state.latest > now + 1:
+                self.roster.put(Record(record.recipe, State(name=record.state.name, started_at=now)))
+                self.repairs.add(CLOCK_SET_BACK)
+
     def _present(self, ids: Iterable[str]) -> dict[str, Record]:
         return {each: self.records[each] for each in ids if each in self.records}
 
     def _question(self, ids: Collection[str], *, of_all: bool, fresh: bool, waiting: bool) -> str:
         """What to ask tmux, whether or not any file has changed."""
         if fresh:
-            return "".join(map(tmux.capture, ids))
-        recently = time.time() - _HEARTBEAT
-        if waiting and all(self._asked_at.get(each, 0) >= recently for each in ids):
+            return "".join(map(self.capture, ids))
+        recently = time.monotonic() - _HEARTBEAT
+        if waiting and all(self._asked_at.get(each, -_HEARTBEAT) >= recently for each in ids):
             return ""
         return tmux.CENSUS if of_all else "".join(map(tmux.describe, ids))
 
@@ -151,7 +180,7 @@ class Site:
     ) -> list[Probe]:
         probes = []
         for each, record in records.items():
-            then = tmux.capture(each) if capture else ""
+            then = self.capture(each) if capture else ""
             cap = _AGENT_CAP if self.harness(each).reports_turns else _PLAIN_CAP
             # Events first: each must find the output that came before it.
             probes.append(
@@ -170,7 +199,9 @@ class Site:
         sure: bool = False,
     ) -> bool:
         """Folds what was found into the records that it was asked for. True if any status changed."""
-        now, notable, doubtful, pane_pids = time.time(), False, {}, {}
+        now, notable = time.time(), False
+        doubtful: dict[str, Record] = {}  # those to read again
+        checks: list[Callable[[], Awaitable[None]]] = []  # and what to do on the host first
         for each, record in before.items():
             if each not in self.records:
                 continue
@@ -190,9 +221,9 @@ class Site:
                 evidence.output, evidence.log_size = output.data, output.size
                 evidence.output_at = output.modified + found.skew
             if asked:
-                self._asked_at[each] = now
+                self._asked_at[each] = time.monotonic()
             if pane:
-                self.hidden.discard(each)
+                self.hidden.pop(each, None)
                 known = self.panes.get(each, pane)
                 self.panes[each] = msgspec.structs.replace(pane, screen=pane.screen or known.screen)
             evidence.gone = evidence.gone and not (sure and each in self.hidden)
@@ -200,17 +231,47 @@ class Site:
             # The exit may have been recorded after the files were read and before tmux was asked.
             if evidence.gone and not sure and (pane or (record.live and state.exit_code is None)):
                 doubtful[each] = record
-                pane_pids[each] = state.pgid
-            else:
+                checks.append(partial(self._inquire, each, state))
+                continue
+            log_is_missing = output is not None and not output.modified
+            if pane and not (pane.dead or sure):
+                if log_is_missing or not pane.piped or pane.activity > state.logged_at + _LOG_LAG:
+                    state.logged_at = pane.activity
+                    checks.append(partial(self._repair_log, each))
+                    doubtful[each] = Record(record.recipe, state)
+                elif pane.screen is None and pane.id != record.state.pane_id:
+                    doubtful[each] = Record(record.recipe, state)  # another pane was captured
+            # A status that rests on a broken log must not be seen, even for a moment.
+            if each not in doubtful:
                 notable |= self._keep(each, before[each].state, state)
         if not doubtful:
             return notable
-        await gather(lambda each: self._inquire(each, pane_pids[each]), doubtful, limit=4)
+        await gather(lambda check: check(), checks, limit=4)
         return await self._read_again(doubtful, sure=True) or notable
 
-    async def _inquire(self, session_id: str, pane_pid: int) -> None:
-        verdict = await runner.query(self.host, "sessions/vanished", id=session_id, pane_pid=pane_pid)
-        (self.hidden.add if verdict.word == "hidden" else self.hidden.discard)(session_id)
+    async def _inquire(self, session_id: str, state: State) -> None:
+        # An agent may take a moment to end after a hang-up. Only a plain command's work goes on in its children.
+        settled = session_id in self.hidden or (state.outlived and time.time() - state.last_sign > _HANG_UP)
+        reply = await runner.query(
+            self.host,
+            "sessions/vanished",
+            id=session_id,
+            last_group=state.pgid,
+            command_pid=state.pid if self.harness(session_id).has_conversations else "",
+            polls=1 if settled else int(_HANG_UP / 0.05),
+        )
+        self.hidden.pop(session_id, None)
+        if reply.word == "restored":
+            self.repairs.add("tmux's socket had been deleted, and has been made again")
+        if reply.word != "gone":
+            self.hidden[session_id] = "orphaned" if reply.word == "orphaned" else "unreachable"
+        if reply.word == "orphaned" and not state.outlived:
+            await runner.run(self.host, "sessions/record", id=session_id, kind="outlived", payload="")
+
+    async def _repair_log(self, session_id: str) -> None:
+        with contextlib.suppress(SetupError):  # on a full disk, the other sessions must still be listed
+            if (await runner.run(self.host, "sessions/repair_log", id=session_id)).word == "repaired":
+                self.repairs.add(f"the log of {session_id} had been deleted or cut off, and goes on from now")
 
     def _keep(self, session_id: str, basis: State, state: State) -> bool:
         current = self.records[session_id]
@@ -225,9 +286,8 @@ class Site:
 
     async def _read_again(self, records: dict[str, Record], *, sure: bool = False) -> bool:
         records = {each: record for each, record in records.items() if each in self.records}
-        found = await self.host.read(
-            self._probes(records, capture=False), "".join(map(tmux.capture, records))
-        )
+        captures = "".join(tmux.capture(each, record.state.pane_id) for each, record in records.items())
+        found = await self.host.read(self._probes(records, capture=False), captures)
         return await self._absorb(
             records, found, tmux.parse_panes(self.host, found.tmux), everyone=True, sure=sure
         )
@@ -257,7 +317,9 @@ class Site:
             await self.roster.load_ids(batch)
             found = await self.host.read([self._recipe_probe(each) for each in batch])
             recipes = {each: recipe for each in batch if (recipe := self._recipe_in(found, each))}
-            self._foreign |= set(batch) - recipes.keys()
+            self.foreign |= set(batch) - recipes.keys()
+            for each in self.roster.unreadable & set(batch) - recipes.keys():
+                self.roster.remove(each)
             for recipe in recipes.values():
                 self._enrol(recipe)
             await self._read_again(self._present(recipes))

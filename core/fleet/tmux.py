@@ -5,7 +5,7 @@ import re
 import sys
 
 from agentfactory.core.errors import SetupError
-from agentfactory.core.hosts.base import Host, Outcome, on_host
+from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome, on_host
 from agentfactory.core.model import LOCAL, Pane
 
 # Random, so that nothing on an agent's screen can pass for the start of another pane.
@@ -13,29 +13,44 @@ _MARK = f"af{os.urandom(6).hex()}"
 _FIELDS = (
     "#{session_name} #{pane_dead} #{pane_dead_status} #{pane_pid} #{session_attached} #{pane_width}"
     " #{pane_height} #{cursor_flag} #{cursor_x} #{cursor_y} #{alternate_on} #{history_size}"
-    " #{?#{==:#{pane_title},#{host}},,#{pane_title}}"
+    " #{pane_id} #{pane_pipe} #{window_activity} #{?#{==:#{pane_title},#{host}},,#{pane_title}}"
 )
 _NOTHING_THERE = (
     r"can't find|no current|no sessions|no server running|server exited|lost server"
     r"|error connecting .*\((No such file|Connection refused)"
 )
 
-CENSUS = f"list-panes -a -F '{_MARK} - {_FIELDS}'\n"
+# Someone may add windows and splits, so a session's own pane is known by the command that started it.
+_OWN = "-f '#{==:#{pane_start_command},/bin/sh ./session.sh run #{s/^af-//:session_name}}'"
+
+CENSUS = f"list-panes -a {_OWN} -F '{_MARK} - {_FIELDS}'\n"
+PING = "display -p ''\n"
 
 
-def target(session_id: str) -> str:
-    # Without the `=`, tmux would match any session whose name begins like this.
-    return f"=af-{session_id}:"
+def target(session_id: str, pane_id: str = "") -> str:
+    """With no pane, the active one. Without the `=`, tmux would match any session whose name begins like this."""
+    return f"=af-{session_id}:.{pane_id}" if pane_id else f"=af-{session_id}:"
 
 
-def describe(session_id: str) -> str:
-    return f"list-panes -t {target(session_id)} -F '{_MARK} - {_FIELDS}'\n"
+def describe(session_id: str, kind: str = "-") -> str:
+    return f"list-panes -s -t {target(session_id)} {_OWN} -F '{_MARK} {kind} {_FIELDS}'\n"
 
 
-def capture(session_id: str, options: str = "") -> str:
-    """Describes the pane and prints its screen."""
-    pane = target(session_id)
-    return f"list-panes -t {pane} -F '{_MARK} + {_FIELDS}'\ncapture-pane -p -e -N {options} -t {pane}\n"
+def capture(session_id: str, pane_id: str, options: str = "") -> str:
+    """Describes the session's own pane, and prints its screen if that is the pane aimed at."""
+    aimed_at = f"#{{==:#{{pane_id}},{pane_id}}}" if pane_id else "#{&&:#{window_active},#{pane_active}}"
+    # The last line ends the screen, which may otherwise be followed by that of a pane which is not af's.
+    return (
+        describe(session_id, f"#{{?{aimed_at},+,-}}")
+        + f"capture-pane -p -e -N {options} -t {target(session_id, pane_id)}\ndisplay -p '{_MARK} '\n"
+    )
+
+
+def stopped(host: Host) -> SetupError:
+    return SetupError(
+        f"the tmux server on socket {host.socket}{on_host(host)} does not answer;"
+        " if it has been stopped, send it SIGCONT, and what was under way will go on"
+    )
 
 
 def install_hint(host: Host) -> str:
@@ -59,6 +74,8 @@ def parse_panes(host: Host, outcome: Outcome | None) -> dict[str, Pane]:
     if outcome is None:
         return {}
     _, *blocks = outcome.stdout.decode(errors="replace").split(f"{_MARK} ")
+    if outcome.code == TIMED_OUT:
+        raise stopped(host)
     if outcome.code in (126, 127):
         raise missing(host)
     if outcome.code and not blocks and not re.search(_NOTHING_THERE, outcome.stderr):
@@ -69,11 +86,15 @@ def parse_panes(host: Host, outcome: Outcome | None) -> dict[str, Pane]:
     panes = {}
     for block in blocks:
         head, _, screen = block.partition("\n")
-        fields = head.split(" ", 13)
-        if len(fields) < 14 or not re.fullmatch(r"af-[a-z0-9]{6}", fields[1]):
+        fields = head.split(" ", 16)
+        if len(fields) < 17 or not re.fullmatch(r"af-[a-z0-9]{6}", fields[1]):
             continue
-        kind, name, dead, code, pid, clients, width, height, shown, x, y, alternate, history, title = fields
+        kind, name, dead, code, pid, clients, width, height, shown, x, y, alternate, history = fields[:13]
+        pane_id, piped, activity, title = fields[13:]
         panes[name[3:]] = Pane(
+            id=pane_id,
+            piped=piped == "1",
+            activity=int(activity or 0),
             dead=dead == "1",
             exit_code=int(code) if code else None,
             pid=int(pid or 0),

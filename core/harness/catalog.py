@@ -48,12 +48,19 @@ class Catalog:
             data = _overlay(_builtin(name) if name in self._builtin else {}, self._configured.get(name, {}))
             if "detect" not in data:
                 data["detect"] = _builtin(PLAIN)["detect"]
+            elif not data["detect"].keys() & {"rules", "composer"}:
+                # Regexes alone cannot tell a menu from a prompt, and Enter would answer a menu.
+                data["detect"] = data["detect"] | {"rules": _builtin(PLAIN)["detect"]["rules"]}
             self._loaded[name] = msgspec.convert(data, Harness)
         return self._loaded[name]
 
     def for_session(self, name: str) -> Harness:
         """A session can outlive its harness's entry in the config; the general rules then apply."""
         return self.get(name if name in self._builtin or name in self._configured else PLAIN)
+
+    def has_own_hooks(self, name: str) -> bool:
+        """Hooks from the config may run `$AF_HOOK` as a program. The built-in ones run it with `sh`."""
+        return any(rule.get("event") != "title" for rule in self._configured.get(name, {}).get("events", ()))
 
     def binary(self, name: str) -> str:
         """The program that a harness starts, where that can be told without running it."""

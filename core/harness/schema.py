@@ -57,6 +57,10 @@ class Rule(Pattern, kw_only=True):
     warm: bool = False  # proves that start-up is over, so there is no `warmup` to wait for
     layout: Layout = "numbered"
     digits: bool = False  # a digit picks an option at once; otherwise arrows and Enter do
+    whole: Regex = ""  # proves that the region has all of the request; by default, finding `after` does
+    request: Regex = ""  # its group is the request itself, where a one-line summary starts
+    once: Regex = ""  # the agent's own labels for approving just this request, besides the usual ones
+    secret: Regex = r"(?i)\bpass(word|phrase|code)\b|\bPIN\b"  # a `prompt` that hides what is typed
 
 
 class Detect(Struct, kw_only=True):
@@ -69,10 +73,26 @@ class Detect(Struct, kw_only=True):
     working: list[Regex] = []  # vetoes `awaiting_input` and every `quiet` rule
     draft: Pattern | None = None  # unsent text in the composer; dim text is a placeholder and never counts
     background: Pattern | None = None  # the first `match` describes work that outlives the turn
+    # How an agent says that a dialog leaves part of its request out.
+    cut: Regex = (
+        r"(?i)(?:…|\.\.\.|⋮).{0,12}\d+ lines|\d+ (?:more lines?|(?:lines? )?hidden)|to expand|cannot be shown"
+        r"|\S {2,}[↑↓]$"
+    )
     # Its group is when a usage limit ends.
     resets: Regex = (
         r"(?i)\b(?:resets?|try again)(?: at| on)? ((?:in )?[^·∙│]*?\d[^·∙│]*?)(?:\.(?: |$)| [·∙/]|$)"
     )
+
+
+class RequestFields(Struct, kw_only=True):
+    """Where an event has the request that its dialog is about. Each value is a dotted path."""
+
+    command: str = ""
+    text: list[str] = []  # shown as they are, such as a plan or a ready-made diff
+    file: str = ""  # with `old` and `new`, shown as a diff
+    old: str = ""
+    new: str = ""
+    details: str = ""  # an object whose other fields are shown too, so that none goes unseen
 
 
 class EventRule(Struct, kw_only=True):
@@ -86,6 +106,7 @@ class EventRule(Struct, kw_only=True):
     reply: str = ""
     turn: str = ""  # a field that is the same in all events of one turn
     conversation: str = ""
+    request: RequestFields | None = None
     late: bool = False  # it trails another report of the same thing, so status takes only its fields
 
 
@@ -100,6 +121,7 @@ class Delivery(Struct, kw_only=True):
     busy_key: str = "Enter"  # queues a prompt during a turn without cutting the turn off
     merges: bool = False  # a queued prompt joins the running turn, and has no end of its own
     settle: Duration = 0  # how long a new dialog ignores keys
+    echoes: bool = False  # the composer shows pasted text, or a note in [brackets], and Enter waits for that
     guard: str = ""  # an extended regex for a dialog's footer, tried on the host just before each key
     guard_lines: int = 2
     rewrite: list[Rewrite] = []  # keeps Enter from doing something other than submit
@@ -134,6 +156,11 @@ class Harness(Struct, kw_only=True):
     @property
     def reports_turns(self) -> bool:
         return bool(self.events)
+
+    @property
+    def has_conversations(self) -> bool:
+        """A resume goes back to where it was. Otherwise the command runs again from its start."""
+        return ".Resume" in self.command
 
     @property
     def has_ready_rule(self) -> bool:

@@ -8,6 +8,10 @@ from anyio.abc import ByteSendStream
 
 from agentfactory.core.model import LOCAL
 
+# A tmux server that has not answered in this many seconds counts as stopped. The scripts use the same figure.
+TMUX_TIMEOUT = 4
+TIMED_OUT = 124  # the code of such an Outcome, as `timeout` gives it
+
 # Asks a person: `(question, secret)`. It returns None if they decline.
 Asker = Callable[[str, bool], Awaitable[str | None]]
 
@@ -36,7 +40,7 @@ class Probe(NamedTuple):
 class Chunk(NamedTuple):
     size: int
     data: bytes  # ends at `size`
-    modified: float  # on the host's clock
+    modified: float  # on the host's clock; 0 for a file that is missing
 
 
 class Findings(NamedTuple):

@@ -14,13 +14,12 @@ import anyio
 from anyio.abc import ByteSendStream
 
 from agentfactory.core.errors import AfError, SetupError
-from agentfactory.core.hosts.base import Chunk, Findings, Outcome, Probe, whole
+from agentfactory.core.hosts.base import TIMED_OUT, TMUX_TIMEOUT, Chunk, Findings, Outcome, Probe, whole
 from agentfactory.core.model import LOCAL
 
 T = TypeVar("T")
 _POLL, _QUIET_POLL = 0.02, 0.04
 _QUIET_AFTER = 3.0  # with no change for this long, waking half as often saves more than it costs
-_TMUX_TIMEOUT = 15
 
 
 async def _in_thread(work: Callable[[], T]) -> T:
@@ -108,13 +107,11 @@ class LocalHost:
             return Findings(chunks, None)
         argv = [self.tmux, "-u", "-L", self.socket, "source-file", "-"]
         try:
-            return Findings(chunks, self._call(argv, script, _TMUX_TIMEOUT))
+            return Findings(chunks, self._call(argv, script, TMUX_TIMEOUT))
         except OSError as error:
             return Findings(chunks, Outcome(127, b"", str(error)))
         except subprocess.TimeoutExpired:
-            raise SetupError(
-                f"the tmux server on socket {self.socket} does not answer; is it stopped?"
-            ) from None
+            return Findings(chunks, Outcome(TIMED_OUT, b"", ""))
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25

@@ -1,6 +1,7 @@
 """Checks of the environment. Each failure says how to fix it."""
 
 import os
+import time
 from collections.abc import Awaitable, Callable
 
 from msgspec import Struct
@@ -10,11 +11,19 @@ from agentfactory.core.config.settings import Settings
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet import runner, tmux
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.site import CLOCK_SET_BACK
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.hosts.base import Asker
-from agentfactory.core.model import LOCAL
+from agentfactory.core.hosts.base import Asker, Host, Probe
+from agentfactory.core.model import LOCAL, Pane
 from agentfactory.core.ops.hosts import programs
 from agentfactory.core.ops.looking import listing
+
+_CLOCK_SLACK = 5.0
+_ADVICE = {
+    "unreachable": "{} run in a tmux server whose socket cannot be reached; set TMUX_TMPDIR as it was when they"
+    " were opened or, if another server has taken the socket, close that one's sessions and end it",
+    "orphaned": "{} still run, but their terminals have gone; let them finish, or end them with af close",
+}
 
 
 class Check(Struct, frozen=True):
@@ -27,9 +36,13 @@ async def _tmux(engine: Engine) -> str:
     return await runner.tmux_version(engine.local.host)
 
 
+async def _panes(host: Host) -> dict[str, Pane]:
+    return tmux.parse_panes(host, (await host.read([], tmux.CENSUS)).tmux)
+
+
 async def _socket(engine: Engine) -> str:
     host = engine.local.host
-    panes = tmux.parse_panes(host, (await host.read([], tmux.CENSUS)).tmux)
+    panes = await _panes(host)
     return f"{host.socket}, with {len(panes)} of af's panes"
 
 
@@ -48,15 +61,36 @@ async def _database(engine: Engine) -> str:
     return engine.database.path
 
 
+async def _is_clock_behind(host: Host) -> bool:
+    """Whether the host's latest event lies in the future."""
+    wake = f"{host.data_dir}/sockets/{host.socket}/wake"
+    found = await host.read([Probe(wake, 0, cap=0)])
+    return wake in found.chunks and found.chunks[wake].modified + found.skew > time.time() + _CLOCK_SLACK
+
+
+async def _reconcile(engine: Engine, name: str) -> str:
+    """Looks at a host's sessions, and fails on anything that was wrong, even if the look has put it right."""
+    site = engine.site(name)
+    sessions = await listing.status(engine, host=name)
+    faults = {*site.repairs, site.problem} - {""}
+    if await _is_clock_behind(site.host):
+        faults.add(CLOCK_SET_BACK)
+    for whereabouts, advice in _ADVICE.items():
+        if ids := sorted(each for each in site.hidden if site.hidden[each] == whereabouts):
+            faults.add(advice.format(", ".join(ids)))
+    if ids := sorted(site.foreign & (await _panes(site.host)).keys()):
+        faults.add(
+            f"{', '.join(ids)} run in tmux but have no files in {site.host.data_dir}, so they are not listed;"
+            " put the data folder back, or give the one that they were opened with"
+        )
+    if faults:
+        raise SetupError(". ".join(sorted(faults)))
+    return f"{len(sessions)} live sessions agree with tmux"
+
+
 async def _reconciliation(engine: Engine) -> str:
     async with engine:
-        sessions = await listing.status(engine, host=LOCAL)
-    if engine.local.hidden:
-        raise SetupError(
-            f"{len(engine.local.hidden)} sessions run in a tmux server whose socket cannot be reached; set TMUX_TMPDIR"
-            " as it was when they were opened or, if the socket was deleted, send that server SIGUSR1"
-        )
-    return f"{len(sessions)} live sessions agree with tmux"
+        return await _reconcile(engine, LOCAL)
 
 
 async def _agents(engine: Engine) -> str:
@@ -68,7 +102,8 @@ async def _host(engine: Engine, name: str) -> str:
     host = engine.site(name).host
     version = await runner.tmux_version(host)
     await runner.query(host, "hosts/writable")
-    panes = tmux.parse_panes(host, (await host.read([], tmux.CENSUS)).tmux)
+    panes = await _panes(host)
+    await _reconcile(engine, name)
     logout = await runner.query(host, "hosts/logout")
     if logout.word == "killed":
         raise SetupError(
@@ -80,15 +115,11 @@ async def _host(engine: Engine, name: str) -> str:
 
 
 async def _check_hosts(settings: Settings, asker: Asker | None) -> list[Check]:
-    engine = Engine(settings, asker=asker)
-
-    async def check(name: str) -> Check:
-        try:
-            return await _check(f"host {name}", _host(engine, name))
-        finally:
-            await engine.site(name).host.aclose()
-
-    return await gather(check, settings.hosts, limit=100)
+    # Without the database, which may be the thing that is broken.
+    async with Engine(settings, asker=asker, in_memory=True) as engine:
+        return await gather(
+            lambda name: _check(f"host {name}", _host(engine, name)), settings.hosts, limit=100
+        )
 
 
 _CHECKS: dict[str, Callable[[Engine], Awaitable[str]]] = {
@@ -118,6 +149,15 @@ async def doctor(
     except SetupError as error:
         settings, _ = load_settings(socket=socket, data_dir=data_dir, skip_bad=True)
         config = Check("config", False, str(error))
-    checks = [await _check(name, test(Engine(settings))) for name, test in _CHECKS.items()]
+    checks: list[Check] = []
+    for name, test in _CHECKS.items():
+        engine = Engine(settings)
+        # There is no use in waiting a second time for a server that has stopped.
+        if name == "reconciliation" and (silent := str(tmux.stopped(engine.local.host))) in [
+            each.detail for each in checks
+        ]:
+            checks.append(Check(name, False, silent))
+        else:
+            checks.append(await _check(name, test(engine)))
     agents = await _check("agents", _agents(Engine(settings)))
     return [*checks, config, agents, *await _check_hosts(settings, asker)]

@@ -3,9 +3,6 @@
 dir=$data/sessions/$id
 log=$data/logs/$id.log
 fleet=$data/sockets/$socket
-target="=af-$id:"
-# A tmux condition. Pasting into a dead pane crashes the server, so tmux itself checks, where there is no race.
-alive="#{&&:#{==:#{session_name},af-$id},#{==:#{pane_dead},0}}"
 
 tmx() { "$tmux" -u -L "$socket" "$@"; }
 
@@ -23,8 +20,6 @@ record() { printf %s "${2-}" | /bin/sh "$dir/session.sh" record "$1" -; }
 
 # announce +|-: tells every reader to read this session again, or to forget it.
 announce() { printf '%s%s\n' "$1" "$id" >>"$fleet/roster" && echo >>"$fleet/wake"; }
-
-pane_is_alive() { [ "$(tmx list-panes -t "$target" -F '#{pane_dead}' 2>/dev/null)" = 0 ]; }
 
 # name_is_taken KEY: a tmux condition. tmux runs one command list at a time, which makes a claim atomic.
 name_is_taken() { printf '#{m:*/%s/*,#{S:#{?pane_dead,,/#{@af_name}/}}}' "$1"; }

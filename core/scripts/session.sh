@@ -1,9 +1,9 @@
 # A session's own copy of what runs beside its agent, so that upgrading af never changes a running session.
 # It is also `af` and `af-hook` on the agent's PATH.
+# Uses: pane processes
 # Inputs: id data socket log_cap af_command
 dir=$data/sessions/$id
 log=$data/logs/$id.log
-target="=af-$id:"
 part_size=8388608
 
 tmx() {
@@ -36,7 +36,7 @@ $(date +%s.%N) $((size + 0)) $1 $payload
 
 # signal STATE [RESULT|-]. What the agent printed before it signalled must reach the log first.
 signal() {
-    tmx display -p '' >/dev/null 2>&1
+    tmux_answers
     for _ in 1 2 3 4 5; do
         before=${size-}
         size=$(wc -c <"$log")
@@ -55,8 +55,16 @@ run() {
     (exec env -i TERM="$TERM" /bin/sh "$dir/launch" 2>&3 3>&-)
     code=$?
     record exit "$code $stopped"
-    tmx run-shell -b -t "$target" '/bin/sh #{q:session_path}/session.sh reap' >/dev/null
+    for step in reap ${stopped:+check-server}; do
+        tmx run-shell -b -t "=af-$id:" "/bin/sh #{q:session_path}/session.sh $step" >/dev/null
+    done
     exit $code
+}
+
+# A shutdown and a script's own `kill 0` send the same signal, but only a shutdown ends tmux too.
+check_server() {
+    sleep 1
+    tmx display -p '' && record server-lives && printf '+%s\n' "$id" >>"$data/sockets/$socket/roster"
 }
 
 drop_oldest_parts() {
@@ -68,12 +76,15 @@ drop_oldest_parts() {
     done
 }
 
+# `logging` says who copies the output and into which file, so that af can tell when either has been replaced.
+open_log() { true >>"$log" && echo "$$ $(ls -di "$log")" >"$dir/logging"; }
+
 rotate() {
     wait
     part=$(($(cat "$dir/parts" 2>/dev/null) + 1))
     while [ -e "$data/logs/$id.$part.log" ] || [ -e "$data/logs/$id.$part.log.gz" ]; do part=$((part + 1)); done
     mv "$log" "$data/logs/$id.$part.log" || return
-    true >>"$log"
+    open_log
     echo $part >"$dir/parts"
     record rotate
     { gzip -1 "$data/logs/$id.$part.log" && [ "$log_cap" -gt 0 ] && drop_oldest_parts $part; } </dev/null &
@@ -82,7 +93,7 @@ rotate() {
 # Copies the pane's output to the log. `dd` passes each read on at once, and stops now and then to rotate.
 copy_output() {
     export LC_ALL=C
-    true >"$dir/logging"
+    open_log
     while [ -d "$dir" ]; do
         # When the disk is full the output is dropped, because tmux would otherwise hoard it.
         counts=$(dd bs=32768 count=256 2>&1 >>"$log") || counts=$(dd bs=32768 count=16 2>&1 >/dev/null)
@@ -90,24 +101,8 @@ copy_output() {
         [ $(($(wc -c <"$log") + 0)) -lt $part_size ] || rotate
     done
     record unplugged
-}
-
-# Keeps a dead pane's last screen and removes the pane.
-reap() {
-    for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20; do
-        pane=$(tmx list-panes -t "$target" -F '#{pane_dead} #{pane_dead_status}') || return
-        case $pane in
-        1*)
-            tmx capture-pane -p -e -S -1 -t "$target" >"$dir/screen.$$" && mv "$dir/screen.$$" "$dir/screen"
-            rm -f "$dir/screen.$$"
-            code=${pane#1 }
-            record exit "${code:--1}"
-            tmx if -F -t "$target" '#{pane_dead}' "kill-session -t =af-$id"
-            return
-            ;;
-        esac
-        sleep 0.02
-    done
+    # The pane has been taken from under the command. What ignores the hang-up may yet finish its work.
+    [ -d "$dir" ] && [ ! -e "$dir/screen" ] && sleep 0.5 && ! find_pane && [ "$(marked)" ] && record outlived
 }
 
 # `af signal` on the session itself starts no Python; the rest goes to the real af.
@@ -142,9 +137,11 @@ run) run ;;
     hook) record "hook:$2" "${3--}" ;;
     log) copy_output ;;
     reap) reap ;;
-    resize)
+    check-server) check_server ;;
+    resize | attached)
+        [ "$1" = resize ] || record attached
         record resize
-        { sleep 0.8 && record resized "$(tmx list-panes -t "$target" -F '#{pane_width} #{pane_height}')"; } </dev/null &
+        { sleep 0.8 && find_pane && record resized "$(tmx display -p -t "$target" '#{pane_width} #{pane_height}')"; } </dev/null &
         ;;
     esac >/dev/null 2>&1
     exit 0

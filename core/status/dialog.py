@@ -4,13 +4,16 @@ import re
 import textwrap
 from typing import NamedTuple
 
-from agentfactory.core.harness.schema import Layout
+from agentfactory.core.harness.schema import Rule
 from agentfactory.core.model import Question
+from agentfactory.core.status.approval import approves_once
 
 _SIDES = "│┃║"
 _FRAME = f" {_SIDES}╭╮╰╯┌┐└┘─━╌═▔"
 _CURSOR = "❯›●>▸→"
-_NUMBERED = re.compile(rf" *(?:([{_CURSOR}])|[↑↓])? *(?P<number>[0-9]{{1,2}})[.)] +(?P<label>\S.*)")
+_NUMBERED = re.compile(
+    rf" *(?:(?P<cursor>[{_CURSOR}])|[↑↓])? *(?P<number>[0-9]{{1,2}})(?:[.)]| \((?:(?P<dot>●)|○)\)) +(?P<label>\S.*)"
+)
 _LISTED = re.compile(rf" *[{_CURSOR}] +(?=\S)")
 _KEY_HINT = re.compile(r"(?i)\b(?:ctrl\+|enter\b|esc\b)|[⇆↑←]")
 
@@ -19,6 +22,7 @@ class Choices(NamedTuple):
     start: int  # the line that they begin on
     labels: list[str]
     selected: int | None = None
+    in_full: list[str] | None = None  # each label with its description, where there are any
 
 
 def _unframed(line: str) -> str:
@@ -32,21 +36,28 @@ def _indent(line: str) -> int:
 
 def _numbered(lines: list[str], described: bool) -> Choices:
     """The last list that counts from 1. Lines under a label describe it, or are the rest of it."""
-    found, column = Choices(len(lines), []), None
+    start, selected, column = len(lines), None, None
+    options: list[list[str]] = []  # the rows of each
     for index, line in enumerate(lines):
         option = _NUMBERED.fullmatch(line)
         if column is not None and _indent(line) >= column:
-            if not described:
-                found.labels[-1] += " " + line.strip()
+            options[-1].append(line.strip())
             continue
+        if column is not None and line.strip() == "↓":  # the list is cut off here, perhaps in mid-label
+            options[-1][-1] += "…"
         column = None
         if option and option["number"] == "1":
-            found = Choices(index, [])
-        if option and int(option["number"]) == len(found.labels) + 1:
-            found = found._replace(selected=len(found.labels)) if option[1] else found
-            found.labels.append(option["label"])
+            start, selected, options = index, None, []
+        if option and int(option["number"]) == len(options) + 1:
+            selected = len(options) if option["cursor"] or option["dot"] else selected
+            options.append([option["label"]])
             column = option.start("label")
-    return found._replace(labels=[label.partition("  ")[0] for label in found.labels])
+    in_full = [" ".join(rows) for rows in options]
+    labels = [rows[0] for rows in options] if described else in_full
+    # Descriptions may stand in a column of their own. Two spaces in just one label are part of that label.
+    if sum("  " in rows[0] for rows in options) > 1:
+        labels = [label.partition("  ")[0] for label in labels]
+    return Choices(start, labels, selected, in_full)
 
 
 def _listed(lines: list[str]) -> Choices:
@@ -72,15 +83,21 @@ def _buttons(lines: list[str]) -> Choices:
     return Choices(len(lines), [])
 
 
-def read_dialog(region: str, layout: Layout, *, described: bool = False) -> tuple[Question, int | None]:
+def unframe(region: str) -> list[str]:
+    return [_unframed(line) for line in region.split("\n") if line.strip(_FRAME)]
+
+
+def read_dialog(region: str, rule: Rule) -> tuple[Question, int | None]:
     """The question, and the index of the option under the cursor if a mark shows it."""
-    lines = [_unframed(line) for line in region.split("\n") if line.strip(_FRAME)]
-    if layout == "numbered":
-        choices = _numbered(lines, described)
+    lines = unframe(region)
+    if rule.layout == "numbered":
+        choices = _numbered(lines, described=rule.state in ("question", "menu"))
     else:
-        choices = _listed(lines) if layout == "list" else _buttons(lines)
+        choices = _listed(lines) if rule.layout == "list" else _buttons(lines)
     text = textwrap.dedent("\n".join(lines[: choices.start])).strip()
-    return Question(text, tuple(choices.labels)), choices.selected
+    # An option's description may say that it approves more than its label does.
+    labels = choices.labels if rule.state == "question" else choices.in_full or choices.labels
+    return Question(text, tuple(choices.labels), once=approves_once(text, labels, rule)), choices.selected
 
 
 def same_question(one: Question, other: Question) -> bool:
@@ -89,4 +106,4 @@ def same_question(one: Question, other: Question) -> bool:
     def squeezed(question: Question) -> list[str]:
         return ["".join(part.split()) for part in (question.text, *question.options)]
 
-    return squeezed(one) == squeezed(other)
+    return one.partial == other.partial and squeezed(one) == squeezed(other)

@@ -7,12 +7,11 @@ Unknown kinds and torn lines are passed over, so any version reads any other's f
 import re
 from typing import NamedTuple
 
-import msgspec
-
 from agentfactory.core.harness.schema import Harness, Meaning
+from agentfactory.core.status.payload import decode, text_at
+from agentfactory.core.status.request import Request, read_request
 
 HOOK = "hook:"
-_ESCAPES = r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
 _LINE = re.compile(rb"^(\d{1,12}(?:\.\d+)?)\S* (\d{1,18}) (\S+) ?(.*)\n", re.M)
 
 
@@ -33,6 +32,7 @@ class Report(NamedTuple):
     turn: str | None = None
     conversation: str | None = None
     late: bool = False
+    request: Request | None = None
 
 
 def parse_events(data: bytes, skew: float = 0) -> tuple[list[Event], bytes]:
@@ -50,45 +50,22 @@ def parse_events(data: bytes, skew: float = 0) -> tuple[list[Event], bytes]:
     return events, data[end:]
 
 
-def _field(body: object, path: str) -> str | None:
-    if not path:
-        return None
-    for step in path.split("."):
-        if isinstance(body, dict):
-            body = body.get(step)
-        elif (
-            isinstance(body, list) and re.fullmatch(r"-?[0-9]+", step) and -len(body) <= int(step) < len(body)
-        ):
-            body = body[int(step)]
-        else:
-            return None
-    return body if body is None or isinstance(body, str) else msgspec.json.encode(body).decode()
-
-
-def _decode(payload: str) -> object:
-    try:
-        # JavaScript writes half a surrogate pair where it cuts a text short.
-        body = msgspec.json.decode(re.sub(_ESCAPES, lambda found: found[1] or "\ufffd", payload))
-    except (ValueError, RecursionError):
-        body = None
-    return body if isinstance(body, dict) else {"text": payload}
-
-
 def field_of(payload: str, path: str) -> str | None:
-    return _field(_decode(payload), path)
+    return text_at(decode(payload), path)
 
 
 def interpret(harness: Harness, name: str, payload: str) -> Report | None:
-    """By the first of the harness's rules that fits. A payload that is no JSON object is the field `text`."""
+    """By the first of the harness's rules that fits."""
     rules = [rule for rule in harness.events if rule.event == name]
-    body = _decode(payload) if rules else None
+    body = decode(payload) if rules else None
     for rule in rules:
-        if all(re.search(regex, _field(body, path) or "") for path, regex in rule.when.items()) and not any(
-            re.search(regex, _field(body, path) or "") for path, regex in rule.unless.items()
+        if all(re.search(regex, text_at(body, path) or "") for path, regex in rule.when.items()) and not any(
+            re.search(regex, text_at(body, path) or "") for path, regex in rule.unless.items()
         ):
             paths = (rule.prompt, rule.reply, rule.turn, rule.conversation)
-            prompt, reply, turn, conversation = (_field(body, path) for path in paths)
-            return Report(rule.means, f"event {name}", prompt, reply, turn, conversation, rule.late)
+            prompt, reply, turn, conversation = (text_at(body, path) for path in paths)
+            request = read_request(rule.request, body) if rule.request else None
+            return Report(rule.means, f"event {name}", prompt, reply, turn, conversation, rule.late, request)
     return None
 
 

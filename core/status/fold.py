@@ -7,7 +7,7 @@ however long ago they happened.
 import copy
 import re
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
@@ -22,6 +22,7 @@ from agentfactory.core.status.events import (
     interpret_osc,
     parse_events,
 )
+from agentfactory.core.status.request import complete
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.status.state import State, Verdict
 from agentfactory.core.status.terminal import Mark, scan, spinner_frames
@@ -108,6 +109,12 @@ class _Fold:
             case "exit" if numbers and state.exit_code is None:
                 state.exit_code = -1 if state.signalled and numbers[0] > 128 else numbers[0]
                 state.cut_off = "stopped" in words and not state.closed
+            case "server-lives":
+                state.server_lived = state.cut_off
+            case "outlived":
+                state.outlived = True
+            case "replugged" if numbers:
+                self.missed_output(event.at - max(0, numbers[0]), event.at)
             case "closing":
                 state.closed = True
                 state.signalled = state.signalled or "signal" in words
@@ -125,6 +132,12 @@ class _Fold:
                 state.sent_at = event.at if "entered" in words else state.sent_at
             case "keys":
                 state.own_draft, state.claims, state.seen, state.keys_at = False, {}, True, event.at
+            case "attached":
+                state.own_draft = False
+            case "drafted":
+                state.own_text = words[0]
+            case "echoed":
+                state.prompt = one_line(event.payload)
             case "resize":
                 state.resizes, state.resized_at = state.resizes + 1, event.at
             case "resized":
@@ -140,9 +153,16 @@ class _Fold:
             case kind if kind.startswith(HOOK):
                 self.report(interpret(self.harness, kind.removeprefix(HOOK), event.payload), event.at)
 
+    def missed_output(self, last_at: float, now: float) -> None:
+        """The log has a gap. The report of a turn's end may be in it, so the screen may end that turn."""
+        state = self.state
+        state.last_output, state.drawn_at = max(last_at, state.last_output), now
+        if state.phase and state.phase.in_turn:
+            state.phase = structs.replace(state.phase, by_screen=True)
+
     def sending(self, mode: str, preview: str, at: float) -> None:
         state = self.state
-        state.own_draft = mode == "draft"
+        state.own_draft, state.own_text = mode == "draft", ""
         if not state.own_draft:
             # The turn that it was to wait for may have ended since the sender looked.
             state.queued += mode == "queue" and state.in_turn and not self.harness.delivery.merges
@@ -150,11 +170,12 @@ class _Fold:
             state.unanswered, state.claims, state.seen, state.collected = True, {}, True, False
             state.sent_at, state.prompt = at, one_line(preview) or state.prompt
 
-    def replay(self, evidence: Evidence) -> None:
-        """Interleaves the new events with the new output."""
+    def replay(self, evidence: Evidence, now: float) -> None:
+        """Interleaves the new events with the new output. What a clock put in the future counts as now."""
         events, self.state.events_carry = parse_events(
             self.state.events_carry + evidence.events, evidence.skew
         )
+        output_at = min(evidence.output_at, now)
         self.state.events_offset += len(evidence.events)
         size = self.state.log_offset if evidence.log_size is None else evidence.log_size
         start = size - len(evidence.output)
@@ -166,20 +187,25 @@ class _Fold:
         for index, event in enumerate(events):
             upto = 0 if index <= rotated else min(event.log_offset, size) - start
             if upto > done:
-                self.output(evidence.output[done:upto], min(event.at, evidence.output_at))
+                self.output(evidence.output[done:upto], min(event.at, output_at))
                 done = upto
-            self.event(event)
+            self.event(event._replace(at=min(event.at, now)))
+            if event.kind == "start":
+                self.state.logged_at = event.at - evidence.skew
         if rest := evidence.output[done:]:
             frames = spinner_frames(rest)
-            self.output(rest, evidence.output_at - (frames * _SPINNER_FRAME if frames > 3 else 0))
+            self.output(rest, output_at - (frames * _SPINNER_FRAME if frames > 3 else 0))
         self.state.log_offset = size
+        if evidence.output:
+            self.state.logged_at = evidence.output_at - evidence.skew
 
     def see(self, pane: Pane, now: float) -> None:
         state = self.state
         state.title, state.size, state.ended_at = one_line(pane.title), (pane.width, pane.height), None
+        state.pane_id, state.own_draft = pane.id, state.own_draft and not pane.attached
         if pane.screen is None:
             return
-        before, sight = state.sight, read_screen(self.harness.detect, pane.screen, pane.title)
+        before, sight = state.sight, read_screen(self.harness.detect, pane.screen, pane.title, pane.width)
         state.sight = sight
         if (before.rule, before.question) != (sight.rule, sight.question):
             state.sight_at = min(state.drawn_at, now) or now
@@ -194,7 +220,7 @@ class _Fold:
 
 def advance(previous: State, evidence: Evidence, harness: Harness, settings: Settings, now: float) -> State:
     fold = _Fold(previous, harness, settings)
-    fold.replay(evidence)
+    fold.replay(evidence, now)
     if evidence.gone:
         fold.end(evidence.pane, now)
     elif evidence.pane:
@@ -208,6 +234,14 @@ def advance(previous: State, evidence: Evidence, harness: Harness, settings: Set
     if settings.detect and state.ended_at is None:
         phases.follow_screen(state, harness.detect, now)
     phases.drain_queue(state, now)
+    shown = state.sight.question
+    if not (shown or state.in_turn):
+        state.requests = ()
+    if (shown, state.requests) != (previous.sight.question, previous.requests) or not state.question:
+        asks_permission = shown and state.sight.state == "permission"
+        state.question = (
+            complete(shown, state.requests, harness.detect.cut) if shown and asks_permission else shown
+        )
 
     old, new = state.verdict, judge(state, harness, settings, now)
     # A whole turn may have passed between two looks.

@@ -5,6 +5,8 @@ but only once it has been drawn since the last report and has held still, for it
 These functions change the state that they are given.
 """
 
+from msgspec.structs import replace
+
 from agentfactory.core.harness.schema import Detect
 from agentfactory.core.status.events import Report
 from agentfactory.core.status.state import Phase, State, Verdict
@@ -13,6 +15,7 @@ from agentfactory.core.text import one_line
 REPLY_PREVIEW = 4000
 QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn
 STEADY = 0.25  # how long the screen may disagree with the last report
+_MOST_REQUESTS = 8
 _AFTERGLOW = 1.0  # how long work may show on the screen after a turn's end
 _LONGEST_STALL = 5.0  # after this, a screen that has not been drawn again is believed
 
@@ -21,6 +24,11 @@ def claim(state: State, verdict: Verdict) -> None:
     """Notes a signal or a turn's end, for `wait`."""
     state.claims = {**state.claims, verdict.status: verdict}
     state.unanswered, state.seen = False, state.collected
+
+
+def note_answer(state: State) -> None:
+    """Some dialog has been answered, and nothing says which."""
+    state.requests = tuple(replace(each, answered=True) for each in state.requests)
 
 
 def _begin(state: State) -> None:
@@ -39,6 +47,10 @@ def report(state: State, said: Report, at: float) -> None:
         state.reply = said.reply[:REPLY_PREVIEW]
     if said.late or means == "note":
         return
+    if said.request:
+        state.requests = (*state.requests, said.request)[-_MOST_REQUESTS:]
+    elif means in ("unblocked", "submitted", "ended", "interrupted"):
+        note_answer(state)
     if means == "unblocked":
         if phase and phase.blocked:
             state.phase = Phase("working", said.source, at)

@@ -1,17 +1,22 @@
 """Applies a harness's rules to one captured screen."""
 
 import re
+import zlib
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState
 from agentfactory.core.model import Question
-from agentfactory.core.status.dialog import read_dialog
+from agentfactory.core.status.dialog import read_dialog, unframe
 from agentfactory.core.status.styles import highlighted, left_of, plain, without_placeholders
 from agentfactory.core.text import one_line
 
+SIMPLE_RULE = "awaiting_input"  # the name of the rules that a harness's `awaiting_input` regexes become
 _SIMPLE_RULE_LINES = 40
+_FEWEST_ROWS = 10  # of a pane
+_STOCK_QUESTION = r"(?i)\b(proceed|command|execution of .*)\?$"
 
 
 class Sight(Struct, frozen=True, omit_defaults=True):
@@ -24,7 +29,7 @@ class Sight(Struct, frozen=True, omit_defaults=True):
     question: Question | None = None
     selected: int | None = None  # the option under the dialog's cursor
     numbered: bool = False  # a digit picks an option
-    draft: bool = False
+    draft: str = ""  # a checksum of the unsent text in the composer, if there is any
     background: str = ""
     resets: str = ""  # when a usage limit ends, in the agent's own words
     covered: bool = False  # the harness has a composer, and it is not showing
@@ -37,10 +42,26 @@ class Sight(Struct, frozen=True, omit_defaults=True):
         return self.question is not None and self.state != "prompt"
 
 
+class Frame(NamedTuple):
+    """Enough about the composer for a script on the host to find it again."""
+
+    top: str = ""  # how its first row begins
+    bottom: str = ""  # and its last, if that is an edge
+    text: str = ""  # what may be in its rows already
+    rows_below: int = 0
+
+
+class _Found(NamedTuple):
+    text: str
+    has_start: bool  # nothing that belongs to it can be above it, or off the screen
+
+
 class _Screen:
     def __init__(self, detect: Detect, capture: str, title: str) -> None:
         self.title = title
         text = plain(capture).replace("\xa0", " ")
+        rows, blank_above = capture.count("\n") + 1, len(text) - len(text.lstrip("\n"))
+        self._is_full = rows >= _FEWEST_ROWS and blank_above <= 3 and text.count("\n") + 4 >= rows
         if sidebar := detect.sidebar and re.search(detect.sidebar, text, re.M):
             text = left_of(text, sidebar.start())
         self.regions = {"screen": text}
@@ -50,7 +71,7 @@ class _Screen:
         else:
             self.regions["dialog"] = text
 
-    def find(self, pattern: Pattern) -> str | None:
+    def find(self, pattern: Pattern) -> _Found | None:
         """The pattern's region, if the pattern holds there."""
         if pattern.region not in self.regions or not re.search(pattern.title, self.title):
             return None
@@ -58,15 +79,18 @@ class _Screen:
         if edges := pattern.after and list(re.finditer(pattern.after, text, re.M)):
             end = edges[-1].end()
             text = text[end:] if text[end - 1 : end] in ("", "\n") else text[end:].partition("\n")[2]
-        text = "\n".join([line for line in text.split("\n") if line][-pattern.lines :])
-        found = all(re.search(regex, text, re.M) for regex in pattern.match)
-        return text if found and not any(re.search(regex, text, re.M) for regex in pattern.unless) else None
+        lines = [line for line in text.split("\n") if line]
+        has_start = not 0 < pattern.lines < len(lines) and (bool(edges) or not self._is_full)
+        text = "\n".join(lines[-pattern.lines :])
+        holds = all(re.search(regex, text, re.M) for regex in pattern.match)
+        vetoed = holds and any(re.search(regex, text, re.M) for regex in pattern.unless)
+        return _Found(text, has_start) if holds and not vetoed else None
 
 
 def _rules(detect: Detect, screen: _Screen) -> list[Rule]:
     """The `awaiting_input` regexes come after the rules, but ahead of the last ones that only say `ready`."""
     simple = [
-        Rule(name="awaiting_input", state="prompt", match=[regex], lines=_SIMPLE_RULE_LINES, quiet=True)
+        Rule(name=SIMPLE_RULE, state="prompt", match=[regex], lines=_SIMPLE_RULE_LINES, quiet=True)
         for regex in detect.awaiting_input
     ]
     place = len(detect.rules)
@@ -77,16 +101,51 @@ def _rules(detect: Detect, screen: _Screen) -> list[Rule]:
     return [rule for rule in rules if not (vetoed and rule.quiet)]
 
 
-def _asked(sight: Sight, rule: Rule, text: str, capture: str) -> Sight:
+def _line_prompt(rule: Rule, capture: str, width: int) -> Question:
+    """The last line, with the rows that the terminal has wrapped it over."""
+    *rows, line = plain(capture).split("\n")
+    while rows and 0 < width <= len(rows[-1]) + 1:
+        line = rows.pop().ljust(width) + line
+    secret = bool(rule.secret and re.search(rule.secret, line)) and "y/n" not in line.lower()
+    scrolled_off = not rows and len(line) > width * _FEWEST_ROWS > 0
+    return Question(line.strip(), partial=scrolled_off, summary=one_line(line), secret=secret)
+
+
+def _summary(rule: Rule, region: str, text: str) -> str:
+    if rule.request and (found := re.search(rule.request, region, re.M)):
+        return one_line(" ".join(unframe(found[found.lastindex or 0])))
+    if command := re.search(r"(?ms)^ *\$ .*", text):
+        return one_line(command[0])
+    lines = [line.strip() for line in text.split("\n")]
+    particular = [line for line in lines if not re.search(_STOCK_QUESTION, line)] or lines
+    asked = [line for line in particular if line.endswith("?") and line[0].isupper()]
+    return one_line(
+        " ".join(asked[:1] if asked and rule.state in ("question", "trust", "login") else particular)
+    )
+
+
+def _dialog(detect: Detect, rule: Rule, found: _Found) -> tuple[Question, int | None]:
+    question, selected = read_dialog(found.text, rule)
+    # These two ask the same thing every time, so their start is no loss.
+    has_start = found.has_start or rule.state in ("trust", "login")
+    whole = bool(re.search(rule.whole, found.text, re.M)) if rule.whole else has_start
+    partial = not whole or bool(detect.cut and re.search(detect.cut, found.text, re.M))
+    summary = ("" if has_start or whole else "… ") + _summary(rule, found.text, question.text)
+    return replace(question, partial=partial, summary=summary), selected
+
+
+def _asked(sight: Sight, detect: Detect, rule: Rule, region: _Found, capture: str, width: int) -> Sight:
     if rule.state not in (*DIALOGS, "prompt") and (rule.state, rule.region) != ("limit", "dialog"):
         return sight
-    if rule.state == "prompt":
-        question, selected = Question(text.rpartition("\n")[2].strip()), None
+    text = region.text
+    if rule.state != "prompt":
+        question, selected = _dialog(detect, rule, region)
     else:
-        question, selected = read_dialog(text, rule.layout, described=rule.state in ("question", "menu"))
+        at_end = plain(capture).endswith(text)
+        question, selected = _line_prompt(rule, capture if at_end else text, width), None
     for regex in rule.match:
         if (found := re.search(regex, text, re.M)) and found.groupdict().get("question"):
-            question = replace(question, text=found["question"])
+            question = replace(question, text=found["question"], summary=one_line(found["question"]))
     sideways = rule.layout == "buttons"
     return replace(
         sight,
@@ -110,30 +169,56 @@ def _erased(detect: Detect, screen: str) -> str:
 
 
 def _draft(detect: Detect, screen: str, title: str) -> str | None:
-    return _Screen(detect, without_placeholders(screen), title).find(detect.draft) if detect.draft else None
+    if not detect.draft:
+        return None
+    typed = _Screen(detect, without_placeholders(screen), title)
+    found = typed.find(detect.draft)
+    return found and typed.regions.get("composer", found.text)
 
 
-def read_screen(detect: Detect, screen: str, title: str = "") -> Sight:
+def read_screen(detect: Detect, screen: str, title: str = "", width: int = 0) -> Sight:
     screen = _erased(detect, screen)
     whole = _Screen(detect, screen, title)
     sight = Sight(covered=bool(detect.composer) and "dialog" in whole.regions)
     for rule in _rules(detect, whole):
-        if (text := whole.find(rule)) is not None:
+        if region := whole.find(rule):
             sight = replace(
                 sight, rule=rule.name, state=rule.state, needs_quiet=rule.quiet, certain=rule.certain
             )
-            sight = _asked(sight, rule, text, screen)
+            sight = _asked(sight, detect, rule, region, screen, width)
             if rule.state == "limit":
-                sight = replace(sight, resets=_resets(detect, text))
+                sight = replace(sight, resets=_resets(detect, region.text))
             break
-    if detect.background and (text := whole.find(detect.background)):
-        found = re.search(next(iter(detect.background.match), ".*"), text, re.M)
+    if detect.background and (region := whole.find(detect.background)):
+        found = re.search(next(iter(detect.background.match), ".*"), region.text, re.M)
         sight = replace(sight, background=one_line(found[0]) if found else "")
-    if detect.draft and not sight.question:
-        sight = replace(sight, draft=_draft(detect, screen, title) is not None)
+    takes_text = not sight.question or ("composer" in whole.regions and not sight.dialog)
+    if takes_text and (draft := _draft(detect, screen, title)) is not None:
+        # Without what a resize would change.
+        letters = re.sub(r"[\s\u2500-\u259f]", "", draft)
+        sight = replace(sight, draft=f"{zlib.crc32(letters.encode(errors='replace')):08x}")
     return sight
 
 
 def draft_on(detect: Detect, screen: str, title: str = "") -> str:
     """The part of the screen that holds unsent text, or ""."""
     return _draft(detect, _erased(detect, screen), title) or ""
+
+
+def _edge(row: str) -> str:
+    return found[0] if (found := re.match(r" *[^\w\s]{1,3}", row)) else ""
+
+
+def frame_on(detect: Detect, screen: str) -> Frame:
+    """The composer's frame. It is empty if there is no composer, or one that no mark begins."""
+    regions = _Screen(detect, _erased(detect, screen), "").regions
+    if "composer" not in regions:
+        return Frame()
+    rows, beside = plain(screen).split("\n"), regions["screen"].split("\n")
+    first = regions["above"].count("\n")
+    last = first + regions["composer"].rstrip("\n").count("\n")
+    top, bottom = _edge(beside[first]), _edge(beside[last]) if last > first else ""
+    # As the composer grows, more of a sidebar comes to share its rows.
+    sidebar = [row[len(left) :] for row, left in zip(rows, beside, strict=False)] if detect.sidebar else []
+    text = "\n".join([*rows[first : last + 1 if bottom else None], *sidebar])
+    return Frame(top, bottom, text, sum(map(bool, rows[last + 1 :]))) if top else Frame()

@@ -3,7 +3,8 @@
 from msgspec import Struct, field
 
 from agentfactory.core.harness.schema import Meaning
-from agentfactory.core.model import FIRST_SIZE, Reason, Status
+from agentfactory.core.model import FIRST_SIZE, Question, Reason, Status
+from agentfactory.core.status.request import Request
 from agentfactory.core.status.screen import Sight
 
 
@@ -43,6 +44,7 @@ class State(Struct, kw_only=True, omit_defaults=True):
     name: str = ""  # set by a rename
     conversation: str = ""
     started_at: float = 0
+    pane_id: str = ""
     pid: int = 0
     pgid: int = 0
     exit_code: int | None = None
@@ -51,11 +53,14 @@ class State(Struct, kw_only=True, omit_defaults=True):
     closed: bool = False  # af was asked to end it
     signalled: bool = False  # and sent it a signal
     cut_off: bool = False  # something else told the whole session to stop, as a shutdown does
+    server_lived: bool = False  # but tmux went on, so it was no shutdown
+    outlived: bool = False  # some of its processes went on after its pane had gone
 
     had_output: bool = False
     was_ready: bool = False
     last_output: float = 0  # real output only
     drawn_at: float = 0  # any output
+    logged_at: float = 0  # until when the log is known to have all output, on the host's clock
     resizes: int = 0  # while above zero, output is a redraw
     resized_at: float = 0
 
@@ -65,6 +70,8 @@ class State(Struct, kw_only=True, omit_defaults=True):
     heard: bool = False  # the agent's own reports do arrive
     sight: Sight = field(default_factory=Sight)
     sight_at: float = 0  # since when the same rule has matched, with the same question
+    requests: tuple[Request, ...] = ()  # what it has asked permission for in this turn
+    question: Question | None = None  # the screen's, completed from those
     title: str = ""
     size: tuple[int, int] = FIRST_SIZE
     prompt: str = ""
@@ -79,7 +86,8 @@ class State(Struct, kw_only=True, omit_defaults=True):
     ticket_at: float = 0
     sent_at: float = 0
     keys_at: float = 0
-    own_draft: bool = False  # the composer holds text from `send --no-enter`
+    own_draft: bool = False  # `send --no-enter` left text, and no person could have typed since
+    own_text: str = ""  # the checksum of the composer as that left it
     unanswered: bool = False  # the agent has not reacted to the latest send
     queued: int = 0  # prompts sent during the running turn
     submits: int = 0
@@ -90,3 +98,8 @@ class State(Struct, kw_only=True, omit_defaults=True):
     def in_turn(self) -> bool:
         """A turn is running, or a queued one is about to."""
         return self.phase is not None and (self.phase.in_turn or self.phase.means == "note")
+
+    @property
+    def latest(self) -> float:
+        """The last moment that anything here refers to."""
+        return max(self.drawn_at, self.last_sign, self.verdict.at)

@@ -82,7 +82,7 @@ class Database:
             _prepare_folder(self.folder, self.path)
             self._connection = await aiosqlite.connect(self.path, timeout=_BUSY_TIMEOUT, isolation_level=None)
             try:
-                await self._connection.execute("PRAGMA synchronous = NORMAL")
+                await self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
                 if await self._version() != len(MIGRATIONS):
                     await self._migrate()
             except BaseException:
@@ -120,6 +120,12 @@ class Database:
         async with self._lock:
             with self._errors():
                 return list(await self._connection.execute_fetchall(query, values))
+
+    async def erase_deleted(self, *, rebuild: bool = False) -> None:
+        """What was deleted stays in the write-ahead log until this. `rebuild` clears older free pages too."""
+        if rebuild:
+            await self.rows("VACUUM")
+        await self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator["Transaction"]:

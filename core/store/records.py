@@ -1,6 +1,7 @@
 """What has been read from one host. It only saves reading again: the host's files are the truth."""
 
 from collections.abc import Collection
+from typing import Literal
 
 import msgspec
 
@@ -23,17 +24,34 @@ class Record(msgspec.Struct, frozen=True):
         return self.state.ended_at is None
 
 
-_decode = msgspec.json.Decoder(Record).decode
+class _Row(msgspec.Struct, frozen=True):
+    """The version goes up whenever State changes its fields or their meaning."""
+
+    version: Literal[2]
+    recipe: Recipe
+    state: State
+
+
+_decode = msgspec.json.Decoder(_Row).decode
 
 
 class Records:
     def __init__(self, database: Database, site: str) -> None:
         self._database = database
         self._site = site
+        self.unreadable: set[str] = set()  # rows that are damaged or of another version, to be read anew
 
     async def _where(self, condition: str, *values: object) -> list[Record]:
-        query = f"SELECT record FROM sessions WHERE site = ? AND {condition}"
-        return [_decode(record) for (record,) in await self._database.rows(query, self._site, *values)]
+        query = f"SELECT id, CAST(record AS BLOB) FROM sessions WHERE site = ? AND {condition}"
+        records = []
+        for session_id, text in await self._database.rows(query, self._site, *values):
+            try:
+                row = _decode(text)
+            except ValueError:
+                self.unreadable.add(session_id)
+            else:
+                records.append(Record(row.recipe, row.state))
+        return records
 
     async def by_life(self, live: bool) -> list[Record]:
         return await self._where("live = ?", live)
@@ -47,7 +65,10 @@ class Records:
         return await self._where("name = ?", name)
 
     async def roster_offset(self) -> int:
-        return await Documents(self._database, "roster", int).get(self._site) or 0
+        try:
+            return await Documents(self._database, "roster", int).get(self._site) or 0
+        except (ValueError, TypeError):
+            return 0
 
     async def save(self, changed: Collection[Record], removed: Collection[str], roster_offset: int) -> None:
         """The roster's offset goes with the records, so a slow writer makes others read again and miss nothing."""
@@ -55,7 +76,13 @@ class Records:
             await transaction.each(
                 "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)",
                 (
-                    (self._site, each.recipe.id, each.name, each.live, msgspec.json.encode(each))
+                    (
+                        self._site,
+                        each.recipe.id,
+                        each.name,
+                        each.live,
+                        msgspec.json.encode(_Row(2, each.recipe, each.state)),
+                    )
                     for each in changed
                 ),
             )

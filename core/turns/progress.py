@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
+from agentfactory.core.status import may_type
 from agentfactory.core.status.state import State, Verdict
 from agentfactory.core.status.verdict import judge
 from agentfactory.core.text import one_line
@@ -22,14 +23,14 @@ def _unsignalled(state: State, harness: Harness, settings: Settings, now: float)
 
 
 def _dialog(state: State) -> str:
-    question = state.sight.question
-    return f"{DIALOG} ({one_line(question.text, 120)})" if question else ""
+    return f"{DIALOG} ({one_line(state.question.summary, 120)})" if state.question else ""
 
 
 def holdup(state: State, harness: Harness, settings: Settings, now: float, last_end: float = 0) -> str:
     """Why no prompt should be typed now, or "". `last_end` is when the previous turn ended."""
     verdict = _unsignalled(state, harness, settings, now)
-    if dialog := _dialog(state):
+    obstacle = may_type.obstacle(state, harness, "turn")
+    if obstacle and (dialog := _dialog(state)):
         return dialog
     if verdict.status == "starting":
         return "the agent is starting"
@@ -39,9 +40,9 @@ def holdup(state: State, harness: Harness, settings: Settings, now: float, last_
     winding_down = not (state.phase or state.terminal) and state.last_output < last_end + _CLOSING_WORDS
     if verdict.reason in ("permission", "question") or (verdict.status == "working" and not winding_down):
         return "the agent is busy"
-    if state.sight.draft or (state.own_draft and not harness.has_ready_rule):
+    if obstacle in ("draft", "own-draft"):
         return DRAFT
-    return "the agent's composer is not on its screen" if state.sight.covered else ""
+    return "the agent's composer is not on its screen" if obstacle else ""
 
 
 def unreported_ending(

@@ -36,6 +36,25 @@ os.write(1, b"\\x1b[H\\x1b[2Jthanks")
 os.read(0, 1)
 """
 
+_PLAYER = """
+import os, select, sys, tty
+tty.setraw(0)
+os.chdir(sys.argv[1])
+os.write(1, b"\\x1b[?2004h\\x1b[?7l")
+while True:
+    if select.select([0], [], [], 0.01)[0]:
+        with open("keys", "ab") as file:
+            file.write(os.read(0, 65536))
+        if os.path.exists("next"):
+            os.rename("next", "screen")
+    if os.path.exists("screen"):
+        with open("screen", "rb") as file:
+            rows = file.read().split(b"\\n")[:40]
+        sys.stdout.buffer.write(b"\\x1b[0m\\x1b[H\\x1b[2J" + b"\\r\\n".join(rows))
+        sys.stdout.flush()
+        os.unlink("screen")
+"""
+
 
 def _python(source, *args):
     return shlex.join([sys.executable, "-IS", "-c", source, *map(str, args)])
@@ -50,3 +69,8 @@ def chooser(path, layout, *flags):
     """A harness whose program shows one dialog, and writes what was chosen to a file."""
     rule = {"name": "ask", "state": "permission", "match": ["Run make"], "layout": layout}
     return {"command": _python(_CHOOSER, path, layout, *flags), "detect": {"rules": [rule]}}
+
+
+def player(folder):
+    """Shows the file `screen`, and once it has been sent anything, `next`. What it is sent goes to `keys`."""
+    return _python(_PLAYER, folder)

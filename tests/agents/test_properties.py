@@ -7,8 +7,7 @@ import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentfactory.core.harness.schema import Delivery
-from agentfactory.core.model import Question
+from agentfactory.core.harness.schema import Delivery, Rule
 from agentfactory.core.ops.driving.sending import prepare
 from agentfactory.core.status.dialog import read_dialog
 from agentfactory.core.status.events import interpret, parse_events
@@ -93,7 +92,8 @@ def test_a_dialog_reads_the_same_wherever_its_cursor_is(text, labels, data, edge
     for layout, number in (("numbered", "{}. "), ("list", "")):
         rows = [f"{'❯' if n == at else ' '} {number.format(n + 1)}{label}" for n, label in enumerate(labels)]
         region = "\n".join(edge + line for line in [text, *rows, "esc to cancel"])
-        assert read_dialog(region, layout) == (Question(text, tuple(labels)), at)
+        question, selected = read_dialog(region, Rule(name="", state="permission", layout=layout))
+        assert (question.text, question.options, selected) == (text, tuple(labels), at)
 
 
 @given(harnesses, st.sampled_from(recordings()), st.integers(0, 4000), st.text(max_size=30))

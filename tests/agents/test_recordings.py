@@ -38,7 +38,10 @@ def test_a_recorded_screen(harness, name):
     assert bool(found.question and len(found.question.options) > 1) == (kind in ASKING)
 
     sight = read_screen(CATALOG.get(harness).detect, screen, title)
-    assert sight.draft == bool(re.search("draft|restored", name))
+    assert bool(sight.draft) == bool(re.search("draft|restored", name))
+    if kind == "permission" and not re.search(r"edit-\d+x", name):  # those are cut at some sizes only
+        assert found.question.partial == ("partial" in name)
+        assert not re.search("always|ask again|auto|all ", found.question.options[found.question.once], re.I)
     assert bool(sight.background) == ("background" in name)
     assert sight.numbered or sight.selected is not None or kind not in ASKING, "it could not be answered"
 

@@ -12,6 +12,7 @@ from agentfactory.core.ops.sessions import ending
 from tests.agents.marks import local_only
 from tests.agents.programs import raw_reader
 from tests.support.rig import until
+from tests.support.sandbox import TMUX, eventually
 
 
 async def say(rig, agent, text, **options):
@@ -82,7 +83,9 @@ async def test_a_draft_survives(rig):
     await rig.shows(agent, "❯ abc")
     with pytest.raises(NotFreeError, match="draft"):
         await sending.send(rig.engine, agent.id, "xyz")
-    await say(rig, agent, "")
+    with pytest.raises(NotFreeError, match="draft"):
+        await sending.send(rig.engine, agent.id, "")
+    await say(rig, agent, "", force=True)
     assert rig.received(agent) == ["abc"]
 
 
@@ -92,6 +95,60 @@ async def test_text_typed_without_enter_can_be_added_to(rig):
     await sending.send(rig.engine, agent.id, "abc", enter=False)
     await say(rig, agent, "def")
     assert rig.received(agent) == ["abcdef"]
+
+
+@pytest.mark.parametrize("how", ["attach", "keys"])
+def test_text_left_by_a_send_is_a_persons_once_one_could_have_typed(sandbox, how):
+    session = sandbox.af("open", "-q", "--harness", "stand-in").stdout.strip()
+    sandbox.af("send", "--no-enter", session, "abc")
+    if how == "attach":
+        terminal = sandbox.terminal(f"{TMUX} -L {sandbox.socket} attach -t af-{session}")
+        terminal.shows("❯ abc")
+        eventually(lambda: " attached " in (sandbox.data / "sessions" / session / "events").read_text())
+        terminal.press("C-b", "d")
+        terminal.shows("[ended 0]")
+    else:
+        sandbox.tmux("send-keys", "-t", f"=af-{session}:", "-l", "!")
+        eventually(lambda: "abc!" in sandbox.af("peek", session).stdout)
+    assert "unsent draft" in sandbox.af("send", session, "xyz", code=1).stderr
+
+
+async def test_a_draft_begun_after_the_look_is_caught_on_the_host(rig):
+    agent = await rig.standin()
+    await rig.becomes(agent, "idle")
+    handle = await find(rig.engine, agent.id, fresh=True)
+    rig.tmux("send-keys", "-t", f"=af-{agent.id}:", "-l", "abc")
+    await until(lambda: "❯ abc" in rig.tmux("capture-pane", "-p", "-t", f"=af-{agent.id}:"))
+    with pytest.raises(NotFreeError, match="draft"):
+        await sending.deliver(rig.engine, handle, "xyz")
+    assert "xyz" not in await rig.shows(agent, "❯ abc")
+
+
+@pytest.mark.parametrize("mode", ["-echo", "-echo -icanon"])
+async def test_text_that_the_program_hides_is_not_stored(rig, mode):
+    session = await rig.open(f"stty {mode}; echo Key:; read key; stty sane; echo ${{#key}} letters; cat")
+    await rig.shows(session, "Key:")
+    assert (await sending.send(rig.engine, session.id, "hunter2")).hidden
+    await rig.shows(session, "7 letters")
+    assert not (await sending.send(rig.engine, session.id, "in the open")).hidden
+    assert (await rig.now(session)).doing == "in the open"
+    files = [path for folder in {rig.data, rig.sandbox.data} for path in folder.rglob("*") if path.is_file()]
+    assert [path for path in files if b"hunter2" in path.read_bytes()] == []
+
+
+@local_only
+async def test_text_that_a_program_draws_itself_is_no_secret(rig):
+    session = await rig.open("stty -echo -icanon; echo ready; cat")
+    await rig.shows(session, "ready")
+    assert not (await sending.send(rig.engine, session.id, "hello there")).hidden
+    assert (await rig.now(session)).doing == "hello there"
+
+
+def test_a_password_is_never_made_a_turn(sandbox):
+    session = sandbox.open("stty -echo; printf Password:; read x")
+    sandbox.af("wait", session, "--for", "awaiting-input")
+    assert "af send" in sandbox.af("ask", session, "hunter2", code=1).stderr
+    assert sandbox.json("turns") == []
 
 
 async def test_a_trust_dialog_gets_no_key(rig):

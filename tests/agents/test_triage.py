@@ -9,10 +9,12 @@ from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
+from agentfactory.core.harness.schema import Rule
 from agentfactory.core.model import Question
 from agentfactory.core.ops.driving import answering, keys
 from agentfactory.core.ops.looking import triage, waiting
 from agentfactory.core.ops.sessions import opening
+from agentfactory.core.status.dialog import read_dialog
 from tests.agents.programs import chooser
 from tests.support.rig import until
 
@@ -56,7 +58,7 @@ async def test_two_answers_to_one_dialog_press_one_key(rig):
         tasks.start_soon(answer)
         tasks.start_soon(answer)
     await rig.becomes(agent, "awaiting-input", "turn-ended")
-    assert (len(refused), rig.site.records[agent.id].state.sight.draft) == (1, False)
+    assert (len(refused), rig.site.records[agent.id].state.sight.draft) == (1, "")
 
 
 @pytest.mark.parametrize("layout", ["list", "buttons"])
@@ -65,7 +67,11 @@ async def test_a_dialog_without_numbers_in_a_harness_from_config(sandbox, layout
     async with Engine(load_settings()[0]) as engine:
         agent = await opening.open(engine, harness="mine")
         blocked = await waiting.wait(engine, agent.id, until=["awaiting-input"], timeout=30)
-        assert blocked.question == Question("Run make?", ("Allow once", "Allow always", "Reject"))
+        assert blocked.question.to_json() == {
+            "text": "Run make?",
+            "options": ["Allow once", "Allow always", "Reject"],
+            "partial": False,
+        }
         await answering.answer(engine, agent.id, "no")
     assert chosen.read_text() == "Reject"
 
@@ -81,24 +87,49 @@ async def test_lost_arrows_never_lead_to_the_wrong_option(sandbox, monkeypatch):
     assert not chosen.exists()
 
 
+def menu(*options, asked="Run rm -rf build?", state="menu"):
+    rows = [f"{'❯' if number == 1 else ' '} {number}. {text}" for number, text in enumerate(options, 1)]
+    return read_dialog("\n".join([asked, *rows]), Rule(name="", state=state))[0]
+
+
 @pytest.mark.parametrize(
-    ("options", "yes", "no"),
+    ("question", "yes", "no"),
     [
-        (("Yes", "Yes, and always allow", "Yes, and switch to auto mode", "No"), 0, 3),
-        (("No, exit", "Yes, I trust this folder"), 1, 0),
-        (("Allow for this session", "Allow", "Always allow", "Cancel"), 1, 3),
-        (("Yes, auto-accept edits", "Yes, manually approve edits", "No, keep planning"), 1, 2),
-        (("Trust parent folder (tmp)", "Trust folder (all-auto)", "Don't trust"), 1, 2),
-        (("Yes, and switch to default (ask each time) for this session", "No"), 0, 1),
+        (menu("Yes", "Yes, and always allow", "Yes, and switch to auto mode", "No"), 0, 3),
+        (menu("Allow for this session", "Allow", "Always allow", "Cancel"), 1, 3),
+        (menu("Yes (always)", "Yes (once)", "No"), 1, 2),
+        (menu("Yes (don't ask again)", "Yes", "No"), 1, 2),
+        (menu("Allow permanently", "Allow once", "Deny"), 1, 2),
+        (menu("Allow", "Allow this time", "Skip"), 1, 2),
+        (menu("Yes, and remember this", "Yes, proceed (y)", "No"), 1, 2),
+        (menu("No, exit", "Yes, I trust this folder", state="trust"), 1, 0),
+        (menu("Trust parent folder (tmp)", "Trust folder (all-auto)", "Don't trust", state="trust"), 1, 2),
     ],
 )
-def test_yes_is_the_narrowest_approval(options, yes, no):
-    assert [answering.pick(Question("", options), word) for word in ("yes", "no")] == [yes, no]
+def test_yes_is_for_this_once(question, yes, no):
+    assert [answering.pick(question, word) for word in ("yes", "no")] == [yes, no]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        menu("Yes, for this repository", "Yes, until I quit", "No"),
+        menu("Yes  (always)", "No"),
+        menu("Yes\n     and never ask again", "No"),
+        menu("Allow   Adds a rule", "Deny    Stops"),
+        menu("Yes", "No", asked="Always allow rm?"),
+        menu("No, exit", "Yes, I accept", state="trust"),
+        menu("Confirm", "Cancel"),
+    ],
+)
+def test_yes_refuses_an_option_that_may_approve_more(question):
+    with pytest.raises(AfError, match="for this once"):
+        answering.pick(question, "yes")
 
 
 def test_answers_that_fit_no_option():
     question = Question("", ("Review hooks", "Trust all and continue"))
-    with pytest.raises(AfError, match="plain yes"):
+    with pytest.raises(AfError, match="for this once"):
         answering.pick(question, "yes")
     for choice in ("0", "3", "maybe", "9" * 5000):
         with pytest.raises(UsageError):

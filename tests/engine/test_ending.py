@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from agentfactory.core.errors import AfError, NotFoundError
 from agentfactory.core.ops.looking import listing, screens, transcripts
 from agentfactory.core.ops.sessions import ending, forgetting
 from tests.support.rig import until
-from tests.support.sandbox import is_running
+from tests.support.sandbox import TMUX, is_running
 
 # Leaves the agent's group, session and family tree, and writes its pid.
 DETACH = (
@@ -78,6 +79,49 @@ def test_kill_spares_the_sessions_that_the_agent_opened(sandbox):
     assert [each["name"] for each in sandbox.json("--socket", "other", "status")] == ["far"]
 
 
+async def test_kill_spares_and_names_a_job_from_a_tmux_that_the_agent_started(rig):
+    def inner(*words):
+        return rig.sandbox.tmux("-S", rig.work / "inner", *words)
+
+    session = await rig.open(f"{TMUX} -S inner -f /dev/null new -d -s agent; echo started; cat")
+    await rig.shows(session, "started")
+    inner("new-session", "-d", "-c", rig.work, f"trap '' HUP; {DETACH}")
+    pid = await detached_pid(rig)
+    try:
+        left = (await ending.kill(rig.engine, session.id)).left_running
+        assert is_running(pid) and str(pid) in [job.split()[0] for job in left]
+        assert "agent" in inner("list-sessions")
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        inner("kill-server")
+
+
+@pytest.mark.parametrize("name", ["AF_SESSION_ID", "OLD_AF_SESSION_ID"])
+async def test_kill_spares_a_persons_process_that_only_has_the_id(rig, name):
+    session = await rig.open("cat")
+    script = f"{name}={session.id} sleep 100 & echo $! >pid.tmp; mv pid.tmp pid; wait"
+    with subprocess.Popen(["sh", "-c", script], cwd=rig.work, start_new_session=True):
+        pid = await detached_pid(rig)
+        await until(lambda: session.id.encode() in Path(f"/proc/{pid}/environ").read_bytes())
+        await ending.kill(rig.engine, session.id)
+        assert is_running(pid)
+        os.kill(pid, signal.SIGKILL)
+
+
+def test_a_harness_that_only_knows_its_prompt_is_closed_by_its_quit_keys(sandbox):
+    def harness(shown):
+        command = f"printf '{shown}'; read word; echo $word >word"
+        return {"command": command, "quit_keys": ["/bye", "Enter"], "detect": {"awaiting_input": [r"[>)]$"]}}
+
+    sandbox.configure(harnesses={"asking": harness("Delete it? (y/n)"), "resting": harness("ready>")})
+    for name, code in ("asking", -1), ("resting", 0):
+        sandbox.af("open", "--harness", name)
+        sandbox.af("wait", name, "--for", "awaiting-input")
+        sandbox.af("close", name)
+        assert sandbox.json("status", name)["exit_code"] == code
+    assert (sandbox.work / "word").read_text() == "/bye\n"
+
+
 def test_an_agent_can_kill_itself(sandbox):
     session = sandbox.open("af kill $AF_SESSION_ID; cat")
     assert sandbox.json("wait", session, "--for", "exited")["exit_code"] == -1
@@ -97,21 +141,6 @@ async def test_a_vanished_session_has_failed_and_keeps_its_screen(rig, how):
     failed = await rig.becomes(session, "failed")
     assert (failed.exit_code, failed.ended_at is not None) == (None, True)
     assert await screens.peek(rig.engine, session.id) == "one\ntwo"
-
-
-async def test_a_deleted_socket_does_not_make_a_running_agent_failed(rig):
-    session = await rig.open("cat")
-    server, path = rig.tmux("display", "-p", "#{pid} #{socket_path}").split()
-    os.unlink(path)
-    try:
-        hidden = await rig.now(session)
-        assert (hidden.live, hidden.stale) == (True, True)
-        with pytest.raises(AfError, match="socket cannot be reached"):
-            await ending.kill(rig.engine, session.id)
-    finally:
-        os.kill(int(server), signal.SIGUSR1)
-    await until(Path(path).exists)
-    assert not (await rig.now(session)).stale
 
 
 async def test_other_tmux_sessions_are_left_alone(rig):

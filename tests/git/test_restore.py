@@ -53,7 +53,7 @@ async def test_only_what_a_shutdown_ended_is_restored_or_spared_by_prune(rig):
     await ending.close(rig.engine, closed.id)
     await rig.becomes(quit, "exited")
     os.killpg((await rig.now(stopped)).pgid, signal.SIGTERM)
-    await rig.becomes(stopped, "exited")
+    eventually(lambda: "exit" in dict(map(reversed, events(rig, stopped))))
     crash(rig)
     assert [each.id for each in await restoring.restorable(rig.engine)] == [stopped.id]
     assert {each.session.id for each in await forgetting.prune(rig.engine)} == {quit.id, closed.id}
@@ -63,6 +63,56 @@ async def test_only_what_a_shutdown_ended_is_restored_or_spared_by_prune(rig):
     assert await restoring.restore(rig.engine) == []
     crash(rig)
     assert len(await forgetting.prune(rig.engine, all=True)) == 1
+
+
+async def test_a_script_that_ends_with_kill_0_is_not_run_again(rig):
+    job = await rig.open('trap "kill 0" EXIT; echo ran >>runs')
+    await rig.becomes(job, "exited")
+    await until(lambda: "server-lives" in dict(map(reversed, events(rig, job))))
+    assert await restoring.restore(rig.engine) == []
+    crash(rig)
+    assert await restoring.restore(rig.engine) == []
+    assert (rig.work / "runs").read_text() == "ran\n"
+
+
+JOB = "sh -c 'trap \"\" HUP; echo $$ >>pids; until [ -e finish ]; do sleep 0.05; done' >/dev/null 2>&1"
+
+
+async def survivor(rig, command):
+    session = await rig.open(command)
+    pid = int(await until(lambda: (rig.work / "pids").exists() and (rig.work / "pids").read_text()))
+    crash(rig)
+    return session, pid
+
+
+@pytest.mark.parametrize("command", [f"exec {JOB}", f"{JOB}; true"])
+async def test_a_job_that_outlives_tmux_is_neither_doubled_nor_repeated(rig, command):
+    session, pid = await survivor(rig, command)
+    try:
+        assert await restoring.restore(rig.engine) == []
+        assert ((now := await rig.now(session)).live, now.stale) == (True, True)
+        with pytest.raises(AfError, match="terminal has gone"):
+            await sending.send(rig.engine, session.id, "hello")
+    finally:
+        (rig.work / "finish").touch()
+    await rig.becomes(session, "failed")
+    assert await restoring.restore(rig.engine) == []
+    assert (rig.work / "pids").read_text() == f"{pid}\n"
+
+
+async def test_a_job_that_outlives_tmux_can_be_closed(rig):
+    session, pid = await survivor(rig, f"exec {JOB}")
+    assert not (await ending.close(rig.engine, session.id)).session.live
+    assert not is_running(pid)
+
+
+async def test_a_detached_job_keeps_its_command_from_being_restored(rig):
+    _, pid = await survivor(rig, f"setsid {JOB} & exec cat")
+    try:
+        assert all(str(pid) in each.error for each in await restoring.restore(rig.engine))
+        assert await listing.status(rig.engine) == []
+    finally:
+        (rig.work / "finish").touch()
 
 
 async def test_they_start_one_after_another_and_a_failure_stops_no_other(rig):

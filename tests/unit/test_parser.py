@@ -14,7 +14,15 @@ from agentfactory.core.errors import UsageError
     [
         ("--socket s status --json", "status", {"socket": "s", "json": True, "session": None}),
         ("status --all=false", "status", {"all": None}),
-        ("send w -R x --no-enter y", "send", {"text": ["-R", "x", "y"], "no_enter": True}),
+        ("send w -R x y --no-enter", "send", {"text": ["-R", "x", "y"], "no_enter": True}),
+        ("send --force w run df -h", "send", {"text": ["run", "df", "-h"], "force": True}),
+        ("send w --force --delay 1s -h", "send", {"text": ["-h"], "force": True, "delay": 1}),
+        (
+            "ask w a --> b --- c --timeout 1s --json",
+            "ask",
+            {"prompt": ["a", "-->", "b", "---", "c"], "json": True},
+        ),
+        ("send -h", "help", {"command": ["send"]}),
         ("send w -- --force -- -h", "send", {"text": ["--force", "--", "-h"], "force": None}),
         (
             "open --worktree a b -e A=1=2 --env=B= -- -x",
@@ -36,6 +44,33 @@ def test_parsing(line, name, expected):
     command, args = parse(line.split())
     assert command.name == name
     assert {key: getattr(args, key) for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ask w why does --json fail",
+        "send w then git push --force",
+        "send w git push --force=true --json",
+        "send w git checkout -- file",
+        "send w run ls --help",
+        "send w --help",
+        "send w use --data-dir here please",
+        "ask w pytest has --timeout",
+    ],
+)
+def test_a_word_that_could_be_a_flag_or_text_is_refused(line):
+    with pytest.raises(UsageError, match="quote the whole text"):
+        parse(line.split())
+
+
+@given(
+    st.lists(st.sampled_from(["a", "-h", "-", "--", "--json", "--force", "--x", "--x=a b", "--delay", "1s"]))
+)
+def test_no_word_before_the_last_word_of_a_text_is_dropped(words):
+    with contextlib.suppress(UsageError):
+        args = parse(["send", "w", "first", *words, "last"])[1]
+        assert (args.text, args.force, args.json) == (["first", *words, "last"], None, None)
 
 
 WORDS = [*table.MODULES, "--", "-", "--json", "--socket", "-n", "-h", "--all=x", "-e", "=", "", "%s"]

@@ -22,7 +22,12 @@ from agentfactory.core.store.records import Record
 from agentfactory.core.turns.turn import Turn
 
 NOW = 1_780_000_000.0
-PERMISSION = Question("Run this command?\n$ alembic upgrade head", ("Yes", "Yes, and always allow it", "No"))
+PERMISSION = Question(
+    "Run this command?\n$ alembic upgrade head",
+    ("Yes", "Yes, and always allow it", "No"),
+    summary="$ alembic upgrade head",
+    once=0,
+)
 CHOICE = Question("Which database should the cache use?", ("SQLite", "Postgres"))
 LOG = "".join(
     f"step {number}: {'loss fell' if number % 7 else 'checkpoint saved'}\n" for number in range(1, 90)
@@ -126,7 +131,9 @@ class Stage:
 
     def ask(self, name, question, reason="permission", **options):
         sight = Sight(rule=reason, state=reason, question=question)
-        return self.add(name, "awaiting-input", reason, state={"sight": sight}, **options)
+        return self.add(
+            name, "awaiting-input", reason, state={"sight": sight, "question": question}, **options
+        )
 
     def fill(self):
         env = {"API_TOKEN": "hunter2", "LOG_LEVEL": "debug"}

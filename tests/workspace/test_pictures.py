@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentfactory.core.model import Question
 from agentfactory.core.ops.sessions import definitions, projects
 from tests.support.rig import until
 from tests.workspace.picture import matches, text_of
@@ -70,6 +71,28 @@ async def test_the_inbox(stage, size):
         await pilot.press("z", "space", "T")
         await shows(pilot, "snoozed", "has replied", "pagination.", "❯")
         await matches(pilot, "inbox-light")
+
+
+async def test_a_long_request_scrolls_and_a_partial_one_is_not_approved(stage, size):
+    diff = "--- tax.py\n+++ tax.py\n import decimal\n-RATE = 0.2\n" + "".join(
+        f"+STEP_{n} = {n}\n" for n in range(60)
+    )
+    stage.ask(
+        "whole", Question(diff + "+os.remove(data)", ("Yes", "No"), summary="Edit tax.py", once=0), age=99
+    )
+    stage.ask("part", Question("echo step 70\nls -la", ("Yes", "No"), partial=True, once=0))
+    async with stage.workspace(size) as pilot:
+        await pilot.press("t")
+        await shows(pilot, "--- tax.py", "more lines", "y yes")
+        await matches(pilot, "inbox-long")
+        await pilot.press(*["pagedown"] * 20)
+        await shows(pilot, "+os.remove(data)")
+        await pilot.press("space")
+        await shows(pilot, "af has only part")
+        await matches(pilot, "inbox-partial")
+        await pilot.press("y")
+        assert "nothing was approved" in [each.message for each in pilot.app._notifications][-1]
+        assert len(pilot.app.screen.queue.open) == 2
 
 
 async def test_detail_logs_and_help(stage, size):

@@ -73,8 +73,8 @@ def test_a_dialog_that_has_just_changed_takes_no_answer():
     [
         ("peek -n 5", "peek api -n 5"),
         ("af peek web", "peek web"),
-        ("send run the tests", "send api run the tests"),
-        ("send web hello", "send web hello"),
+        ("send run the tests", "send api"),
+        ("send web hello", "send web"),
         ("rename api-2", "rename api api-2"),
         ("kill", "kill api"),
         ("kill --all", "kill --all"),
@@ -84,6 +84,26 @@ def test_a_dialog_that_has_just_changed_takes_no_answer():
 )
 def test_the_selected_session_is_the_default_target(line, spoken):
     assert orders.read(line, session("api"), {"api", "web"}).line == spoken
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "force"),
+    [
+        ("send web don't use --force  -h", "don't use --force  -h", None),
+        ("send web --force \"a\" or 'b' \\ -- c", "--force \"a\" or 'b' \\ -- c", None),
+        ("af send --force it's #1\nand more", "it's #1\nand more", True),
+        ("send web 'one quoted word'", "one quoted word", None),
+    ],
+)
+def test_all_that_follows_the_session_is_text(line, text, force):
+    args = orders.read(line, session("api"), {"api", "web"}).args
+    assert (args.text, args.force) == ([text], force)
+
+
+def test_no_value_of_a_variable_is_stored_or_shown():
+    line = "open --cmd 'cat -n' -e A=s3cret --env 'B=a s3cret' --env=C=s3cret -eD=s3cret -e=E=s3cret"
+    kept = "open --cmd 'cat -n' -e A --env B --env=C -eD -e=E"
+    assert orders.for_history(line) == orders.read(line, None, set()).line == kept
 
 
 @pytest.mark.parametrize("line", ["mcp", "demo", "claude", "ask hello", "status --socket other"])

@@ -19,6 +19,7 @@ class Output:
         self.data = bytearray()
         self.problems: list[str] = []
         self.code = 0
+        self.was_secret = False
 
     def write(self, data: bytes) -> None:
         self.data += data[: OUTPUT_LIMIT + 1 - len(self.data)]
@@ -40,6 +41,7 @@ async def run(engine: Engine, order: Order, output: Output, width: int) -> None:
     try:
         with anyio.move_on_after(TIME_LIMIT) as limit:
             output.code = await order.command.run(call) or 0
+        output.was_secret = call.was_secret
         if limit.cancelled_caught:
             raise AfError(f"stopped after {TIME_LIMIT} s; run it in a shell to wait longer")
     except Exception as raised:

@@ -1,7 +1,10 @@
 """From a typed line to a command and its target."""
 
+import io
+import re
 import shlex
 from argparse import Namespace
+from itertools import pairwise
 from typing import NamedTuple
 
 from agentfactory.app.cli import parser, table
@@ -13,45 +16,113 @@ from agentfactory.core.model import Session
 
 LONGEST_LINE = 32_000  # splitting one takes time with the square of its length
 _SESSION_NAMES = ("live", "finished", "session")
+_TEXT_COMMANDS = ("send", "ask")
 
 
 class Order(NamedTuple):
     command: Command
     args: Namespace
-    line: str  # as the user would say it, with the default target filled in
+    line: str  # as the user would say it, with the default target filled in, and no text or `-e` values
+
+    @property
+    def has_text(self) -> bool:
+        return self.command.name in _TEXT_COMMANDS
 
 
-def words_of(line: str) -> list[str]:
+def _split(line: str) -> tuple[list[str], list[int], str]:
+    """The words as a shell reads them, where each begins, and why the rest could not be read, if so."""
     if len(line) > LONGEST_LINE:
         raise UsageError(
             f"the line is over {LONGEST_LINE:,} characters; write a long prompt in the prompt box"
         )
+    stream = io.StringIO(line)
+    lexer = shlex.shlex(stream, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    words, starts, problem = [], [0], ""
     try:
-        words = shlex.split(line)
+        for word in lexer:
+            words.append(word)
+            starts.append(stream.tell())
     except ValueError as error:
-        raise UsageError(f"{str(error).lower()}; quote it as you would in a shell") from None
-    return words[1:] if words[:1] == ["af"] else words
+        problem = f"{str(error).lower()}; quote it as you would in a shell"
+    skipped = int(words[:1] == ["af"])
+    return words[skipped:], starts[skipped:], problem
+
+
+def words_of(line: str) -> list[str]:
+    words, _, problem = _split(line)
+    if problem:
+        raise UsageError(problem)
+    return words
+
+
+def _spell(words: list[str]) -> str:
+    return " ".join(word if re.fullmatch(r"""[^\s'"\\]+""", word) else shlex.quote(word) for word in words)
+
+
+def _without_values(words: list[str]) -> list[str]:
+    """Each `-e NAME=VALUE` keeps only its name, so that running it again asks for the value."""
+    return [
+        word.partition("=")[0]
+        if before in ("-e", "--env")
+        else re.sub(r"(?s)\A((?:-e=?|--env=)[^=]+)=.*", r"\1", word)
+        for before, word in pairwise(["", *words])
+    ]
+
+
+def for_history(line: str) -> str:
+    """The line as it may be stored."""
+    words, _, _ = _split(line[:LONGEST_LINE])
+    kept = _without_values(words)
+    return line if kept == words or words[0] in _TEXT_COMMANDS else _spell(kept)
+
+
+def _text(rest: str) -> str:
+    """As it was typed, unless all of it is one quoted word."""
+    words, _, problem = _split(rest)
+    return words[0] if rest.startswith(("'", '"')) and len(words) == 1 and not problem else rest
+
+
+def _with_text(line: str, selected: Session | None, known: set[str]) -> tuple[list[str], list[str]]:
+    """Flags come before the session, and all that follows it is text, whatever quotes and dashes it has."""
+    words, starts, _ = _split(line)
+    at = parser.skip_flags(table.load(words[0]), words, 1)
+    head, named = words[:at], words[at] if at < len(words) else None
+    if named in ("-h", "--help"):
+        return [*head, named], [*head, named]
+    if named is not None and (not selected or named.rpartition(":")[2] in known):
+        reference, address, rest = named, named, line[starts[at + 1] :]
+    elif selected:
+        reference, address, rest = selected.reference, selected.address, line[starts[at] :]
+    else:
+        return head, head
+    return [*head, "--", reference, *([_text(rest.strip())] if rest.strip() else [])], [*head, address]
+
+
+def _with_target(words: list[str], selected: Session | None, known: set[str]) -> tuple[list[str], list[str]]:
+    name, others = parser.split_command(words)
+    operands = [arg for arg in table.load(name).args if not arg.is_flag]
+    if selected and operands and operands[0].completes in _SESSION_NAMES and name not in ("status", "help"):
+        named = next(iter(parser.operands_in(table.load(name), others)), None)
+        # Where more follows the session, a first word that names no session is the start of that.
+        missing = named is None or (len(operands) > 1 and named.rpartition(":")[2] not in known)
+        if missing and not {"--all", "--screen"} & {word.partition("=")[0] for word in others}:
+            return [*name.split(), selected.reference, *others], [*name.split(), selected.address, *others]
+    return words, words
 
 
 def read(line: str, selected: Session | None, known: set[str]) -> Order:
     """The selected session is the target of a command that needs one and names none of the `known`."""
-    words = words_of(line)
-    name, others = parser.split_command(words)
-    operands = [arg for arg in table.load(name).args if not arg.is_flag]
-    spoken = words
-    if selected and operands and operands[0].completes in _SESSION_NAMES and name not in ("status", "help"):
-        named = next(iter(parser.operands_in(table.load(name), others)), None)
-        # After the session comes free text, so a first word that names no session begins that text.
-        missing = named is None or (len(operands) > 1 and named.rpartition(":")[2] not in known)
-        if missing and not {"--all", "--screen"} & {word.partition("=")[0] for word in others}:
-            words = [*name.split(), selected.reference, *others]
-            spoken = [*name.split(), selected.address, *others]
+    if next(iter(_split(line)[0]), "") in _TEXT_COMMANDS:
+        words, spoken = _with_text(line, selected, known)
+    else:
+        words, spoken = _with_target(words_of(line), selected, known)
     command, args = parser.parse(words)
     if instead := command.unfit_for_bar(args):
         raise UsageError(instead)
     if args.socket or args.data_dir:
         raise UsageError("--socket and --data-dir need a workspace of their own; quit, and give them to af")
-    return Order(command, args, " ".join(word if " " not in word else shlex.quote(word) for word in spoken))
+    return Order(command, args, _spell(_without_values(spoken)))
 
 
 async def pin_targets(engine: Engine, order: Order) -> list[Session]:

@@ -87,7 +87,7 @@ class CommandBar(Popup):
         self.input.rewrite(self._history.step(1, self.input.value))
 
     async def do_accept(self) -> None:
-        app, line = self.app, self.input.value.strip()
+        app, line = self.app, self.input.text.strip()
         if line in ("", "q", "quit"):
             self.close()
             return app.leave() if line else None
@@ -97,6 +97,8 @@ class CommandBar(Popup):
         except AfError as error:
             self._offered_for = self.input.value
             return self.suggestions.complain(str(error))
-        app.spawn(app.memory.remember("command", line))
         self.close()
+        if order.has_text:
+            return await app.push_screen(Result(order, typed=line))
+        app.spawn(app.memory.remember("command", orders.for_history(line)))
         return await app.push_screen(Result(order, ask=order.command.destructive))

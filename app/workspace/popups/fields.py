@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from textual import events
 from textual.widgets import Input, TextArea
+
+LINE_BREAK = "⏎"  # stands for one in a field that has a single row
 
 
 class Line(Input):
@@ -10,8 +13,16 @@ class Line(Input):
         super().__init__(value, **options)
         self.cursor_blink = False
 
+    @property
+    def text(self) -> str:
+        return self.value.replace(LINE_BREAK, "\n")
+
     def rewrite(self, text: str) -> None:
-        self.value, self.cursor_position = text, len(text)
+        self.value, self.cursor_position = text.replace("\n", LINE_BREAK), len(text)
+
+    def on_paste(self, event: events.Paste) -> None:
+        # Input, whose handler runs next, would keep only the first line.
+        event.text = LINE_BREAK.join(event.text.splitlines())
 
 
 class Editor(TextArea):

@@ -9,7 +9,7 @@ from textual.widgets import Label
 
 from agentfactory.app.workspace.commands.completing import rank
 from agentfactory.app.workspace.keyboard import keys
-from agentfactory.app.workspace.popups.fields import Line
+from agentfactory.app.workspace.popups.fields import LINE_BREAK, Line
 from agentfactory.app.workspace.popups.picker import start
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.core.errors import AfError
@@ -77,7 +77,7 @@ class OpenForm(Popup):
         self.set_focus(self.fields["command" if self._value("agent") == PLAIN else "name"])
 
     def _value(self, name: str) -> str:
-        return self.fields[name].value.strip()
+        return self.fields[name].text.strip()
 
     def _in_use(self) -> list[str]:
         plain = self._value("agent") == PLAIN
@@ -157,6 +157,10 @@ class OpenForm(Popup):
         names = self._in_use()
         place = names.index(self._current) if self._current in names else 0
         self.set_focus(self.fields[names[(place + step) % len(names)]])
+
+    def do_newline(self) -> None:
+        if self._current in ("prompt", "command"):
+            self.fields[self._current].insert_text_at_cursor(LINE_BREAK)
 
     def do_later(self) -> None:
         self._move(1)

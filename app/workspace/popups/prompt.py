@@ -10,7 +10,6 @@ from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.app.workspace.state.memory import History
 from agentfactory.core.model import Session
 from agentfactory.core.ops.driving import sending
-from agentfactory.widgets.status import roll_call
 
 
 class PromptBox(Popup):
@@ -26,11 +25,13 @@ class PromptBox(Popup):
     HINTS = "accept newline earlier cancel"
     LABELS = {"accept": "send"}  # noqa: RUF012
 
-    def __init__(self, sessions: list[Session], history: History, send: Callable[[str], object]) -> None:
+    def __init__(
+        self, heading: str, sessions: list[Session], history: History, send: Callable[[str], object]
+    ) -> None:
         super().__init__()
         self._history, self._send = history, send
         self._draft_name = " ".join(each.id for each in sessions)
-        self.heading = f"Send to {roll_call(sessions)}"
+        self.heading = heading
         self.editor = Editor()
 
     def compose(self) -> ComposeResult:
@@ -62,10 +63,9 @@ class PromptBox(Popup):
         self.close()
 
     def do_accept(self) -> None:
-        app, text = self.app, self.editor.text
+        text = self.editor.text
         if not text.strip():
             return
         sending.check_size(text)
         self.close()
-        app.spawn(app.memory.remember("prompt", text))
         self._send(text)

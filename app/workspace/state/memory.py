@@ -1,10 +1,13 @@
 """What the workspace remembers from one run to the next."""
 
 import contextlib
+from collections import defaultdict
+from collections.abc import AsyncIterator
 
 import msgspec
 from msgspec import Struct
 
+from agentfactory.app.workspace.commands.orders import for_history
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.store.documents import Documents
@@ -22,6 +25,10 @@ class Layout(Struct, kw_only=True):
     pinned: list[str] = []
 
 
+class Entry:
+    is_secret: bool | None = None  # None until a delivery has shown which
+
+
 class Memory:
     """Losing any of this is harmless, so a database that cannot be written is not worth a message."""
 
@@ -31,11 +38,22 @@ class Memory:
         self._name = engine.settings.socket
         self._layouts = Documents(engine.database, "layout", Layout)
         self._histories = Documents(engine.database, "history", list[str])
+        self._database = engine.database
+        self._unstored: dict[str, list[str]] = defaultdict(list)
 
     async def load(self) -> None:
         with contextlib.suppress(msgspec.DecodeError):
             self.layout = await self._layouts.get(self._name) or Layout()
         self._saved = msgspec.json.encode(self.layout)
+        await self._remove_values()
+
+    async def _remove_values(self) -> None:
+        """Takes out the `-e` values that af 0.5.0 kept in the bar's history."""
+        with contextlib.suppress(AfError):
+            lines = await self._histories.get("command") or []
+            if any("-e" in line and for_history(line) != line for line in lines):
+                await self._histories.update("command", lambda stored: [*map(for_history, stored or [])])
+                await self._database.erase_deleted(rebuild=True)
 
     async def save(self) -> None:
         if (now := msgspec.json.encode(self.layout)) != self._saved:
@@ -44,7 +62,20 @@ class Memory:
                 await self._layouts.put(self._name, self.layout)
 
     async def history(self, kind: str) -> "History":
-        return History(await self._histories.get(kind) or [])
+        return History([*(await self._histories.get(kind) or []), *self._unstored[kind]])
+
+    @contextlib.asynccontextmanager
+    async def unless_secret(self, kind: str, text: str) -> AsyncIterator[Entry]:
+        """Wraps a delivery, which tells whether the text is a secret. If it cannot, the text is kept in memory only."""
+        entry = Entry()
+        try:
+            yield entry
+        finally:
+            self._unstored[kind] = [each for each in self._unstored[kind] if each != text]
+            if text and entry.is_secret is None:
+                self._unstored[kind].append(text)
+        if text and entry.is_secret is False:
+            await self.remember(kind, text)
 
     async def remember(self, kind: str, entry: str) -> None:
         def add(entries: list[str] | None) -> list[str]:

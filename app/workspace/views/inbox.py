@@ -17,7 +17,7 @@ from agentfactory.core.ops.looking import triage
 from agentfactory.core.text import one_line
 from agentfactory.widgets.menu import Entry, Menu
 from agentfactory.widgets.pane import PaneView
-from agentfactory.widgets.request import Request
+from agentfactory.widgets.request import Hints, Request
 from agentfactory.widgets.status import badge, gist, headline
 
 
@@ -80,7 +80,9 @@ class Inbox(View):
         self.pane.set_class(bool(note), "-typing")
         need, room = queue.current, max(6, (self.size.height - 2) * 2 // 3)
         if need and not need.outcome:
-            self.request.show(headline(need.session), need.session, room)
+            keymap = self.app.keymap
+            hints = Hints(keymap.first("page_up"), keymap.first("page_down"), keymap.first("attach"))
+            self.request.show(headline(need.session), need.session, room, hints)
         elif queue.open:
             self.request.say(f"That one is settled. {self.app.keymap.first('skip')} goes to the next.")
         else:
@@ -98,7 +100,7 @@ class Inbox(View):
                 return False
         wanted = {
             "option": bool(question and question.options),
-            "approve": bool(question),
+            "approve": bool(question and not question.partial),
             "deny": bool(question),
             "detail": not self.has("dismiss"),
         }
@@ -142,6 +144,11 @@ class Inbox(View):
             raise AfError(
                 f"{need.session.name} shows no dialog; {self.app.keymap.first('reply')} replies in words."
             )
+        if choice == "yes" and question.partial:
+            attach = self.app.keymap.first("attach")
+            raise AfError(
+                f"af has only part of this request, so nothing was approved; {attach} shows the rest."
+            )
         picked = question.options[answering.pick(question, choice)] if question.options else choice
         self._settle(
             need, picked, answering.answer(self.app.engine, need.session.reference, choice, shown=question)
@@ -167,8 +174,6 @@ class Inbox(View):
         self._settle(need, "read", triage.mark_seen(self.app.engine, need.session.reference))
 
     async def do_reply(self) -> None:
-        from agentfactory.app.workspace.popups.prompt import PromptBox
-
         # The box opens whatever has changed, or the words that follow would act as keys.
         if not (need := self.queue.current):
             return
@@ -177,12 +182,10 @@ class Inbox(View):
 
         def reply(text: str) -> None:
             delivery = replying.reply(self.app.engine, session.reference, text, shown=shown)
-            self._settle(need, text, self.app.actions.deliver(session, text, delivery))
+            self._settle(need, "replied", self.app.actions.deliver(session, text, delivery))
 
-        box = PromptBox([session], await self.app.memory.history("prompt"), reply)
-        if shown and shown.options:
-            box.heading = f"Turn this down, and tell {one_line(session.address)} what to do"
-        await self.app.push_screen(box)
+        title = f"Turn this down, and tell {one_line(session.address)} what to do"
+        await self.app.actions.compose_for([session], reply, title if shown and shown.options else "")
 
     def do_skip(self) -> None:
         self.queue.advance()
@@ -208,10 +211,12 @@ class Inbox(View):
         self.queue.select(len(self.queue.needs))
 
     def do_page_up(self) -> None:
-        self.pane.scroll_back(self.pane.size.height)
+        if not self.request.turn_page(-1):
+            self.pane.scroll_back(self.pane.size.height)
 
     def do_page_down(self) -> None:
-        self.pane.scroll_back(-self.pane.size.height)
+        if not self.request.turn_page(1):
+            self.pane.scroll_back(-self.pane.size.height)
 
     def on_menu_picked(self, message: Menu.Picked) -> None:
         self.app.typist.stop()

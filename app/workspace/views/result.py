@@ -17,11 +17,12 @@ _LONGEST_TOAST = 100
 class Result(Reader):
     """Leaving it cancels the command. A result of one line is a toast instead."""
 
-    def __init__(self, order: Order, *, ask: bool = False) -> None:
+    def __init__(self, order: Order, *, ask: bool = False, typed: str = "") -> None:
+        """`typed` is a line with text in it, which joins the history once it is known to be no secret."""
         super().__init__(f": {one_line(order.line)}")
         self.output = Output()
         self.state = "running"
-        self._order, self._ask = order, ask
+        self._order, self._ask, self._typed = order, ask, typed
         self._shown: tuple[object, ...] = ()
 
     @property
@@ -49,7 +50,9 @@ class Result(Reader):
 
     async def _run(self) -> None:
         progress = self.set_interval(0.25, self.draw)
-        await execution.run(self.app.engine, self._order, self.output, self.app.size.width - 4)
+        async with self.app.memory.unless_secret("command", self._typed) as entry:
+            await execution.run(self.app.engine, self._order, self.output, self.app.size.width - 4)
+            entry.is_secret = None if self.output.code else self.output.was_secret
         progress.stop()
         self._finish()
 

@@ -17,12 +17,7 @@ from agentfactory.core.status.dialog import same_question
 from agentfactory.core.status.screen import Sight
 from agentfactory.core.status.state import State
 
-_WORDS = {
-    "yes": r"(?i)(yes|allow|trust|approve|accept|confirm)\b",
-    "no": r"(?i)(no|reject|deny|decline|cancel|don.t|continue without)\b",
-}
-_STANDING = r"(?i)\b(always|don.t ask|all|auto|bypass)\b"  # never what a bare `yes` means
-_WIDER = r"(?i)\b(session|switch|parent|project)\b"
+_NO = r"(?i)(no|reject|deny|decline|cancel|skip|don.t|continue without)\b"
 _ATTEMPTS = 5
 _REDRAW = 0.3
 _REACTION = 3.0
@@ -35,8 +30,16 @@ class DialogChangedError(AfError):
         super().__init__(f"{agent.record.name} no longer shows that dialog; nothing was sent")
 
 
+def require_whole(question: Question) -> None:
+    if question.partial:
+        raise AfError(
+            "af has only part of this request, so it will not approve it; read the rest in the agent's own"
+            " view, with af attach, and answer there"
+        )
+
+
 def pick(question: Question, choice: str) -> int:
-    """The index of the option that `N`, `yes` or `no` means. `yes` is the narrowest approval."""
+    """The index of the option that `N`, `yes` or `no` means. `yes` approves this request alone."""
     options = question.options
     if re.fullmatch(r"[0-9]{1,9}", choice):
         if not 1 <= int(choice) <= len(options):
@@ -44,22 +47,21 @@ def pick(question: Question, choice: str) -> int:
         return int(choice) - 1
     if choice not in ("yes", "no"):
         raise UsageError(f"{choice!r} is not an answer; give a number, yes or no")
-    fitting = [index for index, option in enumerate(options) if re.match(_WORDS[choice], option)]
     if choice == "yes":
-        labels = [re.sub(r"\(.*\)", "", option) for option in options]  # less keys and folder names
-        fitting = [index for index in fitting if not re.search(_STANDING, labels[index])]
-        fitting.sort(key=lambda index: bool(re.search(_WIDER, labels[index])))
-    if not fitting:
-        raise AfError(f"no option means a plain {choice}; give its number, as af inbox shows")
-    return fitting[0]
+        require_whole(question)
+        if question.once is None:
+            raise AfError("no option is known to mean yes for this once; give a number, as af inbox shows")
+        return question.once
+    if not (refusals := [index for index, option in enumerate(options) if re.match(_NO, option)]):
+        raise AfError("no option means a plain no; give its number, as af inbox shows")
+    return refusals[0]
 
 
 def _still_asked(agent: Agent, question: Question) -> Sight:
     agent.require_live()
-    sight = agent.state.sight
-    if not (sight.question and same_question(sight.question, question)):
+    if not (agent.state.question and same_question(agent.state.question, question)):
         raise DialogChangedError(agent)
-    return sight
+    return agent.state.sight
 
 
 async def _settle(agent: Agent, others_keys_at: float) -> None:
@@ -104,13 +106,17 @@ async def answer(engine: Engine, session: str, choice: str | int, *, shown: Ques
     """Picks an option of the dialog on screen, and returns its text. With `shown`, only of that dialog."""
     agent = await find(engine, session, fresh=True)
     agent.require_live()
-    if not (question := shown or agent.state.sight.question):
+    if shown:
+        _still_asked(agent, shown)
+    if not (question := agent.state.question):
         raise AfError(f"{agent.record.name} shows no dialog; use af send for text")
-    if not _still_asked(agent, question).dialog:
+    if not agent.state.sight.dialog:
         if choice not in ("yes", "no"):
             raise AfError(
                 f"{agent.record.name} asks for text, not an option; answer yes or no, or use af send"
             )
+        if choice == "yes":
+            require_whole(question)
         await deliver(
             engine, agent, str(choice) if re.search(r"(?i)yes/no", question.text) else str(choice)[0]
         )

@@ -14,8 +14,8 @@ _REACTION = 2.0
 async def _take_back_prompt(agent: Agent, prompt: str) -> None:
     """Some agents put an interrupted prompt back in the composer, where it would pass for a person's draft."""
     await await_change(agent, lambda state: state.sight.state != "working", _REACTION)
-    if agent.pane and agent.pane.screen and agent.state.sight.draft:
-        typed = draft_on(agent.harness.detect, agent.pane.screen, agent.pane.title)
+    if agent.pane and agent.state.sight.draft:
+        typed = draft_on(agent.harness.detect, agent.screen, agent.pane.title)
         letters, wanted = (re.sub(r"\W", "", text) for text in (typed, prompt))
         if wanted and wanted[:40] in letters and await press(agent, agent.harness.clear_keys, unchanged=3):
             await await_change(agent, lambda state: not state.sight.draft, _REACTION)

@@ -40,7 +40,6 @@ def key_arguments(key: str) -> str:
 async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0) -> bool:
     """With `unchanged`, only if that many lines at the screen's bottom are as the last look saw them,
     and nobody has typed since. False if nothing was pressed."""
-    seen = agent.pane.screen if agent.pane else None
     # The pause keeps Escape and the next key from reading as one Alt key.
     presses = " && sleep 0.06 &&\n".join(f'tmx send-keys -t "$target" {key_arguments(key)}' for key in keys)
     agent.require_live()
@@ -49,7 +48,7 @@ async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0) -> boo
         press=presses,
         number=agent.state.sends + 1,
         strict=bool(unchanged),
-        expected=last_lines(seen or "", unchanged) if unchanged else "",
+        expected=last_lines(agent.screen, unchanged) if unchanged else "",
     )
     if reply.word == "dead":
         raise AfError(f"{agent.record.name} has just ended; see af logs {agent.id}")

@@ -19,8 +19,8 @@ async def reply(engine: Engine, session: str, text: str, *, shown: Question | No
     """Turns down the dialog that the user was `shown`, if it is one, then sends the text. Nothing is approved."""
     sending.check_size(text)
     agent = await find(engine, session, fresh=True)
-    name, sight = agent.record.name, agent.state.sight
-    if (shown or sight.question) and not (shown and sight.question and same_question(shown, sight.question)):
+    name, sight, asked = agent.record.name, agent.state.sight, agent.state.question
+    if (shown or asked) and not (shown and asked and same_question(shown, asked)):
         raise answering.DialogChangedError(agent)
     if sight.dialog:
         # To turn down any other kind, such as whether to trust a folder, can end the agent.

@@ -9,20 +9,20 @@ from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.harness.schema import Delivery, Harness
+from agentfactory.core.harness.schema import Delivery
 from agentfactory.core.ops.driving.keys import key_arguments, press
 from agentfactory.core.scripts import Reply, write
-from agentfactory.core.status.events import HOOK
+from agentfactory.core.status import may_type
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.text import inert, one_line
 
 MAX_PROMPT = 4 << 20
 _CONFIRM_TIMEOUT = 15.0
-_REACTION = 2.0  # how long an agent may take to begin the turn of the last send
-_REDRAW = 4.0  # how long its screen may be out of date, or between two views
 _LEFT_BEHIND = 1.0  # how long text stays in the composer of a resting agent before its key counts as ignored
 _COMPOSER_LINES = 6
 _MOST_PIECES = 5000
+_TEXT_POLLS = 60  # of 50 ms, for the text to show in the composer
+_MOST_CHANGES = 10  # of the composer, between a look and the paste
 
 
 class NotFreeError(AfError):
@@ -35,6 +35,7 @@ class Receipt(Struct, frozen=True):
     bytes: int
     confirmed: bool  # False: written, to a program that cannot say whether it took it
     queued: bool = False
+    hidden: bool = False  # the program did not show the text, so af keeps no record of it
 
 
 def check_size(text: str) -> None:
@@ -55,60 +56,31 @@ def _pieces(text: str, chunk: int) -> list[str]:
     return [text] if text and not 0 < len(pieces) <= _MOST_PIECES else pieces
 
 
-def _blocking_hooks(harness: Harness) -> str:
-    """The start of each event that announces a dialog, one to a line."""
-    names = {rule.event for rule in harness.events if rule.means in ("permission", "question")}
-    return "\n".join(f" {HOOK}{name} " for name in sorted(names))
+def _refusal(agent: Agent, obstacle: may_type.Obstacle) -> NotFreeError:
+    name, question = agent.record.name, agent.state.question
+    if obstacle == "draft":
+        why = "holds an unsent draft; send or clear it with af attach"
+    elif question:
+        why = f"shows a dialog ({one_line(question.summary, 80)}); answer it with af answer or af attach"
+    else:
+        why = f"is not showing its composer; see af peek {agent.id}"
+    return NotFreeError(f"{name} {why}, or give --force before the text")
 
 
-def _obstacle(agent: Agent, text: str) -> str:
-    state, name = agent.state, agent.record.name
-    sight = state.sight
-    if sight.dialog and sight.question:
-        asked = one_line(sight.question.text, 80)
-        return f"{name} shows a dialog ({asked}); answer it with af answer or af attach, or give --force"
-    if sight.covered or (state.verdict.reason in ("permission", "question") and not sight.question):
-        return f"{name} is not showing its composer; see af peek {agent.id}, or give --force"
-    if sight.draft and not state.own_draft and text:
-        return f"{name} holds an unsent draft; send or clear it with af attach, or give --force"
-    return ""
-
-
-def _is_unsettled(agent: Agent, obstacle: str, waited: float) -> bool:
-    """Whether what the screen shows is about to change."""
-    state, known = agent.state, agent.harness.has_ready_rule
-    if state.sending:
-        return known or bool(obstacle)
-    if state.sight.dialog:
-        return False
-    if known and state.verdict.status == "starting":
-        return True
-    taking = known and state.unanswered and state.verdict.status != "working"
-    since_send = time.time() - state.sent_at
-    if taking and since_send < _REACTION:
-        return True
-    if state.sight.draft and not state.own_draft and since_send < _REDRAW:
-        return True
-    # The screen may know of an interrupt before the status does.
-    return (state.sight.covered or (state.in_turn and state.sight.certain)) and waited < _REDRAW
-
-
-async def _await_free(agent: Agent, text: str) -> None:
+async def _await_free(agent: Agent, purpose: may_type.Purpose) -> None:
     began = time.monotonic()
-    while True:
-        agent.require_live()
-        obstacle = _obstacle(agent, text)
-        if not _is_unsettled(agent, obstacle, time.monotonic() - began):
-            break
+    while may_type.is_unsettled(agent.state, agent.harness, time.time(), time.monotonic() - began):
         await agent.look(fresh=True, wait=0.1)
-    if obstacle:
-        raise NotFreeError(obstacle)
+        agent.require_live()
+    if obstacle := may_type.obstacle(agent.state, agent.harness, purpose):
+        raise _refusal(agent, obstacle)
 
 
-async def _await_submission(agent: Agent, submits: int, was_drafted: bool, queue_key: bool) -> None:
+async def _await_submission(agent: Agent, submits: int, draft: str, queue_key: bool) -> None:
+    """`draft` is the checksum of the composer with our text in it, if that was seen."""
     deadline, busy_at = time.monotonic() + _CONFIRM_TIMEOUT, time.monotonic()
     await agent.look(fresh=True)
-    while agent.state.submits <= submits and not (was_drafted and not agent.state.sight.draft):
+    while agent.state.submits <= submits and not (draft and not agent.state.sight.draft):
         state, name = agent.state, agent.record.name
         if not agent.record.live:
             if state.exit_code == 0:
@@ -119,7 +91,7 @@ async def _await_submission(agent: Agent, submits: int, was_drafted: bool, queue
                 f"{name} was given the text and Enter, but has not confirmed it;"
                 f" check with af peek {agent.id} before sending it again"
             )
-        if state.in_turn or not state.sight.draft:
+        if state.in_turn or not draft or state.sight.draft != draft:
             busy_at = time.monotonic()
         elif queue_key and time.monotonic() - busy_at > _LEFT_BEHIND:
             # The turn ended just before the key that queues, which then did nothing.
@@ -127,23 +99,26 @@ async def _await_submission(agent: Agent, submits: int, was_drafted: bool, queue
         await agent.look(wait=0.25)
 
 
-def _check_written(agent: Agent, reply: Reply, tag: str) -> None:
+def _failure(agent: Agent, reply: Reply, tag: str) -> AfError:
     name = agent.record.name
     match reply.word:
         case "dead":
-            raise AfError(f"{name} ended before the text could be submitted; see af logs {agent.id}")
+            return AfError(f"{name} ended before the text could be submitted; see af logs {agent.id}")
         case "dialog":
-            raise NotFreeError(f"{name} has just opened a dialog; answer it with af answer or af attach")
+            return NotFreeError(f"{name} has just opened a dialog; answer it with af answer or af attach")
+        case "changed":
+            return NotFreeError(f"{name}'s composer keeps changing, so nothing was typed; see af attach")
         case "dialog-after-paste":
-            raise AfError(
+            return AfError(
                 f"{name} opened a dialog as the text was pasted, so Enter was not pressed; see af attach"
             )
         case "too-long":
-            raise AfError(
+            return AfError(
                 f"{name} reads whole lines, which its terminal cuts at {reply.detail} bytes; send shorter ones"
             )
         case "repeated":
-            raise AfError(f"{tag} has already been delivered to {name}")
+            return AfError(f"{tag} has already been delivered to {name}")
+    return AfError(f"{name} did not show the text in its composer, so Enter was not pressed; see af attach")
 
 
 async def deliver(
@@ -156,6 +131,7 @@ async def deliver(
     force: bool = False,
     literal: bool = False,
     confirm: bool = True,
+    purpose: may_type.Purpose = "text",
     tag: str = "",
     postscript: str = "",
 ) -> Receipt:
@@ -170,10 +146,11 @@ async def deliver(
     )
     pieces = _pieces(pasted, delivery.chunk)
     writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
+    changes = 0
     while True:
         agent.require_live()
         if not force:
-            await _await_free(agent, text)
+            await _await_free(agent, purpose)
         state = agent.state
         # An agent that has signalled is still in its turn.
         busy = state.in_turn and harness.has_ready_rule
@@ -189,25 +166,30 @@ async def deliver(
             submit_key=key_arguments(delivery.busy_key if busy else "Enter"),
             delay=float(engine.settings.send_delay if delay is None else delay),
             gap=delivery.gap or 0,
+            text_polls=_TEXT_POLLS,
             echo_polls=150 if harness.has_ready_rule else 15,
             settle_polls=(15 if harness.has_ready_rule else 1) + len(pieces) + len(pasted) // 2000,
-            guard="" if force else delivery.guard,
-            blocking_hooks="" if force else _blocking_hooks(harness),
-            events_offset=state.events_offset,
-            guard_lines=delivery.guard_lines,
+            is_one_line="\n" not in pasted.strip(),
             tag=tag,
+            **may_type.host_checks(state, harness, agent.screen, pasted, force=force),
         )
-        if reply.word != "overtaken":
+        changes += reply.word == "changed"
+        if reply.word not in ("overtaken", "changed") or changes > _MOST_CHANGES:
             break
         await agent.look(fresh=True)
 
-    _check_written(agent, reply, tag)
-    was_drafted = harness.has_ready_rule and read_screen(harness.detect, reply.text).draft
-    confirmable = any(rule.means == "submitted" for rule in harness.events) or was_drafted
+    if reply.word != "written":
+        raise _failure(agent, reply, tag)
+    draft = read_screen(harness.detect, reply.text).draft
+    # Text that was forced onto a person's draft is still the person's.
+    if draft and not enter and may_type.obstacle(state, harness, "text") != "draft":
+        await agent.note("drafted", draft)
+    draft = draft if harness.has_ready_rule else ""
+    confirmable = bool(draft) or any(rule.means == "submitted" for rule in harness.events)
     confirmed = confirm and enter and bool(text) and confirmable and state.sight.question is None
     if confirmed:
-        await _await_submission(agent, state.submits, was_drafted, busy and delivery.busy_key != "Enter")
-    return Receipt(agent.id, name, len(text.encode()), confirmed, busy and enter)
+        await _await_submission(agent, state.submits, draft, busy and delivery.busy_key != "Enter")
+    return Receipt(agent.id, name, len(text.encode()), confirmed, busy and enter, reply.detail == "hidden")
 
 
 async def send(

@@ -33,7 +33,7 @@ def _evidence(state: State, now: float) -> dict[str, str]:
         "pane": "running" if state.ended_at is None else f"ended {ago(state.ended_at)}",
         "signal": state.signal and f"{state.signal.status}, {ago(state.signal.at)}",
         "screen": f"rule {sight.rule} means {sight.state}" if sight.state else "no rule matches",
-        "draft": sight.draft and "the composer holds unsent text",
+        "draft": bool(sight.draft) and "the composer holds unsent text",
         "composer": sight.covered and "not on the screen",
         "background": sight.background,
         "title": state.title,

@@ -38,6 +38,8 @@ async def status(
 
     async def look(site: Site) -> None:
         await site.roster.load(live=True)
+        if all:
+            await site.roster.load(live=False)
         try:
             await site.look()
         except SetupError as error:
@@ -45,8 +47,6 @@ async def status(
             if site is engine.local or (host and not isinstance(error, UnreachableError)):
                 raise
             site.problem = str(error)
-        if all:
-            await site.roster.load(live=False)
 
     await gather(look, engine.chosen_sites(host), limit=100)
     if project is not None:

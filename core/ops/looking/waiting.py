@@ -11,7 +11,9 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.tasks import task_group
+from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model import STATUSES, Session
+from agentfactory.core.status import may_type
 from agentfactory.core.status.state import State, Verdict
 
 AT_REST = ("idle", "awaiting-input", "done")
@@ -33,19 +35,20 @@ class WaitTimedOutError(TimedOutError):
         self.sessions = sessions
 
 
-def _has_work_coming(state: State, wanted: Collection[str], threshold: float) -> bool:
+def _has_work_coming(state: State, harness: Harness, wanted: Collection[str], threshold: float) -> bool:
     """It is about to take a prompt, so its present rest does not count."""
     if state.sending or (state.unanswered and time.time() - state.sent_at < threshold):
         return True
-    held_up = state.sight.question or state.sight.draft
+    held_up = may_type.obstacle(state, harness, "turn") in may_type.NEED_A_PERSON
     busy_as_wanted = state.verdict.status in ("working", "starting") and state.verdict.status in wanted
     return bool(state.asked) and not held_up and not busy_as_wanted
 
 
 def _reached(
-    state: State, wanted: Collection[str], earlier: Collection[Verdict], threshold: float
+    agent: Agent, wanted: Collection[str], earlier: Collection[Verdict], threshold: float
 ) -> Verdict | None:
-    if state.ended_at is None and _has_work_coming(state, wanted, threshold):
+    state = agent.state
+    if state.ended_at is None and _has_work_coming(state, agent.harness, wanted, threshold):
         return None
     if state.verdict.status in wanted:
         signalled = state.claims.get("done") if "done" in wanted and state.verdict.status == "idle" else None
@@ -60,7 +63,7 @@ def _reached(
 
 async def _wait_for(engine: Engine, agent: Agent, wanted: Collection[str], interval: float) -> Session:
     earlier = list(agent.state.claims.values())
-    while not (verdict := _reached(agent.state, wanted, earlier, engine.settings.idle_threshold)):
+    while not (verdict := _reached(agent, wanted, earlier, engine.settings.idle_threshold)):
         if not agent.record.live:
             raise EndedOtherwiseError(agent.session)
         try:
@@ -85,7 +88,7 @@ async def wait_all(
     """Waits until all the sessions, or the first, reach one of the statuses. After a send, for that prompt's work."""
     if unknown := [status for status in until or [""] if status not in STATUSES]:
         raise UsageError(f"{unknown[0]!r} is not a status; choose from {', '.join(STATUSES)}")
-    agents = [await find(engine, each) for each in sessions]
+    agents = [await find(engine, each, timeout=timeout) for each in sessions]
     reached: dict[str, Session] = {}
     ended: list[EndedOtherwiseError] = []
 

@@ -1,6 +1,7 @@
 """Closing and killing sessions."""
 
 import contextlib
+from itertools import pairwise
 
 import anyio
 from msgspec import Struct
@@ -12,6 +13,8 @@ from agentfactory.core.fleet.finder import find
 from agentfactory.core.model import Session
 from agentfactory.core.ops.driving.keys import is_key_name, press
 from agentfactory.core.ops.driving.sending import deliver
+from agentfactory.core.ops.sessions.launching import TERMINAL_VARIABLES
+from agentfactory.core.status import may_type
 from agentfactory.core.text import one_line
 
 _QUIT_GRACE = 2.0
@@ -20,7 +23,9 @@ _QUIT_GRACE = 2.0
 class Ending(Struct, frozen=True):
     session: Session
     already: bool = False
-    left_running: tuple[str, ...] = ()  # detached jobs, as "PID NAME"
+    left_running: tuple[
+        str, ...
+    ] = ()  # as "PID NAME": detached jobs, or after a kill those that may be a person's
 
     @property
     def warning(self) -> str:
@@ -29,25 +34,37 @@ class Ending(Struct, frozen=True):
 
 
 async def _ask_to_quit(engine: Engine, agent: Agent) -> bool:
-    state, words = agent.state, agent.harness.quit_keys
-    # Over a dialog or a draft, the Enter would approve or submit it.
-    unsafe = state.sight.question or state.sight.draft or state.own_draft
-    unready = agent.harness.has_ready_rule and state.verdict.status == "starting"
-    if not words or agent.recipe.spec.service or unsafe or unready:
+    words = agent.harness.quit_keys
+    if not words or agent.recipe.spec.service or agent.id in agent.site.hidden:
+        return False
+    if may_type.obstacle(agent.state, agent.harness, "quit"):
         return False
     await agent.note("closing")
     with contextlib.suppress(AfError), anyio.move_on_after(10):
-        for word, following in zip(words, [*words[1:], ""], strict=True):
-            if is_key_name(word):
+        for before, word in pairwise(["", *words]):
+            # Text gets its Enter with it, and every Enter goes through the checks of a send.
+            if word == "Enter" and before and not is_key_name(before):
+                continue
+            if is_key_name(word) and word != "Enter":
                 await press(agent, [word])
-            else:
-                await deliver(engine, agent, word, enter=following != "Enter", confirm=False)
+                continue
+            if before:
+                await agent.look(fresh=True)
+            text = "" if word == "Enter" else word
+            await deliver(engine, agent, text, confirm=False, purpose="text" if before else "quit")
         return True
     return False
 
 
 async def _end(agent: Agent, *, force: bool, grace: float = 0, timeout: float = 0) -> Ending:
-    reply = await agent.run("sessions/end", force=force, grace=float(grace), timeout=float(timeout))
+    reply = await agent.run(
+        "sessions/end",
+        force=force,
+        grace=float(grace),
+        timeout=float(timeout),
+        last_group=agent.state.pgid,
+        terminal_variables="|".join(TERMINAL_VARIABLES.split()),
+    )
     await agent.look()
     if agent.record.live:
         raise AfError(f"{agent.record.name} has not ended, even on SIGKILL; it may be stuck in the kernel")
@@ -59,7 +76,6 @@ async def close(engine: Engine, session: str, *, timeout: float | None = None) -
     agent = await find(engine, session, fresh=True)
     if not agent.record.live:
         return Ending(agent.session, already=True)
-    agent.require_live()
     grace = _QUIT_GRACE if await _ask_to_quit(engine, agent) else 0
     return await _end(
         agent, force=False, grace=grace, timeout=engine.settings.close_timeout if timeout is None else timeout
@@ -67,9 +83,8 @@ async def close(engine: Engine, session: str, *, timeout: float | None = None) -
 
 
 async def kill(engine: Engine, session: str) -> Ending:
-    """SIGKILL now, to the agent and all that it started, except other sessions."""
+    """SIGKILL now, to the agent and all that it surely started, except other sessions."""
     agent = await find(engine, session)
     if not agent.record.live:
         return Ending(agent.session, already=True)
-    agent.require_live()
     return await _end(agent, force=True)

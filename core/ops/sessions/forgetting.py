@@ -35,6 +35,8 @@ async def _forget(engine: Engine, site: Site, agents: list[Agent]) -> list[Remov
         removals += [Removal(each, kept.get(each.id, "")) for each in batch if each.id not in running]
     await reviewing.discard(engine, {removal.session.id for removal in removals})
     await site.look([])
+    if removals:
+        await engine.database.erase_deleted()  # a recipe has its `-e` values
     return removals
 
 
@@ -55,7 +57,7 @@ async def prune(engine: Engine, *, all: bool = False) -> list[Removal]:
         if not site.problem:
             finished = [Agent(site, each) for each, record in site.records.items() if not record.live]
             removals += await _forget(
-                engine, site, [each for each in finished if all or not was_cut_off(each.state)]
+                engine, site, [each for each in finished if all or not was_cut_off(each)]
             )
     return removals
 

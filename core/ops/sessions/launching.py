@@ -18,11 +18,12 @@ from agentfactory.core.ops.sessions.naming import free_names, name_key
 from agentfactory.core.scripts import write
 
 MAX_VALUE = 120_000  # Linux passes no argument or variable longer than 128 KiB
-# They describe the caller's terminal or shell. Without TMUX, an agent's own tmux commands miss af's server.
-_NOT_INHERITED = (
-    "TMUX TMUX_PANE STY COLUMNS LINES OLDPWD SHLVL TERM_PROGRAM TERM_PROGRAM_VERSION TERM_SESSION_ID"
+# They describe the caller's terminal. Without TMUX, an agent's own tmux commands miss af's server.
+TERMINAL_VARIABLES = (
+    "TMUX TMUX_PANE STY ZELLIJ TERM_PROGRAM TERM_PROGRAM_VERSION TERM_SESSION_ID"
     " LC_TERMINAL ITERM_SESSION_ID KITTY_WINDOW_ID WEZTERM_PANE VTE_VERSION"
 )
+_NOT_INHERITED = f"{TERMINAL_VARIABLES} COLUMNS LINES OLDPWD SHLVL"
 
 
 class AlreadyRunningError(AfError):
@@ -110,11 +111,18 @@ def _functions(engine: Engine, site: Site, recipe: Recipe, harness: Harness) -> 
 
 
 async def launch(
-    engine: Engine, site: Site, recipe: Recipe, *, again: bool = False, args: Sequence[str] | None = None
+    engine: Engine,
+    site: Site,
+    recipe: Recipe,
+    *,
+    again: bool = False,
+    only_copy: bool = False,
+    args: Sequence[str] | None = None,
 ) -> Agent:
     """Starts the recipe under the first free name. `again` reuses a finished session's id, log and events.
 
     `args` are given to the agent in place of the recipe's, this once.
+    With `only_copy` it refuses while a process of the earlier run is left.
     """
     words = shlex.join(recipe.spec.args if args is None else args)
     await site.host.connect()
@@ -134,6 +142,8 @@ async def launch(
             width=FIRST_SIZE[0],
             height=FIRST_SIZE[1],
             again=again,
+            only_copy=only_copy,
+            needs_exec=engine.catalog.has_own_hooks(recipe.spec.harness),
         )
         if reply.word != "taken":
             break
@@ -145,6 +155,11 @@ async def launch(
             raise runner.no_folder(site.host, recipe.spec.work_dir)
         case "removed":
             raise NotFoundError(f"session {recipe.id} has been removed")
+        case "survivors":
+            raise AfError(
+                f"its earlier run has left processes running ({', '.join(reply.detail.split()[:10])});"
+                f" to start it again all the same, use af resume {recipe.id}"
+            )
         case "running":
             raise AlreadyRunningError(recipe.spec.name)
     await site.look_anew(final)

@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable
 
+import anyio
 from msgspec import Struct, structs
 
 from agentfactory.core.errors import AfError
@@ -15,10 +16,10 @@ from agentfactory.core.model import Session
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.ops.sessions.launching import AlreadyRunningError, launch
 from agentfactory.core.status.events import HOOK, interpret, parse_events
-from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import STARTUP_LIMIT
 
 _SURELY_READ = 256 << 10  # of a log; a look passes over the start of a longer flood, and any titles in it
+_SERVER_CHECK = 2.0  # how soon after a session's end its host has said whether tmux went on
 
 
 class Restoration(Struct, frozen=True):
@@ -26,15 +27,19 @@ class Restoration(Struct, frozen=True):
     error: str = ""  # why it is not running
 
 
-def was_cut_off(state: State) -> bool:
+def was_cut_off(agent: Agent) -> bool:
     """A reboot, a shutdown or a crash of tmux ended it, and not the user or the agent itself."""
-    return state.ended_at is not None and not state.closed and (state.cut_off or state.exit_code is None)
+    state = agent.state
+    if state.ended_at is None or state.closed or not (state.cut_off or state.exit_code is None):
+        return False
+    # A plain command would run again from its start, so there must be no sign that it could have finished.
+    return agent.harness.has_conversations or not (state.server_lived or state.outlived)
 
 
 def _conversation(agent: Agent) -> str:
     """The one to go back to. An agent saves none until its first prompt, and refuses an id that it has not saved."""
     harness, recipe, state = agent.harness, agent.recipe, agent.state
-    if ".Resume" not in harness.command:
+    if not harness.has_conversations:
         return ""
     preset = recipe.conversation if ".Conversation" in harness.command else ""
     known = state.conversation or recipe.resumed or preset
@@ -61,7 +66,7 @@ async def _await_start(agent: Agent) -> None:
         await agent.look(wait=0.25)
 
 
-async def _restart(engine: Engine, agent: Agent, *, fresh: bool = False) -> Session:
+async def _restart(engine: Engine, agent: Agent, *, fresh: bool = False, only_copy: bool = False) -> Session:
     if agent.record.live:
         raise AlreadyRunningError(agent.record.name)
     conversation = "" if fresh else _conversation(agent)
@@ -74,7 +79,7 @@ async def _restart(engine: Engine, agent: Agent, *, fresh: bool = False) -> Sess
     args = recipe.spec.args
     if conversation and args:
         args = arguments.for_resume(agent.harness.first_start, args, await _prompts(agent), conversation)
-    await launch(engine, agent.site, recipe, again=True, args=args)
+    await launch(engine, agent.site, recipe, again=True, only_copy=only_copy, args=args)
     await _await_start(agent)
     session = agent.session
     if agent.harness.has_ready_rule and not session.live and session.exit_code != 0:
@@ -94,7 +99,9 @@ def known_restorable(engine: Engine, *, host: str | None = None, project: str | 
         Agent(site, each).session
         for site in engine.chosen_sites(host)
         for each, record in site.records.items()
-        if was_cut_off(record.state) and project in (None, record.recipe.spec.project)
+        if not record.live
+        and was_cut_off(Agent(site, each))
+        and project in (None, record.recipe.spec.project)
     ]
     return sorted(sessions, key=lambda session: (session.started_at, session.id))
 
@@ -102,6 +109,14 @@ def known_restorable(engine: Engine, *, host: str | None = None, project: str | 
 async def restorable(engine: Engine, *, host: str | None = None, project: str | None = None) -> list[Session]:
     """What `restore` would bring back, oldest first."""
     await listing.status(engine, all=True, host=host)
+    found = known_restorable(engine, host=host, project=project)
+    agents = [Agent(engine.site(each.host), each.id) for each in found]
+    stopped_at = [
+        each.state.last_sign for each in agents if each.state.cut_off and not each.harness.has_conversations
+    ]
+    if 0 < (pause := max(stopped_at, default=0) + _SERVER_CHECK - time.time()) <= _SERVER_CHECK:
+        await anyio.sleep(pause)
+        await listing.status(engine, all=True, host=host)
     return known_restorable(engine, host=host, project=project)
 
 
@@ -120,9 +135,11 @@ async def restore(
             if agent.site.problem:
                 raise AfError(agent.site.problem)
             await agent.look()
-            if not was_cut_off(agent.state):
+            if not was_cut_off(agent):
                 raise AlreadyRunningError(session.name)
-            outcomes.append(Restoration(await _restart(engine, agent)))
+            outcomes.append(
+                Restoration(await _restart(engine, agent, only_copy=not agent.harness.has_conversations))
+            )
         except AlreadyRunningError:  # another restore got there first
             await agent.look()
             await _await_start(agent)

@@ -48,5 +48,7 @@ async def type_into(agent: Agent, batches: AsyncIterable[list[Stroke]]) -> None:
     await host.connect()
     async with host.feed(runner.compose(host, "terminal/type", id=agent.id)) as typist:
         async for strokes in batches:
-            if lines := "".join(f"{line}\n" for line in _commands(strokes, tmux.target(agent.id))):
+            if lines := "".join(
+                f"{line}\n" for line in _commands(strokes, tmux.target(agent.id, agent.state.pane_id))
+            ):
                 await typist.send(lines.encode())

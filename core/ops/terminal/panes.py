@@ -28,11 +28,11 @@ async def follow(
     await host.connect()
     sizes = dict.fromkeys(ids, 0)
     attached: set[str] = set()
-    script, wait = "".join(map(tmux.capture, ids)), 0.0
+    script, wait = "".join(map(site.capture, ids)), 0.0
     began, spent = time.monotonic(), time.process_time()
     while True:
         probes = [
-            Probe(site.log_path(each), size, cap=0, tmux=tmux.capture(each) if wait else "", urgent=True)
+            Probe(site.log_path(each), size, cap=0, tmux=site.capture(each) if wait else "", urgent=True)
             for each, size in sizes.items()
         ]
         found = await host.read(probes, script, wait=wait)
@@ -44,7 +44,7 @@ async def follow(
                 (attached.add if pane.attached else attached.discard)(each)
                 show(each, pane)
         # A client that detaches leaves no trace in the log.
-        script, wait = "".join(map(tmux.capture, attached)), 1.0 if attached else 30.0
+        script, wait = "".join(map(site.capture, attached)), 1.0 if attached else 30.0
         owed = (time.process_time() - spent) / _CPU_SHARE - (time.monotonic() - began)
         began, spent = time.monotonic(), time.process_time()
         pause = 0 if hurried() else min(owed, _LONGEST_FRAME if len(ids) > 1 else _LONGEST_LONE_FRAME)
@@ -54,7 +54,7 @@ async def follow(
 async def scrollback(agent: Agent) -> str:
     """All that tmux remembers of the pane, the screen included, with its colours."""
     host = agent.site.host
-    found = await host.read([], tmux.capture(agent.id, "-S -"))
+    found = await host.read([], agent.site.capture(agent.id, "-S -"))
     pane = tmux.parse_panes(host, found.tmux).get(agent.id)
     return (pane.screen or "") if pane else ""
 

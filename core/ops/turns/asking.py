@@ -70,7 +70,7 @@ def _errands(engine: Engine) -> Errands:
 
 async def _last_lines(agent: Agent) -> str:
     """Nothing, if the host does not answer: the caller must still learn the turn's id."""
-    with contextlib.suppress(UnreachableError), anyio.move_on_after(_SCREEN_PATIENCE):
+    with contextlib.suppress(SetupError), anyio.move_on_after(_SCREEN_PATIENCE):
         await agent.look(fresh=True)
         lines = inert(plain(await screens.last_screen(agent))).split("\n")
         return "\n".join([line for line in lines if line.strip()][-_SCREEN_LINES:])
@@ -154,10 +154,14 @@ async def ask(
     `watcher` is called whenever the open turn's state changes.
     """
     check_prompt(prompt)
-    agent = await find(engine, session)
+    agent = await find(engine, session, timeout=timeout)
     if agent.id == engine.caller:
         raise UsageError("a session cannot ask itself, as it would wait for ever; do the task here")
     agent.require_live()
+    if agent.state.question and agent.state.question.secret:
+        raise AfError(
+            f"{agent.record.name} is asking for a password, and a turn's prompt is stored; give it with af send"
+        )
     if detach:
         return await queue(engine, agent, prompt)
     desk = Desk(engine, agent)
@@ -172,18 +176,20 @@ async def _settled(engine: Engine, agent: Agent) -> Desk:
     return desk
 
 
-async def _locate(engine: Engine, reference: str, *, or_session: bool) -> tuple[Desk, str]:
+async def _locate(
+    engine: Engine, reference: str, *, or_session: bool, timeout: float | None = None
+) -> tuple[Desk, str]:
     kind = "turn or session" if or_session else "turn"
     unknown = NotFoundError(f"no {kind} {reference!r}; af turns lists them")
     if parts := re.fullmatch(_TURN_ID, reference):
         with contextlib.suppress(NotFoundError):
-            desk = await _settled(engine, await find(engine, parts[1]))
+            desk = await _settled(engine, await find(engine, parts[1], timeout=timeout))
             if reference in desk.ledger.turns:
                 return desk, reference
     if not or_session:
         raise unknown
     try:
-        desk = await _settled(engine, await find(engine, reference))
+        desk = await _settled(engine, await find(engine, reference, timeout=timeout))
     except NotFoundError:
         raise unknown from None
     if not desk.ledger.turns:
@@ -200,7 +206,7 @@ async def result(
     watcher: Watcher | None = None,
 ) -> Turn:
     """A turn with its result, by its id or as a session's latest. With none, it raises NoResultError."""
-    desk, turn_id = await _locate(engine, turn, or_session=True)
+    desk, turn_id = await _locate(engine, turn, or_session=True, timeout=timeout)
     if wait:
         await _follow(desk, turn_id, timeout, watcher)
     return await _hand_over(desk, turn_id)

@@ -143,6 +143,7 @@ class Desk:
                 turn.prompt,
                 literal=True,
                 confirm=False,
+                purpose="turn",
                 tag=turn.id,
                 postscript=self._postscript(turn),
             )

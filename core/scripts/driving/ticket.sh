@@ -1,6 +1,6 @@
 # Whatever types into a pane takes a numbered ticket, and waits for the one before. There is no lock to go stale.
 # `strict` means that the caller's check of the screen is void once someone else has typed.
-# Uses: prelude
+# Uses: prelude pane
 # Inputs: number strict
 # Replies: dead disk overtaken
 umask 077
@@ -22,6 +22,3 @@ previous=$dir/sends/$((number - 1))
 while [ ! -e "$previous.done" ] && holder=$(readlink "$previous"); do
     case $(arguments_of "$holder") in *af-script*) sleep 0.02 ;; *) break ;; esac
 done
-
-# The screen's lines, less the blank ones.
-screen() { tmx capture-pane -p -t "$target" | LC_ALL=C sed -e 's/ *$//' -e '/^$/d'; }

@@ -1,59 +1,55 @@
 # Ends a session's processes. With `force` it sends SIGKILL at once, to detached jobs too.
-# Uses: prelude
-# Inputs: force grace timeout
+# It prints `PID NAME` for each process that it leaves running.
+# `last_group` is the session's process group as it was recorded. `terminal_variables` is a regex for the
+# names that terminals set and that no session inherits.
+# Uses: prelude pane processes
+# Inputs: force grace timeout last_group terminal_variables
 # Replies: ended
 umask 077
 
-# Lines of PID PARENT GROUP STATE NAME.
-processes() {
-    if [ -d /proc/self ]; then
-        cat /proc/[0-9]*/stat 2>/dev/null | LC_ALL=C awk '{
-            name = $0; sub(/^[^(]*\(/, "", name); sub(/\) [^)]*$/, "", name)
-            pid = $1; sub(/^.*\) /, ""); print pid, $2, $3, $1, name }'
-    else
-        ps -axo pid=,ppid=,pgid=,stat=,ucomm=
-    fi
-}
-
-# holding environ|cmdline TEXT [PID...]: the processes with that text in their environment, or their arguments.
-# Naming them only saves time.
-holding() {
-    part=$1 text=$2
-    shift 2
-    if [ -d /proc/self ]; then
-        cd /proc || return
-        [ $# != 0 ] || set -- [0-9]*
-        printf "%s/$part\n" "$@" | LC_ALL=C xargs grep -l "$text" 2>/dev/null
-    else
-        if [ "$part" = environ ]; then table=$(ps -axEww -o pid=,command=); else table=$(ps -axww -o pid=,command=); fi
-        printf '%s\n' "$table" | grep -F "$text" | awk '{ print $1 }'
-    fi | tr -cs 0-9 ' '
-}
-
-# Lines of PID NAME for what the agent started. A job that has left both the group and the family tree still
-# has the session's id in its environment. A tmux server and af's own scripts are spared, with all below them.
+# Lines of `own|unsure PID NAME`. A process is the session's own if it descends from the session's group. One
+# that has left both the group and the family tree still has the session's id in its environment, but so has
+# whatever a person runs in a tmux or screen that the agent started. Those in another terminal or login, and
+# the servers that hold them, are unsure. af's own scripts are left out, with all below them.
 family() {
-    marked=$(holding environ "AF_SESSION_ID=$id")
-    [ -n "$marked" ] || [ "$group" != none ] || return
+    suspects=$(marked)
+    [ -n "$suspects" ] || [ "$group" != none ] || return
     table=$(processes)
     # shellcheck disable=SC2046
-    scripts=$(holding cmdline af-script $(printf '%s\n' "$table" | awk '$1 == $3 && $5 ~ /sh$/ { print $1 }'))
-    printf '%s\n' "$table" | awk -v self=$$ -v group="$group" -v marked="$marked" -v scripts="$scripts" '
-        BEGIN { split(marked, list, " "); for (i in list) ours[list[i]]; split(scripts, list, " "); for (i in list) script[list[i]]; keep[self] }
-        $4 !~ /^Z/ { parent[$1] = $2; name[$1] = $5
-            if ($3 == group) ours[$1]
-            if ($1 == $3 && $3 != group && ($5 ~ /^tmux/ || ($1 in script && $5 ~ /sh$/))) keep[$1] }
-        END { for (pid in parent) {
-            for (up = pid; up in parent && !(up in keep) && !(up in ours); ) up = parent[up]
-            if (!(up in ours)) continue
-            for (up = pid; up in parent && !(up in keep) && up != group; ) up = parent[up]
-            if (!(up in keep)) print pid, name[pid] } }'
+    scripts=$(holding cmdline af-script $$ $(printf '%s\n' "$table" | LC_ALL=C awk '$1 == $3 && $6 ~ /sh$/ { print $1 }'))
+    # shellcheck disable=SC2086
+    elsewhere=$(holding environ "($terminal_variables)=.*" $$ $suspects)
+    printf '%s\n' "$table" | LC_ALL=C awk -v self=$$ -v group="$group" -v suspects="$suspects" -v scripts="$scripts" \
+        -v elsewhere="$elsewhere" '
+        function fill(set, words,  list, i) { split(words, list, " "); for (i in list) set[list[i]] }
+        # Whether the process or one of its ancestors, short of the pane, is in the set.
+        function under(pid, set) {
+            while (pid in parent && !(pid in set) && pid != group) pid = parent[pid]
+            return pid in set
+        }
+        BEGIN { fill(marked, suspects); fill(script, scripts); fill(away, elsewhere); ours[self] }
+        $4 !~ /^Z/ { parent[$1] = $2; leader[$1] = $5; name[$1] = $6
+            if ($3 == group) member[$1]
+            else if ($1 == $3 && $1 in script && $6 ~ /sh$/) ours[$1]
+            else if ($1 == $3 && $6 ~ /^tmux/) spared[$1] }
+        END {
+            for (pid in marked) {
+                if (!(pid in parent) || under(pid, member)) continue
+                login = leader[pid]
+                if (pid in away || (login in parent && !(login in marked) && !(login in member)))
+                    for (up = pid; up in marked && up in parent; up = parent[up]) spared[up]
+            }
+            for (pid in parent)
+                if (!under(pid, ours) && (under(pid, member) || under(pid, marked)))
+                    print under(pid, spared) ? "unsure" : "own", pid, name[pid]
+        }'
 }
 
 # Zombies count for `kill -0`, and have no arguments.
 group_is_gone() {
     case $(arguments_of "$group") in *"session.sh run $id"*) return 1 ;; esac
-    ! kill -0 "-$group" 2>/dev/null || ! processes | awk -v group="$group" '$3 == group && $4 !~ /^Z/ { found = 1 } END { exit !found }'
+    ! kill -0 "-$group" 2>/dev/null ||
+        ! processes | LC_ALL=C awk -v group="$group" '$3 == group && $4 !~ /^Z/ { found = 1 } END { exit !found }'
 }
 
 # await_end SECONDS
@@ -68,13 +64,19 @@ await_end() {
     return 0
 }
 
-# Only tmux's word of this moment makes a process id safe to signal.
-group=$(tmx list-panes -t "$target" -F '#{?pane_dead,,#{pane_pid}}' 2>/dev/null | head -n 1)
-group=${group:-none}
+# Process ids are used again, so only what holds at this moment makes a group safe to signal.
+if pane_is_alive; then
+    group=$pane_pid
+elif [ "$last_group" -gt 1 ] && marked_in_group "$last_group"; then
+    group=$last_group
+else
+    group=none
+fi
 if [ "$force" ]; then
     record closing signal
     for _ in 1 2 3 4 5 6 7 8; do
-        pids=$(family | cut -d' ' -f1)
+        left=$(family)
+        pids=$(printf '%s\n' "$left" | LC_ALL=C awk '$1 == "own" { print $2 }')
         [ -n "$pids" ] || break
         # shellcheck disable=SC2086
         kill -KILL $pids 2>/dev/null
@@ -89,7 +91,8 @@ elif [ "$group" != none ] && ! await_end "$grace"; then
     await_end "$timeout" || kill -KILL "-$group"
     await_end 2
 fi 2>/dev/null
-/bin/sh "$dir/session.sh" reap
+reap
 group=none
+[ "$force" ] || left=$(family)
 begin_reply ended
-[ "$force" ] || family
+printf %s "$left" | LC_ALL=C cut -d' ' -f2-

@@ -1,5 +1,5 @@
 # Starts af's tmux server if need be, and locks it down.
-# Uses: hosts/need_tmux
+# Uses: hosts/need_tmux sessions/socket
 
 # Before 3.4, a tmux that is linked with a newer ncurses crashes as it passes an agent's copy or cursor colour
 # on to a client. A throwaway server, attached to itself, finds out whether this one does.
@@ -20,12 +20,14 @@ survives_copying() (
 # Sets program and socket_path. The server hands its first client's environment to every session, so it gets next to none.
 start_server() {
     program=$(command -v "$tmux")
+    # A second server on the same path would hide the first one's sessions.
+    [ -e "${TMUX_TMPDIR:-/tmp}/tmux-$(id -u)/$socket" ] || restore_socket
     socket_path=$(cd / && env -i PATH="$PATH" HOME="${HOME-}" ${TMUX_TMPDIR:+"TMUX_TMPDIR=$TMUX_TMPDIR"} \
         "$program" -u -L "$socket" -f /dev/null start-server \; set -s exit-empty off \; \
         display -p '#{@af_locked} #{socket_path}' 2>&1) || return
     locked=${socket_path%% *} socket_path=${socket_path#* }
     # The number goes up when the options below change.
-    [ "$locked" != 1 ] || return 0
+    [ "$locked" != 2 ] || return 0
     survives_copying || tmx set -s 'terminal-overrides[90]' '*:Ms@:Cs@'
     term='tmux-256color'
     infocmp $term >/dev/null 2>&1 || term='screen-256color'
@@ -44,8 +46,8 @@ bind -T prefix d detach-client
 bind -T prefix C-b send-prefix
 bind -T prefix [ copy-mode
 bind -T prefix PPage copy-mode -u
-unbind -q -T root MouseDown3Pane
-unbind -q -T root M-MouseDown3Pane
-set -g @af_locked 1
+set -g mouse off
+unbind -aq -T root
+set -g @af_locked 2
 END
 }

@@ -8,6 +8,9 @@ set -f
 unset AF_SESSION_ID TMUX
 newline='
 '
+# A stopped tmux would hang this shell. Without `timeout`, the link's own time limit ends the wait.
+time_limit=''
+[ "$tools" != gnu ] || ! command -v timeout >/dev/null || time_limit='timeout -k 1 4'
 
 section() { printf '\n%s %s\n' "$mark" "$*"; }
 
@@ -125,7 +128,7 @@ report() {
         send_change "$@"
     done
     for each in $commands; do eval "script=\$script\$s$each"; done
-    [ -z "$script" ] || outcome "$script" "$tmux" -u -L "$socket" source-file -
+    [ -z "$script" ] || outcome "$script" $time_limit "$tmux" -u -L "$socket" source-file -
     [ -z "$changed" ] || { section clock && date +%s.%N; }
 }
 

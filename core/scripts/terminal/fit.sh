@@ -1,10 +1,11 @@
 # Sizes a pane that nobody is attached to.
-# Uses: prelude
+# Uses: prelude pane
 # Inputs: width height
 # Replies: resized unchanged
+find_pane || reply unchanged
 
 # tmux checks for a client itself, where there is no race. The redraw is put on record before it happens.
-case $(tmx display -p -t "$target" '#{session_attached} #{pane_width} #{pane_height}') in
+case $(tmx display -p -t "$target" '#{session_attached} #{window_width} #{window_height}') in
 "0 $width $height" | [!0]* | "") reply unchanged ;;
 esac
 /bin/sh "$dir/session.sh" resize >/dev/null 2>&1

@@ -1,7 +1,8 @@
 # Runs each line of its input as tmux commands on the pane.
-# Uses: prelude
+# Uses: prelude pane
 
 # A line that was cut short never runs. Pasting into a dead pane crashes the server, so tmux itself checks.
+find_pane || exit
 record keys
 while IFS= read -r commands; do
     printf "if -F -t %s '%s' { copy-mode -q -t %s ; %s }\n" "$target" "$alive" "$target" "$commands" |

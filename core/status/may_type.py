@@ -1,0 +1,113 @@
+"""The one decision on whether af may type into a session.
+
+`obstacle` decides from the last look. The screen can change after that, so `host_checks` says what the
+script that types must see for itself, just before the paste and just before Enter.
+"""
+
+import re
+from typing import Literal
+
+from agentfactory.core.harness.schema import Harness
+from agentfactory.core.status.events import HOOK
+from agentfactory.core.status.screen import SIMPLE_RULE, frame_on
+from agentfactory.core.status.state import State
+
+# `text` is a send, `turn` is an ask, and `quit` is a harness's quit keys.
+Purpose = Literal["text", "turn", "quit"]
+Obstacle = Literal[
+    "dialog",  # it takes keys, and Enter would approve
+    "line-prompt",  # a line such as `(y/n)`
+    "resting-prompt",  # a line that the harness's `awaiting_input` matches
+    "starting",
+    "unknown-screen",  # the composer is not showing, or no rule knows what is
+    "draft",  # a person's unsent text
+    "own-draft",  # text that `send --no-enter` left, and that nobody can have touched
+]
+_HARMLESS: dict[Purpose, set[Obstacle]] = {
+    "text": {"line-prompt", "resting-prompt", "own-draft"},
+    "turn": set(),
+    "quit": {"resting-prompt"},
+}
+NEED_A_PERSON: set[Obstacle] = {"dialog", "line-prompt", "resting-prompt", "draft", "own-draft"}
+
+_REACTION = 2.0  # how long an agent may take to begin the turn of the last send
+REDRAW = 4.0  # how long its screen may be out of date, or between two views
+_FOOTER_GROWTH = 3  # rows
+_HEAD, _TAIL, _ENDING = 2000, 20_000, 100  # characters of a text that a composer may show
+
+
+def _obstacles(state: State, harness: Harness) -> list[Obstacle]:
+    sight, has_composer = state.sight, bool(harness.detect.composer)
+    # A hook can announce a dialog before it is drawn.
+    announced = bool(state.phase and state.phase.blocked) and sight.state != "working" and not sight.question
+    is_own = state.own_draft and sight.draft == state.own_text
+    present: dict[Obstacle, object] = {
+        "dialog": sight.dialog,
+        "starting": harness.has_ready_rule and state.verdict.status == "starting",
+        "unknown-screen": sight.covered
+        or announced
+        or (has_composer and harness.has_ready_rule and not sight.state),
+        "draft": sight.draft and not is_own,
+        "resting-prompt" if sight.rule == SIMPLE_RULE else "line-prompt": sight.question,
+        # Without a composer to look at, it is there until something is submitted.
+        "own-draft": state.own_draft and (sight.draft or not has_composer),
+    }
+    return [name for name, holds in present.items() if holds]
+
+
+def obstacle(state: State, harness: Harness, purpose: Purpose) -> Obstacle | None:
+    """What stands in the way of typing for this purpose."""
+    return next((each for each in _obstacles(state, harness) if each not in _HARMLESS[purpose]), None)
+
+
+def is_unsettled(state: State, harness: Harness, now: float, waited: float) -> bool:
+    """Whether the answer for a send is about to change. The caller has `waited` that many seconds."""
+    found, known = obstacle(state, harness, "text"), harness.has_ready_rule
+    if state.sending:
+        return known or bool(found)
+    if found in ("dialog", "starting"):
+        return found == "starting"
+    since_send = now - state.sent_at
+    if known and state.unanswered and state.verdict.status != "working" and since_send < _REACTION:
+        return True
+    if found == "draft" and since_send < REDRAW:
+        return True
+    # The screen may know of an interrupt before the status does.
+    return (found == "unknown-screen" or (state.in_turn and state.sight.certain)) and waited < REDRAW
+
+
+def _letters(text: str) -> str:
+    """Agents wrap, trim and frame a text, and terminals differ on the rest of Unicode. These survive."""
+    return re.sub(r"[^A-Za-z0-9]+", "", text)
+
+
+def _last_sign(text: str) -> str:
+    """What shows that a text is there when it ends in another script, or in punctuation alone."""
+    signs = re.findall(r"\w", text) or re.findall(r"[!-~]", text) or re.findall(r"\S", text)[:1]
+    return signs[-1] if signs else " "
+
+
+def host_checks(
+    state: State, harness: Harness, screen: str, text: str, *, force: bool
+) -> dict[str, str | int]:
+    """The inputs of the script `driving/composer`, for typing `text` after a look that saw `screen`."""
+    delivery = harness.delivery
+    frame = frame_on(harness.detect, "" if force else screen)
+    dialog_hooks = {rule.event for rule in harness.events if rule.means in ("permission", "question")}
+    letters = _letters(text)
+    return {
+        "guard": "" if force else delivery.guard,
+        "guard_lines": delivery.guard_lines,
+        "dialog_hooks": "" if force else "\n".join(f" {HOOK}{name} " for name in sorted(dialog_hooks)),
+        "events_offset": state.events_offset,
+        "top": frame.top,
+        "bottom": frame.bottom,
+        "echoes": delivery.echoes,
+        "most_below": frame.rows_below + _FOOTER_GROWTH,
+        "known": " ".join(filter(None, map(_letters, frame.text.split()))),
+        "letters": letters if len(letters) <= _HEAD + _TAIL else f"{letters[:_HEAD]} {letters[-_TAIL:]}",
+        "ending": _letters(text[-_ENDING:]),
+        "last_sign": _last_sign(text[-_ENDING:]),
+        # A lone /command opens a popup, whose rows can be anywhere.
+        "command": text.strip() if re.fullmatch(r"/[\w:.-]{0,40} ?", text) else "",
+    }
