@@ -28,7 +28,8 @@ class Sight(Struct, frozen=True, omit_defaults=True):
     certain: bool = False
     question: Question | None = None
     selected: int | None = None  # the option under the dialog's cursor
-    numbered: bool = False  # a digit picks an option
+    has_numbers: bool = False
+    takes_digits: bool = False  # a digit picks an option at once
     draft: str = ""  # a checksum of the unsent text in the composer, if there is any
     background: str = ""
     resets: str = ""  # when a usage limit ends, in the agent's own words
@@ -151,7 +152,8 @@ def _asked(sight: Sight, detect: Detect, rule: Rule, region: _Found, capture: st
         sight,
         question=question,
         selected=highlighted(capture, list(question.options)) if sideways else selected,
-        numbered=rule.digits,
+        has_numbers=rule.layout == "numbered",
+        takes_digits=rule.digits,
         sideways=sideways,
         height=text.count("\n") + 1,
     )

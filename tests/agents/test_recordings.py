@@ -43,7 +43,7 @@ def test_a_recorded_screen(harness, name):
         assert found.question.partial == ("partial" in name)
         assert not re.search("always|ask again|auto|all ", found.question.options[found.question.once], re.I)
     assert bool(sight.background) == ("background" in name)
-    assert sight.numbered or sight.selected is not None or kind not in ASKING, "it could not be answered"
+    assert sight.takes_digits or sight.selected is not None or kind not in ASKING, "it could not be answered"
 
     if delivery := (CATALOG.get(harness).delivery if kind != "exited" else None):
         footer = [line for line in plain(screen).split("\n") if line][-delivery.guard_lines :]

@@ -87,6 +87,14 @@ async def test_lost_arrows_never_lead_to_the_wrong_option(sandbox, monkeypatch):
     assert not chosen.exists()
 
 
+async def test_a_menu_that_reads_a_line_gets_the_number(rig):
+    options = "❯ 1. Yes (always)\\n  2. Yes (once)\\n  3. No"
+    session = await rig.open(f"printf 'Run rm -rf build?\\n{options}\\n'; read x; echo picked $x; cat")
+    await rig.becomes(session, "awaiting-input", "question")
+    assert await answering.answer(rig.engine, session.id, "yes") == "Yes (once)"
+    await rig.shows(session, "picked 2")
+
+
 def menu(*options, asked="Run rm -rf build?", state="menu"):
     rows = [f"{'❯' if number == 1 else ' '} {number}. {text}" for number, text in enumerate(options, 1)]
     return read_dialog("\n".join([asked, *rows]), Rule(name="", state=state))[0]

@@ -78,7 +78,7 @@ async def _choose(agent: Agent, question: Question, index: int) -> None:
     await _settle(agent, agent.state.keys_at)
     for _ in range(_ATTEMPTS):
         sight, before = _still_asked(agent, question), agent.state
-        if sight.numbered and index < 9:
+        if sight.takes_digits and index < 9:
             keys = [str(index + 1)]
         elif sight.selected is None:
             raise AfError(f"cannot tell which option {name} has selected; answer it with af attach")
@@ -86,7 +86,8 @@ async def _choose(agent: Agent, question: Question, index: int) -> None:
             back, forth = ("Left", "Right") if sight.sideways else ("Up", "Down")
             distance = index - sight.selected
             keys = [forth if distance > 0 else back] * abs(distance) or ["Enter"]
-        if not await press(agent, keys, unchanged=sight.height):
+        line = str(index + 1) if sight.has_numbers else ""
+        if not (keys := await press(agent, keys, unchanged=sight.height, line=line)):
             await agent.look(fresh=True)
             await _settle(agent, agent.state.keys_at)
         elif keys[0] in ("Left", "Right", "Up", "Down"):

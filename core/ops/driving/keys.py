@@ -37,22 +37,26 @@ def key_arguments(key: str) -> str:
     return "-- " + shlex.quote(re.sub(r";$", r"\\;", key))
 
 
-async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0) -> bool:
-    """With `unchanged`, only if that many lines at the screen's bottom are as the last look saw them,
-    and nobody has typed since. False if nothing was pressed."""
+async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0, line: str = "") -> list[str]:
+    """Returns the keys that were pressed. A program that reads whole lines gets `line` and Enter instead.
+
+    With `unchanged`, none is pressed unless that many lines at the screen's bottom are as the last look saw
+    them, and nobody has typed since.
+    """
     # The pause keeps Escape and the next key from reading as one Alt key.
     presses = " && sleep 0.06 &&\n".join(f'tmx send-keys -t "$target" {key_arguments(key)}' for key in keys)
     agent.require_live()
     reply = await agent.run(
         "driving/keys",
         press=presses,
+        line=line,
         number=agent.state.sends + 1,
         strict=bool(unchanged),
         expected=last_lines(agent.screen, unchanged) if unchanged else "",
     )
     if reply.word == "dead":
         raise AfError(f"{agent.record.name} has just ended; see af logs {agent.id}")
-    return reply.word == "pressed"
+    return {"pressed": list(keys), "typed-line": [line, "Enter"]}.get(reply.word, [])
 
 
 async def key(engine: Engine, session: str, *keys: str) -> None:

@@ -28,7 +28,7 @@ family() {
             return pid in set
         }
         BEGIN { fill(marked, suspects); fill(script, scripts); fill(away, elsewhere); ours[self] }
-        $4 !~ /^Z/ { parent[$1] = $2; leader[$1] = $5; name[$1] = $6
+        $4 !~ /^Z/ { parent[$1] = $2; leader[$1] = $5; name[$1] = $6; sub(/:$/, "", name[$1])
             if ($3 == group) member[$1]
             else if ($1 == $3 && $1 in script && $6 ~ /sh$/) ours[$1]
             else if ($1 == $3 && $6 ~ /^tmux/) spared[$1] }
