@@ -78,7 +78,8 @@ async def close(call: Call) -> int:
 
 @command("kill", "End sessions now", *TARGETS, examples=["af kill api"], destructive=True, frees_room=True)
 async def kill(call: Call) -> int:
-    """SIGKILL, to detached jobs too. Sessions that the agent opened go on."""
+    """SIGKILL, to detached jobs too. Sessions that the agent opened go on. So does whatever runs in another
+    terminal, such as a tmux that the agent started, since it may be yours; it is named."""
     return await _end(call, "killed", lambda each: ending.kill(call.engine, each))
 
 

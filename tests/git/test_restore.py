@@ -112,7 +112,7 @@ async def test_a_detached_job_keeps_its_command_from_being_restored(rig):
         assert all(str(pid) in each.error for each in await restoring.restore(rig.engine))
         assert await listing.status(rig.engine) == []
     finally:
-        (rig.work / "finish").touch()
+        os.kill(pid, signal.SIGKILL)
 
 
 async def test_they_start_one_after_another_and_a_failure_stops_no_other(rig):

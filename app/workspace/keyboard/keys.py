@@ -76,7 +76,7 @@ TYPING = _scope("Typing in place", Key("stop_typing", "ctrl+]", "take the keyboa
 INBOX = _scope(
     "The inbox",
     Key("option", "1 2 3 4 5 6 7 8 9", "pick that option", "pick"),
-    Key("approve", "y", "the narrowest yes", "yes"),
+    Key("approve", "y", "yes, for this once", "yes"),
     Key("deny", "d", "no", "no"),
     Key("dismiss", "enter", "mark a reply as read", "read"),
     Key("reply", "r s", "reply in words", "reply"),
