@@ -30,7 +30,7 @@ class Hints(NamedTuple):
 @lru_cache(2)
 def _rows(text: str, width: int, role: str) -> list[Spans]:
     """A long request is wrapped once, not at each redraw. A diff's lines have their colours."""
-    roles = {"+": "green", "-": "red"} if re.search(r"(?m)^--- .*\n\+\+\+ ", text) else {}
+    roles = {"+": "green", "-": "red", " ": ""} if re.search(r"(?m)^--- .*\n\+\+\+ ", text) else {}
     return [((row, roles.get(line[:1], role)),) for line in text.split("\n") for row in wrap(line, width)]
 
 
@@ -86,7 +86,7 @@ class Request(Rows):
             for number, option in enumerate(question.options if question else (), 1)
             for row, line in enumerate(wrap(_OWN_KEY.sub("", option), width - 3))
         ]
-        partial = f"af has only part of this request. {self._hints.attach} shows the agent's own view."
+        partial = f"af has only part of this request. Press {self._hints.attach} for the agent's own view."
         warning = _rows(partial, width, "bold red") if question and question.partial else []
         lines = _rows(self._text.strip() or _LOOK_BELOW, width, "bold" if question else "")
         room = max(2, self._room - 2 - len(options) - len(warning))

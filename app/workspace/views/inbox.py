@@ -147,7 +147,7 @@ class Inbox(View):
         if choice == "yes" and question.partial:
             attach = self.app.keymap.first("attach")
             raise AfError(
-                f"af has only part of this request, so nothing was approved; {attach} shows the rest."
+                f"af has only part of this request, so nothing was approved. Press {attach} to read the rest."
             )
         picked = question.options[answering.pick(question, choice)] if question.options else choice
         self._settle(
