@@ -15,6 +15,11 @@ Reason = Literal[
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 
+def qualified(host: str, name: str) -> str:
+    """A name or a path as users write it: `gpu:name`, with the default host left out."""
+    return name if host == LOCAL else f"{host}:{name}"
+
+
 def timestamp(seconds: float | None) -> str | None:
     return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
@@ -153,7 +158,7 @@ class Session(Struct, frozen=True, kw_only=True):
 
     @property
     def address(self) -> str:
-        return self.name if self.host == LOCAL else f"{self.host}:{self.name}"
+        return qualified(self.host, self.name)
 
     @property
     def reference(self) -> str:

@@ -10,6 +10,7 @@ from agentfactory.app.cli.command import Call, Command
 from agentfactory.app.cli.parser import parse
 from agentfactory.core.config.loading import load_settings
 from agentfactory.core.errors import AfError, UsageError, sole_error
+from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.ops.turns.errands import carry_on
 from agentfactory.core.store.database import has_room
@@ -59,7 +60,9 @@ async def _run(command: Command, call: Call) -> int:
     for warning in warnings:
         _warn(f"warning: {warning}")
     in_memory = command.frees_room and not has_room(settings.data_dir)
-    async with Engine(settings, asker=call.asker, in_memory=in_memory) as call.engine:
+    async with Engine(
+        settings, caller=Caller.of(os.environ), asker=call.asker, in_memory=in_memory
+    ) as call.engine:
         gc.freeze()
         gc.enable()
         carry_on(settings)

@@ -56,7 +56,7 @@ async def _end(call: Call, verb: str, end: Callable[[str], Awaitable[ending.Endi
         call.engine, host=args.host or (None if args.project else LOCAL), project=args.project
     )
     # An agent that ends everything must end itself last.
-    own = [each.id for each in sessions if each.id == call.engine.caller]
+    own = [each.id for each in sessions if each.id == call.engine.caller.session]
     code = await _each(call, [each.id for each in sessions if each.id not in own], act)
     return await _each(call, own, act) or code
 

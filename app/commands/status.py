@@ -4,7 +4,7 @@ from agentfactory.app.cli import render
 from agentfactory.app.cli.command import HOST, JSON, PROJECT, SESSION, Arg, Call, command
 from agentfactory.app.cli.render import warn_of_stale_hosts
 from agentfactory.core.durations import format_age
-from agentfactory.core.model import LOCAL, Session, timestamp
+from agentfactory.core.model import Session, timestamp
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.text import short_path
 
@@ -59,5 +59,5 @@ async def status(call: Call) -> None:
         return call.json([each.to_json() for each in sessions])
     if not sessions:
         return call.print("No sessions. Start one with af claude or af open.")
-    remote = any(each.host != LOCAL for each in sessions)
+    remote = any(each.address != each.name for each in sessions)
     return render.table(call, [_row(each, with_host=remote) for each in sessions])

@@ -1,7 +1,6 @@
 """The commands that take over the terminal."""
 
 import os
-from typing import NoReturn
 
 from agentfactory.app.cli.command import LIVE, Arg, Call, command
 from agentfactory.app.cli.table import AGENT
@@ -17,19 +16,13 @@ def _need_terminal(what: str, instead: str) -> None:
         raise AfError(f"{what} needs a terminal; {instead}")
 
 
-def _become(script: str) -> NoReturn:
-    os.execv("/bin/sh", ["sh", "-c", script])
-
-
 async def _attach(call: Call, reference: str) -> int:
     agent = await find(call.engine, reference)
-    script = attaching.attach_script(agent)
+    script = attaching.attach_script(agent, call.engine.caller)
     _need_terminal("attach", f"{agent.record.name} is running, so use af peek and af send")
-    if os.environ.get("TMUX"):
-        call.warn(f"you are inside tmux, so detach with {attaching.detach_keys()}")
-    if agent.site is call.engine.local:
-        _become(script)
-    return await agent.site.host.terminal(script)
+    if call.engine.caller.inside_tmux:
+        call.warn(f"you are inside tmux, so detach with {attaching.detach_keys(call.engine.caller)}")
+    return await agent.site.host.terminal(script, last=True)
 
 
 @command(

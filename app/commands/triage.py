@@ -6,7 +6,8 @@ from agentfactory.app.cli.render import warn_of_stale_hosts
 from agentfactory.core.durations import format_age
 from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.ops.driving import answering
-from agentfactory.core.ops.looking import explaining, triage
+from agentfactory.core.ops.looking import listing, triage
+from agentfactory.core.status.explanation import explain_screen
 from agentfactory.core.text import inert, one_line
 
 MAX_SCREEN = 1 << 20
@@ -68,11 +69,9 @@ def _read_screen(path: str) -> str:
 async def explain(call: Call) -> None:
     args = call.args
     if args.session and not (args.screen or args.harness):
-        found = await explaining.explain(call.engine, args.session)
+        found = await listing.explain(call.engine, args.session)
     elif args.screen and args.harness and not args.session:
-        found = explaining.explain_screen(
-            call.engine.catalog.get(args.harness), _read_screen(args.screen), args.title
-        )
+        found = explain_screen(call.engine.catalog.get(args.harness), _read_screen(args.screen), args.title)
     else:
         raise UsageError("give a session, or --harness and --screen")
     if args.json:

@@ -15,6 +15,7 @@ from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.app.demo.scenes import FILES, SCENES, Edit, Scene
 from agentfactory.core.config.loading import load_settings
 from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.ops.sessions import definitions, opening, projects
@@ -39,8 +40,9 @@ async def populate(engine: Engine, folder: str) -> None:
     await projects.switch_project(engine, SCENES[0].project)
     await definitions.define(engine, "helper", harness=NAME, work_dir=folder)
     ids: dict[str, str] = {}
+    user = engine.caller
     for scene in SCENES:
-        engine.caller = ids.get(scene.parent)
+        engine.caller = user._replace(session=ids.get(scene.parent))
         opened = await opening.open(
             engine,
             name=scene.name,
@@ -50,7 +52,7 @@ async def populate(engine: Engine, folder: str) -> None:
             work_dir=f"{folder}/{scene.name}",
         )
         ids[scene.name] = opened.id
-    engine.caller = None
+    engine.caller = user
     await opening.open(
         engine, name="web", cmd=_WEB, service=True, work_dir=folder, project=SCENES[-1].project
     )
@@ -77,8 +79,7 @@ async def demo_fleet() -> AsyncIterator[Engine]:
     os.environ.update(
         AF_CONFIG=f"{folder}/config.yaml", AF_SOCKET=os.path.basename(folder), AF_DATA_DIR=f"{folder}/data"
     )
-    engine = Engine(load_settings()[0])
-    engine.caller = None
+    engine = Engine(load_settings()[0], caller=Caller.of(os.environ)._replace(session=None))
     janitor = runner.compose(engine.local.host, f"{_HERE}/clean_up", folder=folder)
     async with engine.local.host.feed(janitor), engine:
         await populate(engine, folder)

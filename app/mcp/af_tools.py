@@ -185,7 +185,7 @@ class AfTools(Toolset):
         result: Annotated[str, Field(description="With done: what came of the task, for whoever asked")] = "",
     ) -> Json:
         """Report that your task is done, or that you need the user."""
-        if not (reference := session or self.engine.caller):
+        if not (reference := session or self.engine.caller.session):
             raise UsageError("this client is not in a session of af; give a session")
         await signalling.signal(self.engine, reference, state, result=result or None)
         return {"session": reference, "state": state}

@@ -42,7 +42,7 @@ class Toolset:
         self.engine = engine
 
     def require_own(self, session: Session) -> None:
-        if self.engine.caller and session.parent != self.engine.caller:
+        if self.engine.caller.session and session.parent != self.engine.caller.session:
             raise AfError(f"you did not open {session.name}, so you may not end it; ask the user to")
 
 

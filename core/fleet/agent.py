@@ -54,9 +54,9 @@ class Agent:
         verdict, pane, live = state.verdict, site.panes.get(self.id), record.live
         waiting = verdict.status in ("awaiting-input", "done")
         metadata = {
-            "conversation": state.conversation,
-            "background": state.sight.background if live else "",
-            "resets": state.sight.resets if verdict.reason == "limit" else "",
+            "conversation": state.activity.conversation,
+            "background": state.screen.match.background if live else "",
+            "resets": state.screen.match.resets if verdict.reason == "limit" else "",
         }
         return Session(
             id=self.id,
@@ -67,14 +67,14 @@ class Agent:
             command=recipe.command,
             work_dir=spec.work_dir,
             status=verdict.status,
-            pid=state.pid,
-            pgid=state.pgid,
-            exit_code=None if live else state.exit_code,
+            pid=state.process.pid,
+            pgid=state.process.pgid,
+            exit_code=None if live else state.process.exit_code,
             service=spec.service,
             log_path=recipe.log_path,
-            started_at=state.started_at,
-            last_active=max(state.last_output, state.started_at),
-            ended_at=state.ended_at,
+            started_at=state.process.started_at,
+            last_active=max(state.output.real_at, state.process.started_at),
+            ended_at=state.process.ended_at,
             metadata={key: value for key, value in metadata.items() if value},
             host=site.host.name,
             stale=live and (bool(site.problem) or self.id in site.hidden),
@@ -82,11 +82,11 @@ class Agent:
             parent=recipe.parent,
             reason=verdict.reason,
             question=state.question if verdict.status == "awaiting-input" else None,
-            seen=state.seen or not waiting,
+            seen=state.outcomes.seen or not waiting,
             branch=(recipe.checkout.branch or None) if recipe.checkout else None,
             since=verdict.at,
-            doing=state.prompt or state.title,
-            reply=state.reply,
+            doing=state.activity.prompt or state.screen.title,
+            reply=state.activity.reply,
             attached=live and pane is not None and pane.attached,
         )
 

@@ -1,7 +1,6 @@
 """What every operation needs: the settings, the database and the hosts."""
 
 import contextlib
-import os
 from collections.abc import Awaitable, Callable
 from typing import Self
 
@@ -9,6 +8,7 @@ import anyio
 
 from agentfactory.core.config.settings import HostSettings, Settings
 from agentfactory.core.errors import NotFoundError, SetupError
+from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.fleet.tasks import task_group
 from agentfactory.core.harness.catalog import Catalog
@@ -21,7 +21,14 @@ from agentfactory.core.store.records import Records
 
 
 class Engine:
-    def __init__(self, settings: Settings, *, asker: Asker | None = None, in_memory: bool = False) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        caller: Caller | None = None,
+        asker: Asker | None = None,
+        in_memory: bool = False,
+    ) -> None:
         """`in_memory` leaves the database alone: sessions are read from their hosts, and nothing else is known."""
         self.settings = settings
         self.asker = asker  # None where there is nobody to ask
@@ -31,10 +38,12 @@ class Engine:
         self.sites: dict[str, Site] = {}
         self._sites_changed: anyio.Event | None = None
         self._asking = anyio.Lock()
-        self.local = self._enlist(LocalHost(settings.socket, settings.data_dir, settings.tmux))
+        self.local = self._enlist(
+            LocalHost(settings.socket, settings.data_dir, settings.tmux), essential=True
+        )
         for name, host in settings.hosts.items():
             self._enlist_remote(name, host)
-        self.caller = os.environ.get("AF_SESSION_ID") or None  # the session that af is run in
+        self.caller = caller or Caller()
 
     async def __aenter__(self) -> Self:
         await self.database.open()
@@ -51,9 +60,9 @@ class Engine:
             await site.roster.save()
         await site.host.aclose()
 
-    def _enlist(self, host: Host, place: str = "") -> Site:
+    def _enlist(self, host: Host, place: str = "", *, essential: bool = False) -> Site:
         stored = Records(self.database, f"{host.name}/{host.socket}{place}")
-        self.sites[host.name] = Site(host, stored, self.catalog, self.settings)
+        self.sites[host.name] = Site(host, stored, self.catalog, self.settings, essential=essential)
         return self.sites[host.name]
 
     def _enlist_remote(self, name: str, settings: HostSettings) -> None:

@@ -7,7 +7,6 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.hosts.base import on_host
 
 _LEAST_TIMEOUT = 2.0  # so that even a very short wait learns the present state
 
@@ -50,11 +49,9 @@ async def find(
             with anyio.fail_after(None if timeout is None else max(timeout, _LEAST_TIMEOUT)):
                 await site.look([agent.id for agent in known if agent.site is site], fresh=fresh)
         except TimeoutError:
-            raise TimedOutError(
-                f"timed out: tmux{on_host(site.host)} has not answered; see af doctor"
-            ) from None
+            raise TimedOutError(f"timed out: tmux{site.host.where} has not answered; see af doctor") from None
         except SetupError as error:
-            if site is engine.local or (host and not known):
+            if site.essential or (host and not known):
                 raise
             site.problem = str(error)
 

@@ -9,7 +9,7 @@ import anyio
 from agentfactory.core.errors import AfError, SetupError, UnreachableError
 from agentfactory.core.fleet import tmux
 from agentfactory.core.fleet.tasks import task_group
-from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome, on_host
+from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome
 from agentfactory.core.scripts import Reply, Value, load
 from agentfactory.core.text import one_line
 
@@ -64,7 +64,7 @@ async def tmux_version(host: Host) -> str:
 def _reply(host: Host, script: str, outcome: Outcome) -> Reply:
     first, _, rest = outcome.stdout.partition(b"\n")
     word, _, detail = first.decode(errors="replace").partition(" ")
-    where = on_host(host)
+    where = host.where
     cause = one_line(outcome.stderr.strip().partition("\n")[0].rpartition(": ")[2])
     if word not in load(script).replies:
         said = f"it replied {one_line(word, 40)!r}" if word else cause or f"exit code {outcome.code}"
@@ -80,7 +80,7 @@ def _reply(host: Host, script: str, outcome: Outcome) -> Reply:
                 " own hooks and a session's own af would fail; set data_dir to a folder on another disk"
             )
         case "old-tmux":
-            raise SetupError(f"{detail}{where} is too old; {tmux.install_hint(host)}")
+            raise SetupError(f"{detail}{where} is too old; {host.tmux_advice()}")
         case "tmux":
             raise SetupError(
                 f"tmux failed{where}: {one_line(detail) or 'the pane did not start'}; see af doctor"
@@ -94,4 +94,4 @@ def _reply(host: Host, script: str, outcome: Outcome) -> Reply:
 
 
 def no_folder(host: Host, folder: str, advice: str = "create it, or give another with -C") -> AfError:
-    return AfError(f"there is no folder {folder}{on_host(host)}; {advice}")
+    return AfError(f"there is no folder {folder}{host.where}; {advice}")

@@ -5,20 +5,20 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from functools import partial
-from typing import Literal
 
 import msgspec
 
 from agentfactory.core.config.settings import Settings
-from agentfactory.core.errors import SetupError, UnreachableError
+from agentfactory.core.errors import UnreachableError
 from agentfactory.core.fleet import runner, tmux
+from agentfactory.core.fleet.repairs import CLOCK_SET_BACK, Repairs
 from agentfactory.core.fleet.roster import Roster
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.hosts.base import Findings, Host, Probe
 from agentfactory.core.model import Pane, Recipe
-from agentfactory.core.status.fold import Evidence, advance
+from agentfactory.core.status.advance import Evidence, advance
 from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import next_change
 from agentfactory.core.store.records import Record, Records
@@ -28,25 +28,24 @@ _BATCH = 500
 _ROSTER_LINE = re.compile(rb"([+-])([a-z0-9]{6})\n")
 # After a flood, only the end of the output can still matter. Agents also report their state in it.
 _PLAIN_CAP, _AGENT_CAP = 16 << 10, 256 << 10
-_LOG_LAG = 2  # seconds that a log may trail its pane's output before it is checked
-_HANG_UP = 2.0  # how long a program may take to end after its terminal has gone
-CLOCK_SET_BACK = "a clock has been set back, so the ages of what happened before are too short"
-
-# `unreachable`: in a tmux server whose socket we cannot reach. `orphaned`: it has outlived its pane.
-Whereabouts = Literal["unreachable", "orphaned"]
 
 
 class Site:
-    def __init__(self, host: Host, stored: Records, catalog: Catalog, settings: Settings) -> None:
+    def __init__(
+        self, host: Host, stored: Records, catalog: Catalog, settings: Settings, *, essential: bool
+    ) -> None:
         self.host = host
+        self.essential = (
+            essential  # its failure fails a command; another host's only makes its sessions stale
+        )
         self.roster = Roster(stored)
         self.records = self.roster.records
         self.panes: dict[str, Pane] = {}  # the latest of each; its screen may be older, or None
         self.problem = ""  # why the last look failed
         self.effort = 0.0  # CPU seconds that the last look took to digest
-        self.hidden: dict[str, Whereabouts] = {}  # still running, with no pane that we can reach
+        self.repairs = Repairs(host)
+        self.hidden = self.repairs.hidden
         self.foreign: set[str] = set()  # af's panes that have no recipe in this data folder
-        self.repairs: set[str] = set()  # what this process has found wrong and put right
         self._catalog = catalog
         self._settings = settings
         self._wake_size = 0
@@ -64,7 +63,7 @@ class Site:
     def capture(self, session_id: str, options: str = "") -> str:
         """The tmux commands that describe a session's pane and print its screen."""
         record = self.records.get(session_id)
-        return tmux.capture(session_id, record.state.pane_id if record else "", options)
+        return tmux.capture(session_id, record.state.process.pane_id if record else "", options)
 
     def live_ids(self) -> list[str]:
         return [session_id for session_id, record in self.records.items() if record.live]
@@ -140,7 +139,7 @@ class Site:
         self.problem = ""
         if wake.path in found.chunks:
             self._wake_size = found.chunks[wake.path].size
-        notable = await self._absorb(before, found, panes, everyone=bool(script))
+        notable = await self._update(before, found, panes, asked_of_all=bool(script))
         self.effort = time.thread_time() - began
 
         news = {each: True for each in panes if each not in before and each not in self.foreign}
@@ -159,9 +158,9 @@ class Site:
         """After the clock has been set back, what was worked out before is read again from the host."""
         now = time.time()
         for record in self._present(ids).values():
-            if record.live and record.state.latest > now + 1:
-                self.roster.put(Record(record.recipe, State(name=record.state.name, started_at=now)))
-                self.repairs.add(CLOCK_SET_BACK)
+            if record.live and record.state.is_ahead_of(now):
+                self.roster.put(Record(record.recipe, State.unread(now, record.state.name)))
+                self.repairs.made.add(CLOCK_SET_BACK)
 
     def _present(self, ids: Iterable[str]) -> dict[str, Record]:
         return {each: self.records[each] for each in ids if each in self.records}
@@ -184,112 +183,97 @@ class Site:
             cap = _AGENT_CAP if self.harness(each).reports_turns else _PLAIN_CAP
             # Events first: each must find the output that came before it.
             probes.append(
-                Probe(f"{self.folder(each)}/events", record.state.events_offset, None, then, urgent)
+                Probe(f"{self.folder(each)}/events", record.state.events.offset, None, then, urgent)
             )
-            probes.append(Probe(self.log_path(each), record.state.log_offset, cap, then, urgent))
+            probes.append(Probe(self.log_path(each), record.state.output.offset, cap, then, urgent))
         return probes
 
-    async def _absorb(
+    def _evidence(self, session_id: str, state: State, found: Findings, pane: Pane | None) -> Evidence:
+        evidence = Evidence(skew=found.skew, pane=pane)
+        if events := found.chunks.get(f"{self.folder(session_id)}/events"):
+            if events.size > state.events.offset:
+                evidence.events = events.data
+            else:
+                evidence.events_size = events.size
+        if output := found.chunks.get(self.log_path(session_id)):
+            evidence.output, evidence.log_size = output.data, output.size
+            evidence.output_at = output.modified + found.skew
+        return evidence
+
+    def _note_pane(self, session_id: str, pane: Pane) -> None:
+        self.hidden.pop(session_id, None)
+        known = self.panes.get(session_id, pane)
+        self.panes[session_id] = msgspec.structs.replace(pane, screen=pane.screen or known.screen)
+
+    async def _update(
         self,
         before: dict[str, Record],
         found: Findings,
         panes: dict[str, Pane],
         *,
-        everyone: bool,
-        sure: bool = False,
+        asked_of_all: bool,
+        final: bool = False,
     ) -> bool:
-        """Folds what was found into the records that it was asked for. True if any status changed."""
-        now, notable = time.time(), False
-        doubtful: dict[str, Record] = {}  # those to read again
-        checks: list[Callable[[], Awaitable[None]]] = []  # and what to do on the host first
-        for each, record in before.items():
-            if each not in self.records:
-                continue
-            events, output = (
-                found.chunks.get(f"{self.folder(each)}/events"),
-                found.chunks.get(self.log_path(each)),
-            )
-            pane, asked = panes.get(each), everyone or bool(events or output)
-            evidence = Evidence(skew=found.skew, pane=pane, gone=asked and (pane is None or pane.dead))
-            if events and events.size > record.state.events_offset:
-                evidence.events = events.data
-            elif events:
-                record = Record(
-                    record.recipe, msgspec.structs.replace(record.state, events_offset=events.size)
-                )
-            if output:
-                evidence.output, evidence.log_size = output.data, output.size
-                evidence.output_at = output.modified + found.skew
-            if asked:
+        """Applies what was found to the records that it was asked for. True if any status changed.
+
+        Where the evidence is in doubt, the host is checked and read once more. That second reading is `final`.
+        """
+        now, changed = time.time(), False
+        doubtful: dict[str, Record] = {}
+        checks: list[Callable[[], Awaitable[None]]] = []
+        for each, record in self._still_known(before).items():
+            pane, harness = panes.get(each), self.harness(each)
+            evidence = self._evidence(each, record.state, found, pane)
+            if asked_of_all or evidence.is_news:
                 self._asked_at[each] = time.monotonic()
-            if pane:
-                self.hidden.pop(each, None)
-                known = self.panes.get(each, pane)
-                self.panes[each] = msgspec.structs.replace(pane, screen=pane.screen or known.screen)
-            evidence.gone = evidence.gone and not (sure and each in self.hidden)
-            state = advance(record.state, evidence, self.harness(each), self._settings, now)
-            # The exit may have been recorded after the files were read and before tmux was asked.
-            if evidence.gone and not sure and (pane or (record.live and state.exit_code is None)):
+                if pane:
+                    self._note_pane(each, pane)
+                evidence.gone = (pane is None or pane.dead) and not (final and each in self.hidden)
+            state = advance(record.state, evidence, harness, self._settings, now)
+            log = found.chunks.get(self.log_path(each))
+            if final:
+                changed |= self._keep(each, record.state, state)
+            elif evidence.gone and (pane or (record.live and state.process.exit_code is None)):
+                # The exit may have been recorded after the files were read and before tmux was asked.
                 doubtful[each] = record
-                checks.append(partial(self._inquire, each, state))
-                continue
-            log_is_missing = output is not None and not output.modified
-            if pane and not (pane.dead or sure):
-                if log_is_missing or not pane.piped or pane.activity > state.logged_at + _LOG_LAG:
-                    state.logged_at = pane.activity
-                    checks.append(partial(self._repair_log, each))
-                    doubtful[each] = Record(record.recipe, state)
-                elif pane.screen is None and pane.id != record.state.pane_id:
-                    doubtful[each] = Record(record.recipe, state)  # another pane was captured
-            # A status that rests on a broken log must not be seen, even for a moment.
-            if each not in doubtful:
-                notable |= self._keep(each, before[each].state, state)
+                checks.append(partial(self.repairs.find_vanished, each, state, harness))
+            elif pane and (
+                (log and not log.modified) or not pane.piped or state.output.is_behind(pane.activity)
+            ):
+                # A status that rests on a broken log must not be seen, even for a moment.
+                doubtful[each] = Record(record.recipe, state.with_log_checked(pane.activity))
+                checks.append(partial(self.repairs.repair_log, each))
+            elif pane and pane.screen is None and pane.id != record.state.process.pane_id:
+                doubtful[each] = Record(record.recipe, state)  # another pane's screen was captured
+            else:
+                changed |= self._keep(each, record.state, state)
         if not doubtful:
-            return notable
+            return changed
         await gather(lambda check: check(), checks, limit=4)
-        return await self._read_again(doubtful, sure=True) or notable
-
-    async def _inquire(self, session_id: str, state: State) -> None:
-        # An agent may take a moment to end after a hang-up. Only a plain command's work goes on in its children.
-        settled = session_id in self.hidden or (state.outlived and time.time() - state.last_sign > _HANG_UP)
-        reply = await runner.query(
-            self.host,
-            "sessions/vanished",
-            id=session_id,
-            last_group=state.pgid,
-            command_pid=state.pid if self.harness(session_id).has_conversations else "",
-            polls=1 if settled else int(_HANG_UP / 0.05),
-        )
-        self.hidden.pop(session_id, None)
-        if reply.word == "restored":
-            self.repairs.add("tmux's socket had been deleted, and has been made again")
-        if reply.word != "gone":
-            self.hidden[session_id] = "orphaned" if reply.word == "orphaned" else "unreachable"
-        if reply.word == "orphaned" and not state.outlived:
-            await runner.run(self.host, "sessions/record", id=session_id, kind="outlived", payload="")
-
-    async def _repair_log(self, session_id: str) -> None:
-        with contextlib.suppress(SetupError):  # on a full disk, the other sessions must still be listed
-            if (await runner.run(self.host, "sessions/repair_log", id=session_id)).word == "repaired":
-                self.repairs.add(f"the log of {session_id} had been deleted or cut off, and goes on from now")
+        return await self._read_again(doubtful, final=True) or changed
 
     def _keep(self, session_id: str, basis: State, state: State) -> bool:
+        """Stores a state that was worked out from `basis`. True if its status is new."""
         current = self.records[session_id]
         old = current.state
-        # Looks overlap; one that read less must not undo one that read more.
-        behind = (state.events_offset, state.log_offset) < (old.events_offset, old.log_offset)
-        unburies = state.ended_at is None and not current.live and state.started_at <= old.started_at
-        if state == old or (old is not basis and (behind or unburies)):
+        # Refreshes overlap. One that read less, or saw the session before it ended, must not undo another.
+        revives = state.live and not old.live and state.process.started_at <= old.process.started_at
+        if state == old or (old is not basis and (state.position < old.position or revives)):
             return False
         self.roster.put(Record(current.recipe, state))
         return state.verdict != old.verdict
 
-    async def _read_again(self, records: dict[str, Record], *, sure: bool = False) -> bool:
-        records = {each: record for each, record in records.items() if each in self.records}
-        captures = "".join(tmux.capture(each, record.state.pane_id) for each, record in records.items())
+    def _still_known(self, records: dict[str, Record]) -> dict[str, Record]:
+        return {each: record for each, record in records.items() if each in self.records}
+
+    async def _read_again(self, records: dict[str, Record], *, final: bool = False) -> bool:
+        records = self._still_known(records)
+        captures = "".join(
+            tmux.capture(each, record.state.process.pane_id) for each, record in records.items()
+        )
         found = await self.host.read(self._probes(records, capture=False), captures)
-        return await self._absorb(
-            records, found, tmux.parse_panes(self.host, found.tmux), everyone=True, sure=sure
+        return await self._update(
+            records, found, tmux.parse_panes(self.host, found.tmux), asked_of_all=True, final=final
         )
 
     def _recipe_probe(self, session_id: str) -> Probe:
@@ -304,7 +288,7 @@ class Site:
 
     def _enrol(self, recipe: Recipe) -> None:
         known = self.records.get(recipe.id)
-        self.roster.put(Record(recipe, known.state if known else State(started_at=time.time())))
+        self.roster.put(Record(recipe, known.state if known else State.unread(time.time())))
 
     async def _take_in(self, news: dict[str, bool]) -> None:
         """Reads the sessions that the roster or tmux mentioned, and forgets those that were removed."""

@@ -2,11 +2,10 @@
 
 import os
 import re
-import sys
 
 from agentfactory.core.errors import SetupError
-from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome, on_host
-from agentfactory.core.model import LOCAL, Pane
+from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome
+from agentfactory.core.model import Pane
 
 # Random, so that nothing on an agent's screen can pass for the start of another pane.
 _MARK = f"af{os.urandom(6).hex()}"
@@ -48,25 +47,14 @@ def capture(session_id: str, pane_id: str, options: str = "") -> str:
 
 def stopped(host: Host) -> SetupError:
     return SetupError(
-        f"the tmux server on socket {host.socket}{on_host(host)} does not answer;"
+        f"the tmux server on socket {host.socket}{host.where} does not answer;"
         " if it has been stopped, send it SIGCONT, and what was under way will go on"
     )
 
 
-def install_hint(host: Host) -> str:
-    if host.name != LOCAL:
-        return f"install tmux 3.2 or newer there, or set hosts.{host.name}.tmux to its path"
-    from shutil import which
-
-    managers = {"apt-get": "install", "dnf": "install", "pacman": "-S", "apk": "add", "zypper": "install"}
-    lines = [f"sudo {manager} {verb} tmux" for manager, verb in managers.items() if which(manager)]
-    line = "brew install tmux" if sys.platform == "darwin" or not lines else lines[0]
-    return f"install tmux 3.2 or newer ({line}), or set AF_TMUX to its path"
-
-
 def missing(host: Host) -> SetupError:
-    where = on_host(host)
-    return SetupError(f"cannot run {host.tmux}{where}; {install_hint(host)}")
+    where = host.where
+    return SetupError(f"cannot run {host.tmux}{where}; {host.tmux_advice()}")
 
 
 def parse_panes(host: Host, outcome: Outcome | None) -> dict[str, Pane]:

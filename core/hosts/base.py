@@ -4,9 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
-from anyio.abc import ByteSendStream
-
-from agentfactory.core.model import LOCAL
+from anyio.abc import ByteSendStream, ByteStream
 
 # A tmux server that has not answered in this many seconds counts as stopped. The scripts use the same figure.
 TMUX_TIMEOUT = 4
@@ -53,6 +51,9 @@ class Host(Protocol):
     """Failures of the link are UnreachableError. `data_dir` and `af_command` are known after `connect`."""
 
     name: str
+    where: str  # for a message: ` on gpu`, or nothing for this machine
+    destination: str  # what ssh would be given, if anything
+    has_own_ports: bool  # its ports are not this machine's, so they can be forwarded
     socket: str
     tmux: str  # the program
     data_dir: str
@@ -62,6 +63,12 @@ class Host(Protocol):
         """Cheap once it has succeeded."""
 
     async def aclose(self) -> None: ...
+
+    def allow_retry(self) -> None:
+        """Lets the next `connect` try at once, and ask again what a person declined before."""
+
+    async def round_trip(self) -> float | None:
+        """Seconds that one request takes, if there is a link to time."""
 
     async def run(self, script: str) -> Outcome:
         """Runs a POSIX `sh` script in `/`, once and whole or not at all, whatever then happens to the caller.
@@ -85,8 +92,14 @@ class Host(Protocol):
     def feed(self, script: str) -> AbstractAsyncContextManager[ByteSendStream]:
         """Runs a script that reads its stdin until it ends. What is sent arrives in order, with no reply."""
 
-    async def terminal(self, script: str) -> int:
-        """Runs a script on the user's terminal, and returns its exit code."""
+    async def terminal(self, script: str, *, last: bool = False) -> int:
+        """Runs a script on the user's terminal, and returns its exit code.
+
+        `last` says that this process has nothing more to do, so the script may take its place.
+        """
+
+    async def dial(self, port: int) -> ByteStream:
+        """A connection to a port on the host's own loopback."""
 
     def environment(self) -> str:
         """A script that prints, as `export` lines, the environment that a new session starts from."""
@@ -94,7 +107,11 @@ class Host(Protocol):
     def absolute(self, path: str) -> str:
         """A folder as the user named it, in full. An empty one is the default folder."""
 
+    def path_to_store(self, path: str) -> str:
+        """A folder as the user named it, in a form that means the same later. It needs no connection."""
 
-def on_host(host: Host) -> str:
-    """For a message: ` on gpu`, or nothing for this machine."""
-    return "" if host.name == LOCAL else f" on {host.name}"
+    def same_folder(self, path: str) -> str:
+        """The host's name for this folder of the user's machine, or nothing if it has no such folder."""
+
+    def tmux_advice(self) -> str:
+        """How to get a tmux that af can use."""

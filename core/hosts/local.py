@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 from typing import TypeVar
 
 import anyio
-from anyio.abc import ByteSendStream
+from anyio.abc import ByteSendStream, ByteStream
 
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.hosts.base import TIMED_OUT, TMUX_TIMEOUT, Chunk, Findings, Outcome, Probe, whole
@@ -62,6 +62,8 @@ def _await_change(
 
 class LocalHost:
     name = LOCAL
+    where = destination = ""
+    has_own_ports = False
 
     def __init__(self, socket: str, data_dir: str, tmux: str) -> None:
         self.socket = socket
@@ -75,6 +77,15 @@ class LocalHost:
 
     async def aclose(self) -> None:
         pass
+
+    def allow_retry(self) -> None:
+        pass
+
+    async def round_trip(self) -> None:
+        return None
+
+    async def dial(self, port: int) -> ByteStream:
+        return await anyio.connect_tcp("127.0.0.1", port)
 
     def _outside(self) -> dict[str, str]:
         """Our helpers belong to neither the session nor the tmux that af may be running in."""
@@ -147,7 +158,9 @@ class LocalHost:
             with anyio.CancelScope(shield=True):
                 await process.aclose()
 
-    async def terminal(self, script: str) -> int:
+    async def terminal(self, script: str, *, last: bool = False) -> int:
+        if last:
+            os.execv("/bin/sh", ["sh", "-c", script])
         return await _in_thread(lambda: subprocess.call(["/bin/sh", "-c", script], env=self._outside()))
 
     def environment(self) -> str:
@@ -163,3 +176,17 @@ class LocalHost:
             return os.path.abspath(os.path.expanduser(path))
         except FileNotFoundError:
             raise AfError("the current folder no longer exists; change to another, or give -C") from None
+
+    def path_to_store(self, path: str) -> str:
+        return self.absolute(path)
+
+    def same_folder(self, path: str) -> str:
+        return path
+
+    def tmux_advice(self) -> str:
+        from shutil import which
+
+        managers = {"apt-get": "install", "dnf": "install", "pacman": "-S", "apk": "add", "zypper": "install"}
+        lines = [f"sudo {manager} {verb} tmux" for manager, verb in managers.items() if which(manager)]
+        line = "brew install tmux" if sys.platform == "darwin" or not lines else lines[0]
+        return f"install tmux 3.2 or newer ({line}), or set AF_TMUX to its path"

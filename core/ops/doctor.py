@@ -11,7 +11,7 @@ from agentfactory.core.config.settings import Settings
 from agentfactory.core.errors import AfError, SetupError
 from agentfactory.core.fleet import runner, tmux
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.fleet.site import CLOCK_SET_BACK
+from agentfactory.core.fleet.repairs import CLOCK_SET_BACK
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.hosts.base import Asker, Host, Probe
 from agentfactory.core.model import LOCAL, Pane
@@ -72,7 +72,7 @@ async def _reconcile(engine: Engine, name: str) -> str:
     """Looks at a host's sessions, and fails on anything that was wrong, even if the look has put it right."""
     site = engine.site(name)
     sessions = await listing.status(engine, host=name)
-    faults = {*site.repairs, site.problem} - {""}
+    faults = {*site.repairs.made, site.problem} - {""}
     if await _is_clock_behind(site.host):
         faults.add(CLOCK_SET_BACK)
     for whereabouts, advice in _ADVICE.items():

@@ -37,10 +37,14 @@ _HEAD, _TAIL, _ENDING = 2000, 20_000, 100  # characters of a text that a compose
 
 
 def _obstacles(state: State, harness: Harness) -> list[Obstacle]:
-    sight, has_composer = state.sight, bool(harness.detect.composer)
+    sight, has_composer = state.screen.match, bool(harness.detect.composer)
     # A hook can announce a dialog before it is drawn.
-    announced = bool(state.phase and state.phase.blocked) and sight.state != "working" and not sight.question
-    is_own = state.own_draft and sight.draft == state.own_text
+    announced = (
+        bool(state.activity.phase and state.activity.phase.blocked)
+        and sight.state != "working"
+        and not sight.question
+    )
+    is_own = state.input.own_draft and sight.draft == state.input.own_text
     present: dict[Obstacle, object] = {
         "dialog": sight.dialog,
         "starting": harness.has_ready_rule and state.verdict.status == "starting",
@@ -50,7 +54,7 @@ def _obstacles(state: State, harness: Harness) -> list[Obstacle]:
         "draft": sight.draft and not is_own,
         "resting-prompt" if sight.rule == SIMPLE_RULE else "line-prompt": sight.question,
         # Without a composer to look at, it is there until something is submitted.
-        "own-draft": state.own_draft and (sight.draft or not has_composer),
+        "own-draft": state.input.own_draft and (sight.draft or not has_composer),
     }
     return [name for name, holds in present.items() if holds]
 
@@ -63,17 +67,25 @@ def obstacle(state: State, harness: Harness, purpose: Purpose) -> Obstacle | Non
 def is_unsettled(state: State, harness: Harness, now: float, waited: float) -> bool:
     """Whether the answer for a send is about to change. The caller has `waited` that many seconds."""
     found, known = obstacle(state, harness, "text"), harness.has_ready_rule
-    if state.sending:
+    if state.input.sending:
         return known or bool(found)
     if found in ("dialog", "starting"):
         return found == "starting"
-    since_send = now - state.sent_at
-    if known and state.unanswered and state.verdict.status != "working" and since_send < _REACTION:
+    since_send = now - state.input.sent_at
+    if known and state.input.unanswered and state.verdict.status != "working" and since_send < _REACTION:
         return True
     if found == "draft" and since_send < REDRAW:
         return True
     # The screen may know of an interrupt before the status does.
-    return (found == "unknown-screen" or (state.in_turn and state.sight.certain)) and waited < REDRAW
+    return (found == "unknown-screen" or (state.in_turn and state.screen.match.certain)) and waited < REDRAW
+
+
+def may_interrupt(state: State, harness: Harness) -> bool:
+    """With nothing to stop, a known agent's interrupt keys open a menu or quit, as they do in a start-up dialog."""
+    if not harness.detect.composer or state.working or state.input.unanswered or state.in_turn:
+        return True
+    sight = state.screen.match
+    return state.activity.was_ready and bool(sight.covered or sight.background or sight.state == "working")
 
 
 def _letters(text: str) -> str:
@@ -99,7 +111,7 @@ def host_checks(
         "guard": "" if force else delivery.guard,
         "guard_lines": delivery.guard_lines,
         "dialog_hooks": "" if force else "\n".join(f" {HOOK}{name} " for name in sorted(dialog_hooks)),
-        "events_offset": state.events_offset,
+        "events_offset": state.events.offset,
         "top": frame.top,
         "bottom": frame.bottom,
         "echoes": delivery.echoes,

@@ -1,8 +1,8 @@
-"""Where an agent is in its turn.
+"""Where an agent is in its turn. These functions change the state that they are given.
 
-Its own reports move it. The screen fills in what agents leave unsaid, such as an interrupt or an approval,
-but only once it has been drawn since the last report and has held still, for it trails the reports.
-These functions change the state that they are given.
+The agent's own reports move it from phase to phase. The screen fills in what agents leave unsaid, such as
+an interrupt or an approval. It trails the reports, so it counts only once it has been drawn since the last
+report and has then held still.
 """
 
 from msgspec.structs import replace
@@ -16,120 +16,132 @@ REPLY_PREVIEW = 4000
 QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn
 STEADY = 0.25  # how long the screen may disagree with the last report
 _MOST_REQUESTS = 8
-_AFTERGLOW = 1.0  # how long work may show on the screen after a turn's end
+_WORK_LINGERS = 1.0  # how long work may show on the screen after a turn's end
 _LONGEST_STALL = 5.0  # after this, a screen that has not been drawn again is believed
 
 
-def claim(state: State, verdict: Verdict) -> None:
-    """Notes a signal or a turn's end, for `wait`."""
-    state.claims = {**state.claims, verdict.status: verdict}
-    state.unanswered, state.seen = False, state.collected
+def note_outcome(state: State, verdict: Verdict) -> None:
+    """Keeps a signal or a turn's end, for `wait`."""
+    outcomes = state.outcomes
+    outcomes.reached = {**outcomes.reached, verdict.status: verdict}
+    state.input.unanswered, outcomes.seen = False, outcomes.collected
 
 
-def note_answer(state: State) -> None:
-    """Some dialog has been answered, and nothing says which."""
-    state.requests = tuple(replace(each, answered=True) for each in state.requests)
+def _begin_turn(state: State) -> None:
+    activity, outcomes = state.activity, state.outcomes
+    activity.submits, activity.signal, activity.reply = activity.submits + 1, None, ""
+    state.input.unanswered = state.input.own_draft = outcomes.collected = False
+    outcomes.reached = {status: each for status, each in outcomes.reached.items() if each.why == "af signal"}
 
 
-def _begin(state: State) -> None:
-    state.submits, state.collected = state.submits + 1, False
-    state.signal, state.unanswered, state.own_draft, state.reply = None, False, False, ""
-    state.claims = {status: each for status, each in state.claims.items() if each.why == "af signal"}
+def hear(state: State, report: Report | None, at: float) -> None:
+    """Takes in a report that the agent itself has made."""
+    if report:
+        state.activity.has_reported = True
+        _apply(state, report, at)
 
 
-def report(state: State, said: Report, at: float) -> None:
-    phase, means = state.phase, said.means
+def _apply(state: State, report: Report, at: float) -> None:
+    activity = state.activity
+    phase, means = activity.phase, report.means
     in_turn = phase is not None and phase.in_turn
-    state.conversation = said.conversation or state.conversation
-    if said.prompt and not (said.late and in_turn):
-        state.prompt = one_line(said.prompt)
-    if said.reply is not None:
-        state.reply = said.reply[:REPLY_PREVIEW]
-    if said.late or means == "note":
+    activity.conversation = report.conversation or activity.conversation
+    if report.prompt and not (report.late and in_turn):
+        activity.prompt = one_line(report.prompt)
+    if report.reply is not None:
+        activity.reply = report.reply[:REPLY_PREVIEW]
+    if report.late or means == "note":
         return
-    if said.request:
-        state.requests = (*state.requests, said.request)[-_MOST_REQUESTS:]
+    if report.request:
+        activity.requests = (*activity.requests, report.request)[-_MOST_REQUESTS:]
     elif means in ("unblocked", "submitted", "ended", "interrupted"):
-        note_answer(state)
+        # Some dialog has been answered, and nothing says which.
+        activity.requests = tuple(replace(each, answered=True) for each in activity.requests)
     if means == "unblocked":
         if phase and phase.blocked:
-            state.phase = Phase("working", said.source, at)
+            activity.phase = Phase("working", report.source, at)
         return
     if means in ("ready", "interrupted") and not in_turn:
-        state.phase = phase or Phase("ready", said.source, at)
+        activity.phase = phase or Phase("ready", report.source, at)
         return
     if means == "working" and phase and in_turn and not (phase.blocked or phase.by_screen):
         return
 
     means = "ended" if means == "ready" else means
     if means == "submitted" or (means == "working" and not in_turn):
-        _begin(state)
-    elif means in ("ended", "error", "limit", "interrupted") and state.queued:
-        state.queued -= 1
+        _begin_turn(state)
+    elif means in ("ended", "error", "limit", "interrupted") and activity.queued:
+        # The phase `note` stands for the moment between one turn and the queued one.
+        activity.queued -= 1
         means = "note" if means == "ended" else means
     elif means == "ended":
-        claim(state, Verdict("awaiting-input", "turn-ended", said.source, at))
+        note_outcome(state, Verdict("awaiting-input", "turn-ended", report.source, at))
     if means in ("permission", "question", "error", "limit"):
-        state.seen = False
-    state.phase = Phase(means, said.source, at)
+        state.outcomes.seen = False
+    activity.phase = Phase(means, report.source, at)
 
 
 def deadlines(state: State, phase: Phase) -> tuple[float, float]:
     """When the screen may overrule the phase: if it has been drawn since, and if not."""
-    lag = STEADY if phase.in_turn or phase.means == "note" else _AFTERGLOW
-    return max(state.sight_at + STEADY, phase.at + lag), phase.at + _LONGEST_STALL
+    lag = STEADY if phase.in_turn or phase.means == "note" else _WORK_LINGERS
+    return max(state.screen.since + STEADY, phase.at + lag), phase.at + _LONGEST_STALL
 
 
 def _has_started(state: State, detect: Detect, now: float) -> bool:
-    phase, sight = state.phase, state.sight
+    phase, shown = state.activity.phase, state.screen.match
     if phase is None:
-        warm = any(rule.warm and rule.name == sight.rule for rule in detect.rules)
+        warm = any(rule.warm and rule.name == shown.rule for rule in detect.rules)
         return (
-            sight.state is not None and not sight.question and (warm or now - state.sight_at >= detect.warmup)
+            shown.state is not None
+            and not shown.question
+            and (warm or now - state.screen.since >= detect.warmup)
         )
     # What it shows as work before its first turn is its own start-up.
-    return phase.means != "ready" or (sight.state not in (None, "working") and not sight.question)
+    return phase.means != "ready" or (shown.state not in (None, "working") and not shown.question)
 
 
 def follow_screen(state: State, detect: Detect, now: float) -> None:
+    activity, shown = state.activity, state.screen.match
+    phase, source, working = activity.phase, f"screen rule {shown.rule}", shown.state == "working"
     # An agent may start afresh after either dialog.
-    restarts = state.phase is None and state.sight.state in ("trust", "login")
-    state.was_ready = (state.was_ready and not restarts) or _has_started(state, detect, now)
-    phase, sight = state.phase, state.sight
-    source, working = f"screen rule {sight.rule}", sight.state == "working"
-    if working and state.was_ready and not (state.heard or (phase and phase.in_turn)):
-        _begin(state)
-        state.phase = Phase("working", source, state.sight_at, by_screen=True)
-    if phase is None or phase is not state.phase or phase.means == "ready":
+    restarts = phase is None and shown.state in ("trust", "login")
+    activity.was_ready = (activity.was_ready and not restarts) or _has_started(state, detect, now)
+    if working and activity.was_ready and not (activity.has_reported or (phase and phase.in_turn)):
+        _begin_turn(state)
+        activity.phase = Phase("working", source, state.screen.since, by_screen=True)
         return
-    if sight.question:
-        if phase.blocked and sight.state in ("permission", "question"):
-            state.phase = Phase(sight.state, phase.source, phase.at)
+    if phase is None or phase.means == "ready":
+        return
+    if shown.question:
+        if phase.blocked and shown.state in ("permission", "question"):
+            activity.phase = Phase(shown.state, phase.source, phase.at)
         return
     if_drawn, regardless = deadlines(state, phase)
-    if phase.means == "ended" and sight.state in ("error", "limit") and state.sent_at > phase.at:
+    if phase.means == "ended" and shown.state in ("error", "limit") and state.input.sent_at > phase.at:
         if_drawn = regardless = now  # the next prompt is about to push the notice off the screen
-    if now < (if_drawn if state.drawn_at > phase.at else regardless):
+    if now < (if_drawn if state.output.drawn_at > phase.at else regardless):
         return
-    at = max(state.sight_at, phase.at)
+    at = max(state.screen.since, phase.at)
     if working and (phase.blocked or not phase.in_turn):
-        state.phase = Phase("working", source, at, by_screen=not phase.in_turn)
-    elif phase.means == "ended" and sight.state in ("error", "limit"):
-        state.phase = Phase(sight.state, source, phase.at)
-    elif phase.in_turn and not working and (sight.certain or (phase.by_screen and not sight.covered)):
-        source = source if sight.state else "the screen stopped showing work"
-        if sight.state in ("interrupted", "error", "limit"):
-            report(state, Report(sight.state, source), at)
+        activity.phase = Phase("working", source, at, by_screen=not phase.in_turn)
+    elif phase.means == "ended" and shown.state in ("error", "limit"):
+        activity.phase = Phase(shown.state, source, phase.at)
+    elif phase.in_turn and not working and (shown.certain or (phase.by_screen and not shown.covered)):
+        source = source if shown.state else "the screen stopped showing work"
+        if shown.state in ("interrupted", "error", "limit"):
+            _apply(state, Report(shown.state, source), at)
         else:
-            report(state, Report("ended", source), at)
+            _apply(state, Report("ended", source), at)
 
 
 def drain_queue(state: State, now: float) -> None:
     """A queued prompt that starts no turn of its own was taken into the last one, or was dropped."""
-    if state.sending or (phase := state.phase) is None:
+    activity = state.activity
+    if state.input.sending or (phase := activity.phase) is None:
         return
-    if phase.means == "note" and now - max(phase.at, state.sent_at) >= QUEUE_LAG and not state.sight.question:
-        state.queued = 0
-        report(state, Report("ended", phase.source), phase.at)
+    is_overdue = now - max(phase.at, state.input.sent_at) >= QUEUE_LAG
+    if phase.means == "note" and is_overdue and not state.screen.match.question:
+        activity.queued = 0
+        _apply(state, Report("ended", phase.source), phase.at)
     elif not state.in_turn:
-        state.queued = 0
+        activity.queued = 0

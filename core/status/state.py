@@ -1,4 +1,10 @@
-"""Everything that is remembered about a session between looks."""
+"""Everything that is remembered about a session between refreshes, by subject.
+
+Only this package changes a State, and only on a copy. Other code asks it questions.
+"""
+
+import copy
+from typing import Self
 
 from msgspec import Struct, field
 
@@ -7,8 +13,12 @@ from agentfactory.core.model import FIRST_SIZE, Question, Reason, Status
 from agentfactory.core.status.request import Request
 from agentfactory.core.status.screen import Sight
 
+_LOG_LAG = 2  # seconds by which a log may trail its pane's output
+
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
+    """A status, with the evidence that decided it."""
+
     status: Status = "starting"
     reason: Reason | None = None
     why: str = ""
@@ -16,12 +26,12 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
 
 
 class Phase(Struct, frozen=True):
-    """Where the agent last said that it was."""
+    """Where in its turn the agent was last known to be."""
 
     means: Meaning
     source: str
     at: float
-    by_screen: bool = False  # only the screen showed that this began, so the screen also ends it
+    by_screen: bool = False  # no report will end this phase, so the screen may
 
     @property
     def blocked(self) -> bool:
@@ -32,74 +42,188 @@ class Phase(Struct, frozen=True):
         return self.blocked or self.means in ("submitted", "working")
 
 
-class State(Struct, kw_only=True, omit_defaults=True):
-    verdict: Verdict = field(default_factory=Verdict)
+class Process(Struct, omit_defaults=True):
+    """The command's latest run, and how it ended."""
 
-    # How far the two files have been read, and the unfinished ends of what was read.
-    log_offset: int = 0
-    log_carry: bytes = b""
-    events_offset: int = 0
-    events_carry: bytes = b""
-
-    name: str = ""  # set by a rename
-    conversation: str = ""
     started_at: float = 0
     pane_id: str = ""
     pid: int = 0
     pgid: int = 0
     exit_code: int | None = None
     ended_at: float | None = None
-    last_sign: float = 0  # the latest event's time
     closed: bool = False  # af was asked to end it
-    signalled: bool = False  # and sent it a signal
-    cut_off: bool = False  # something else told the whole session to stop, as a shutdown does
-    server_lived: bool = False  # but tmux went on, so it was no shutdown
+    signalled: bool = False  # af sent it a signal
+    stopped: bool = False  # something else sent SIGTERM to its whole group, as a shutdown does
+    server_lived: bool = False  # tmux went on after that, so it was no shutdown
     outlived: bool = False  # some of its processes went on after its pane had gone
 
-    had_output: bool = False
-    was_ready: bool = False
-    last_output: float = 0  # real output only
+    @property
+    def was_cut_off(self) -> bool:
+        """A reboot, a shutdown or a crash of tmux ended it, and not the user or the command itself."""
+        return self.ended_at is not None and not self.closed and (self.stopped or self.exit_code is None)
+
+    @property
+    def may_have_finished(self) -> bool:
+        """Though it looks cut off, its work may have run to the end."""
+        return self.server_lived or self.outlived
+
+
+class EventFile(Struct, omit_defaults=True):
+    """How far the session's events have been read."""
+
+    offset: int = 0
+    carry: bytes = b""  # an unfinished line at the end
+    last_at: float = 0
+
+
+class Output(Struct, omit_defaults=True):
+    """How far the log has been read, and when the pane last printed."""
+
+    offset: int = 0
+    carry: bytes = b""  # an unfinished escape sequence at the end
+    has_begun: bool = False
     drawn_at: float = 0  # any output
-    logged_at: float = 0  # until when the log is known to have all output, on the host's clock
-    resizes: int = 0  # while above zero, output is a redraw
+    real_at: float = 0  # output with letters or digits that is not a redraw
+    logged_until: float = 0  # the log is known to have all output up to then, on the host's clock
+    resizes: int = 0  # those under way, during which output is only a redraw
     resized_at: float = 0
 
-    signal: Verdict | None = None  # from `af signal`
-    terminal: Verdict | None = None  # from a bell, a notification or a prompt mark
-    phase: Phase | None = None
-    heard: bool = False  # the agent's own reports do arrive
-    sight: Sight = field(default_factory=Sight)
-    sight_at: float = 0  # since when the same rule has matched, with the same question
-    requests: tuple[Request, ...] = ()  # what it has asked permission for in this turn
-    question: Question | None = None  # the screen's, completed from those
+    def is_behind(self, activity: float) -> bool:
+        """Whether the log lacks output that tmux saw at this time."""
+        return activity > self.logged_until + _LOG_LAG
+
+
+class Screen(Struct, omit_defaults=True):
+    """What the pane showed when it was last captured."""
+
+    match: Sight = field(default_factory=Sight)
+    since: float = 0  # since when the same rule has matched, with the same question
+    question: Question | None = None  # the match's, completed from the agent's own report
     title: str = ""
     size: tuple[int, int] = FIRST_SIZE
+
+
+class Activity(Struct, omit_defaults=True):
+    """What the agent is doing, by its own reports and signals."""
+
+    phase: Phase | None = None
+    signal: Verdict | None = None  # from `af signal`
+    terminal_signal: Verdict | None = None  # from a bell, a notification or a prompt mark
+    has_reported: bool = False  # its hooks or its title do work
+    was_ready: bool = False  # its start-up is over
+    conversation: str = ""
     prompt: str = ""
     reply: str = ""
-    seen: bool = True
-    collected: bool = False  # whoever asked has taken this turn's result, so its end is no news
-    asked: frozenset[str] = frozenset()  # turns that wait to be typed
-    had_turns: bool = False
+    requests: tuple[Request, ...] = ()  # what it has asked permission for in this turn
+    submits: int = 0  # how many prompts it has taken
+    queued: int = 0  # prompts sent during the running turn
 
-    sends: int = 0  # the latest ticket; whatever types into the pane takes the next one on the host
-    sending: bool = False
+
+class Input(Struct, omit_defaults=True):
+    """What has been typed into the pane, and what waits to be."""
+
+    ticket: int = 0  # the latest; whatever types into the pane takes the next one on the host
     ticket_at: float = 0
+    sending: bool = False  # the holder of that ticket has not finished
     sent_at: float = 0
     keys_at: float = 0
+    unanswered: bool = False  # the agent has not reacted to the latest send
     own_draft: bool = False  # `send --no-enter` left text, and no person could have typed since
     own_text: str = ""  # the checksum of the composer as that left it
-    unanswered: bool = False  # the agent has not reacted to the latest send
-    queued: int = 0  # prompts sent during the running turn
-    submits: int = 0
-    # The signals and turn ends since the latest send, for `wait`.
-    claims: dict[Status, Verdict] = {}
+    waiting_turns: frozenset[str] = frozenset()
+    had_turns: bool = False
+
+    def is_being_taken(self, now: float, patience: float) -> bool:
+        """A prompt is being typed, or was sent less than `patience` ago and has had no reaction."""
+        return self.sending or (self.unanswered and now - self.sent_at < patience)
+
+
+class Outcomes(Struct, omit_defaults=True):
+    """What has come of the latest send, and whether anyone has looked at it."""
+
+    reached: dict[
+        Status, Verdict
+    ] = {}  # signals and ends of turns, which `wait` counts even once they are past
+    seen: bool = True
+    collected: bool = False  # whoever asked has taken this turn's result, so its end is no news
+
+
+class State(Struct, kw_only=True, omit_defaults=True):
+    verdict: Verdict = field(default_factory=Verdict)
+    name: str = ""  # set by a rename
+    process: Process = field(default_factory=Process)
+    events: EventFile = field(default_factory=EventFile)
+    output: Output = field(default_factory=Output)
+    screen: Screen = field(default_factory=Screen)
+    activity: Activity = field(default_factory=Activity)
+    input: Input = field(default_factory=Input)
+    outcomes: Outcomes = field(default_factory=Outcomes)
+
+    @classmethod
+    def unread(cls, now: float, name: str = "") -> Self:
+        """For a session whose files have not been read yet."""
+        return cls(name=name, process=Process(started_at=now))
+
+    def copy(self) -> "State":
+        """A copy whose parts can be changed."""
+        return State(**{name: copy.copy(getattr(self, name)) for name in self.__struct_fields__})
+
+    def restart(self, at: float, pid: int, pgid: int) -> None:
+        """The command has been started, perhaps not for the first time. Little carries over from a run before."""
+        self.verdict, self.name = Verdict(), ""
+        self.process = Process(started_at=at, pid=pid, pgid=pgid)
+        self.output, self.screen, self.outcomes = Output(), Screen(), Outcomes()
+        self.activity = Activity(conversation=self.activity.conversation, prompt=self.activity.prompt)
+        self.input = Input(ticket=self.input.ticket, had_turns=self.input.had_turns)
+
+    def with_log_checked(self, until: float) -> "State":
+        checked = self.copy()
+        checked.output.logged_until = until
+        return checked
+
+    @property
+    def live(self) -> bool:
+        return self.process.ended_at is None
+
+    @property
+    def working(self) -> bool:
+        return self.verdict.status == "working"
 
     @property
     def in_turn(self) -> bool:
         """A turn is running, or a queued one is about to."""
-        return self.phase is not None and (self.phase.in_turn or self.phase.means == "note")
+        phase = self.activity.phase
+        return phase is not None and (phase.in_turn or phase.means == "note")
 
     @property
-    def latest(self) -> float:
-        """The last moment that anything here refers to."""
-        return max(self.drawn_at, self.last_sign, self.verdict.at)
+    def was_interrupted(self) -> bool:
+        phase = self.activity.phase
+        return self.screen.match.state == "interrupted" or (
+            phase is not None and phase.means == "interrupted"
+        )
+
+    @property
+    def question(self) -> Question | None:
+        return self.screen.question
+
+    @property
+    def shows_dialog(self) -> bool:
+        return self.screen.match.dialog
+
+    @property
+    def draft(self) -> str:
+        """A checksum of the unsent text in the composer, or nothing if there is none."""
+        return self.screen.match.draft
+
+    @property
+    def position(self) -> tuple[int, int]:
+        """How much of the events and of the log has been read."""
+        return self.events.offset, self.output.offset
+
+    def silence(self, now: float) -> float:
+        """Seconds since the pane last printed or was typed into."""
+        return now - max(self.output.real_at, self.input.sent_at, self.input.ticket_at)
+
+    def is_ahead_of(self, now: float) -> bool:
+        """It refers to a time that has not come yet, so the clock has been set back."""
+        return max(self.output.drawn_at, self.events.last_at, self.verdict.at) > now + 1

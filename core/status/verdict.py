@@ -36,8 +36,10 @@ REASONS: dict[str, Reason] = {
 
 def _sight(state: State, settings: Settings, now: float) -> Sight:
     """The screen, if it counts at this moment."""
-    paused = now - state.last_output >= min(QUIET, settings.idle_threshold)
-    return state.sight if settings.detect and (paused or not state.sight.needs_quiet) else Sight()
+    paused = now - state.output.real_at >= min(QUIET, settings.idle_threshold)
+    return (
+        state.screen.match if settings.detect and (paused or not state.screen.match.needs_quiet) else Sight()
+    )
 
 
 def _reported(phase: Phase, sight: Sight, now: float) -> Verdict | None:
@@ -57,53 +59,78 @@ def _reported(phase: Phase, sight: Sight, now: float) -> Verdict | None:
 
 
 def judge(state: State, harness: Harness, settings: Settings, now: float) -> Verdict:
-    if state.ended_at is not None:
-        if state.exit_code is None:
-            return Verdict("failed", None, "its pane vanished and left no exit code", state.ended_at)
-        return Verdict("exited", None, f"it ended with code {state.exit_code}", state.ended_at)
+    if state.process.ended_at is not None:
+        if state.process.exit_code is None:
+            return Verdict("failed", None, "its pane vanished and left no exit code", state.process.ended_at)
+        return Verdict(
+            "exited", None, f"it ended with code {state.process.exit_code}", state.process.ended_at
+        )
 
     sight = _sight(state, settings, now)
     seen_as = f"screen rule {sight.rule}"
-    if state.signal and not (sight.question and state.last_output > state.signal.at):
-        return state.signal
+    if state.activity.signal and not (sight.question and state.output.real_at > state.activity.signal.at):
+        return state.activity.signal
     if sight.question and sight.state:
-        since = state.phase.at if state.phase and state.phase.blocked else state.last_output
+        since = (
+            state.activity.phase.at
+            if state.activity.phase and state.activity.phase.blocked
+            else state.output.real_at
+        )
         return Verdict("awaiting-input", REASONS[sight.state], seen_as, since)
-    if state.phase and (reported := _reported(state.phase, sight, now)):
+    if state.activity.phase and (reported := _reported(state.activity.phase, sight, now)):
         return reported
     if sight.state in REASONS:
-        return Verdict("awaiting-input", REASONS[sight.state], seen_as, state.last_output)
+        return Verdict("awaiting-input", REASONS[sight.state], seen_as, state.output.real_at)
     known = settings.detect and harness.has_ready_rule
     # A start-up dialog may have been up for any length of time.
-    if known and not state.was_ready and now - max(state.started_at, state.sight_at) < STARTUP_LIMIT:
-        return Verdict("starting", None, "it is not ready for a prompt yet", state.started_at)
+    if (
+        known
+        and not state.activity.was_ready
+        and now - max(state.process.started_at, state.screen.since) < STARTUP_LIMIT
+    ):
+        return Verdict("starting", None, "it is not ready for a prompt yet", state.process.started_at)
     if sight.state:
-        return Verdict("working" if sight.state == "working" else "idle", None, seen_as, state.last_output)
-    if not (known or state.had_output or state.phase) and now - state.started_at < settings.idle_threshold:
-        return Verdict("starting", None, "no output yet", state.started_at)
-    if state.phase:
-        return Verdict("idle", None, state.phase.source, state.phase.at)
-    if state.terminal:
-        return state.terminal
-    if now - state.last_output < settings.idle_threshold:
-        return Verdict("working", None, "real output within idle_threshold", state.last_output)
+        return Verdict("working" if sight.state == "working" else "idle", None, seen_as, state.output.real_at)
+    if (
+        not (known or state.output.has_begun or state.activity.phase)
+        and now - state.process.started_at < settings.idle_threshold
+    ):
+        return Verdict("starting", None, "no output yet", state.process.started_at)
+    if state.activity.phase:
+        return Verdict("idle", None, state.activity.phase.source, state.activity.phase.at)
+    if state.activity.terminal_signal:
+        return state.activity.terminal_signal
+    if now - state.output.real_at < settings.idle_threshold:
+        return Verdict("working", None, "real output within idle_threshold", state.output.real_at)
     return Verdict(
-        "idle", None, "no real output within idle_threshold", state.last_output or state.started_at
+        "idle", None, "no real output within idle_threshold", state.output.real_at or state.process.started_at
     )
+
+
+def judge_without_signal(state: State, harness: Harness, settings: Settings, now: float) -> Verdict:
+    """An agent that signals is still in its turn. This is the status that the signal hides."""
+    if not state.activity.signal:
+        return state.verdict
+    unsignalled = state.copy()
+    unsignalled.activity.signal = None
+    return judge(unsignalled, harness, settings, now)
 
 
 def next_change(state: State, settings: Settings, now: float) -> float:
     """Seconds until time alone could change the verdict."""
     moments = [
-        state.last_output + settings.idle_threshold,
-        state.started_at + settings.idle_threshold,
-        state.sent_at + settings.idle_threshold,
+        state.output.real_at + settings.idle_threshold,
+        state.process.started_at + settings.idle_threshold,
+        state.input.sent_at + settings.idle_threshold,
     ]
-    if state.sight.needs_quiet:
-        moments.append(state.last_output + QUIET)
+    if state.screen.match.needs_quiet:
+        moments.append(state.output.real_at + QUIET)
     if state.verdict.status == "starting":
         moments.append(now + _STARTUP_POLL)
-    if state.phase:
-        moments += [state.phase.at + STEADY]
-        moments += [max(state.phase.at, state.sent_at) + QUEUE_LAG, *deadlines(state, state.phase)]
+    if state.activity.phase:
+        moments += [state.activity.phase.at + STEADY]
+        moments += [
+            max(state.activity.phase.at, state.input.sent_at) + QUEUE_LAG,
+            *deadlines(state, state.activity.phase),
+        ]
     return min((moment - now for moment in moments if moment > now), default=float("inf"))

@@ -21,7 +21,7 @@ class Record(msgspec.Struct, frozen=True):
 
     @property
     def live(self) -> bool:
-        return self.state.ended_at is None
+        return self.state.live
 
 
 class _Row(msgspec.Struct, frozen=True):

@@ -13,6 +13,7 @@ from agentfactory.core.errors import (
     UnreachableError,
     UsageError,
 )
+from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.projects import Project
 from agentfactory.core.model import Definition, Question, Session
@@ -21,7 +22,7 @@ from agentfactory.core.ops.driving import answering, interrupting, keys, replyin
 from agentfactory.core.ops.driving.sending import NotFreeError
 from agentfactory.core.ops.git import changes
 from agentfactory.core.ops.hosts import enrolling, forwarding, measuring, programs
-from agentfactory.core.ops.looking import explaining, listing, screens, transcripts, triage, waiting
+from agentfactory.core.ops.looking import listing, screens, transcripts, triage, waiting
 from agentfactory.core.ops.looking.waiting import EndedOtherwiseError, WaitTimedOutError
 from agentfactory.core.ops.sessions import (
     definitions,
@@ -77,7 +78,7 @@ class Fleet(Engine):
     peek = screens.peek
     logs = transcripts.logs
     stream_logs = transcripts.stream_logs
-    explain = explaining.explain
+    explain = listing.explain
     inbox = triage.inbox
     mark_seen = triage.mark_seen
     answer = answering.answer
@@ -138,4 +139,4 @@ def connect(*, socket: str | None = None, data_dir: str | os.PathLike[str] | Non
     settings, problems = load_settings(socket=socket, data_dir=os.fspath(data_dir or ""))
     for problem in problems:
         warnings.warn(problem, stacklevel=2)
-    return Fleet(settings)
+    return Fleet(settings, caller=Caller.of(os.environ))

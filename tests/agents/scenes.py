@@ -128,7 +128,7 @@ class Stage:
         self.rows["end of a 7 s tool"] = await self.reaches("turn-ended", "The tool call is over.")
 
     async def _last_key(self):
-        return self.engine.local.records[self.id].state.keys_at
+        return self.engine.local.records[self.id].state.input.keys_at
 
     async def refusal(self):
         if self.cues.permission:
@@ -192,7 +192,7 @@ class Stage:
                 await answering.answer(self.engine, self.id, "no")
             elif session.status == WORKING:
                 continue
-            elif self.engine.local.records[self.id].state.sight.draft:
+            elif self.engine.local.records[self.id].state.draft:
                 await keys.key(self.engine, self.id, "C-c")
             else:
                 return
@@ -208,7 +208,7 @@ class Stage:
         else:
             raise AssertionError("a send went over a draft")
         await keys.key(self.engine, self.id, *["BSpace"] * 3)
-        await until(lambda: not self.listener.local.records[self.id].state.sight.draft)
+        await until(lambda: not self.listener.local.records[self.id].state.draft)
 
     async def question(self):
         if self.cues.question:

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from agentfactory.core.harness.catalog import Catalog
-from agentfactory.core.ops.looking.explaining import explain_screen
 from agentfactory.core.status.events import interpret
+from agentfactory.core.status.explanation import explain_screen
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.status.styles import plain
 from tests.agents.timeline import CATALOG, EVENTS, Timeline, recording, recordings
@@ -140,7 +140,7 @@ def test_a_screen_that_trails_the_hook_does_not_end_the_turn():
     assert agent.shows("working-silent-1").look(60) == "working"
     assert agent.hook("Stop", "ended").look() == "turn-ended"
     assert agent.shows("done-1").look(9) == "turn-ended"
-    assert (agent.state.reply, agent.state.seen) == ("Echo (11 chars): hello there", False)
+    assert (agent.state.activity.reply, agent.state.outcomes.seen) == ("Echo (11 chars): hello there", False)
 
 
 @pytest.mark.parametrize(("screen", "then"), [("working-tool-1", "working"), ("denied-1", "turn-ended")])
@@ -164,14 +164,14 @@ def test_a_queued_prompt_keeps_the_turn_going():
     )
     assert agent.shows("working-silent-1").look() == "working"
     assert agent.look(20) == "working"
-    assert not agent.state.claims
+    assert not agent.state.outcomes.reached
     assert agent.hook("Stop", "ended").look() == "turn-ended"
 
 
 def test_a_queued_prompt_that_joins_the_turn_still_ends_it():
     agent = submitted().event("sending", "queue next").hook("UserPromptSubmit", "submitted")
     agent.hook("Stop", "ended").shows("done-1")
-    assert (agent.look(), agent.look(2), agent.state.seen) == ("working", "turn-ended", False)
+    assert (agent.look(), agent.look(2), agent.state.outcomes.seen) == ("working", "turn-ended", False)
 
 
 def test_with_hooks_switched_off_the_screen_does_it_all():
@@ -190,11 +190,11 @@ def test_a_composer_is_not_readiness_and_a_title_thread_is_not_a_turn():
     assert agent.look(1) == "starting"
     assert agent.prints(osc("idle")).look() == "idle"
     assert agent.prints(osc("working")).shows("working-silent-1").hook("notify", None).look(5) == "working"
-    assert agent.state.conversation == ""
+    assert agent.state.activity.conversation == ""
     assert agent.prints(osc("done")).shows("done-1").look() == "turn-ended"
     agent.prints(osc("working")).hook("notify", None, **{"input-messages": ["hi"]})
     assert agent.look() == "working", "the last turn's notice must not end the next"
-    assert agent.state.conversation
+    assert agent.state.activity.conversation
 
 
 def test_a_retry_is_not_an_error_but_giving_up_is():
@@ -214,7 +214,7 @@ def test_an_error_that_only_the_screen_showed_lasts_until_the_next_turn():
 
 def test_a_collected_result_is_no_news():
     agent = submitted().event("signal", "done 42").event("seen", "collected").hook("Stop", "ended")
-    assert (agent.look(), agent.state.seen) == ("done", True)
+    assert (agent.look(), agent.state.outcomes.seen) == ("done", True)
 
 
 def test_gemini_is_ready_at_once_under_its_banner_and_otherwise_after_its_warmup():

@@ -38,7 +38,7 @@ async def test_a_dialog_that_has_changed_gets_nothing(rig):
     stale = await find(rig.engine, agent.id, fresh=True)
     rig.tmux("send-keys", "-t", f"=af-{agent.id}:", "3")
     await until(lambda: "$ make; rm" in rig.tmux("capture-pane", "-p", "-t", f"=af-{agent.id}:"))
-    assert not await keys.press(stale, ["1"], unchanged=stale.state.sight.height)
+    assert not await keys.press(stale, ["1"], unchanged=stale.state.screen.match.height)
     with pytest.raises(answering.DialogChangedError):
         await answering.answer(rig.engine, agent.id, "yes", shown=shown)
     assert rig.received(agent, "answer") == ["No"]
@@ -58,7 +58,7 @@ async def test_two_answers_to_one_dialog_press_one_key(rig):
         tasks.start_soon(answer)
         tasks.start_soon(answer)
     await rig.becomes(agent, "awaiting-input", "turn-ended")
-    assert (len(refused), rig.site.records[agent.id].state.sight.draft) == (1, "")
+    assert (len(refused), rig.site.records[agent.id].state.draft) == (1, "")
 
 
 @pytest.mark.parametrize("layout", ["list", "buttons"])

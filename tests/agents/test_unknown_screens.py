@@ -15,7 +15,7 @@ from agentfactory.core.ops.looking import screens, waiting
 from agentfactory.core.ops.sessions import opening
 from agentfactory.core.status import may_type
 from agentfactory.core.status.screen import draft_on, read_screen
-from agentfactory.core.status.state import State, Verdict
+from agentfactory.core.status.state import Screen, State, Verdict
 from agentfactory.core.status.styles import plain
 from tests.agents.programs import player
 from tests.agents.timeline import CATALOG, recording, recordings
@@ -52,7 +52,7 @@ def mutated(screen, chance):
 
 
 def resting_at(harness, screen):
-    return State(sight=read_screen(harness.detect, screen), verdict=Verdict("idle"))
+    return State(screen=Screen(read_screen(harness.detect, screen)), verdict=Verdict("idle"))
 
 
 def composer_holds(harness, seen, text, wanted, screen):
@@ -146,7 +146,7 @@ def test_cursors_dialog_is_a_dialog(name, below):
     harness = CATALOG.get(name)
     state = resting_at(harness, CURSOR + below + "\n" * 20)
     assert may_type.obstacle(state, harness, "text") == "dialog"
-    assert (state.sight.question.once, state.sight.question.summary[:14]) == (0, "$ rm -rf build")
+    assert (state.question.once, state.question.summary[:14]) == (0, "$ rm -rf build")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from agentfactory.core.ops.driving import answering, keys, sending
-from agentfactory.core.ops.looking import explaining, waiting
+from agentfactory.core.ops.looking import listing, waiting
 from tests.agents.marks import local_only
 from tests.support.rig import until
 
@@ -73,7 +73,7 @@ async def test_what_no_hook_reports_is_read_from_the_screen(rig):
     await rig.becomes(agent, "working")
     await keys.key(rig.engine, agent.id, "Escape")
     assert not (await rig.becomes(agent, "awaiting-input", "turn-ended")).needs_user
-    assert (await explaining.explain(rig.engine, agent.id)).rule == "screen rule interrupted"
+    assert (await listing.explain(rig.engine, agent.id)).rule == "screen rule interrupted"
 
 
 @local_only

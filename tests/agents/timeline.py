@@ -6,7 +6,7 @@ from pathlib import Path
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.model import Pane
-from agentfactory.core.status.fold import Evidence, advance
+from agentfactory.core.status.advance import Evidence, advance
 from agentfactory.core.status.state import State
 
 HERE = Path(__file__).parent

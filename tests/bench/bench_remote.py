@@ -92,7 +92,7 @@ async def latencies(sandbox, engine, site):
         pipe.write_text(f"{line}\n")
 
     async with in_background(
-        (listing.watch, engine, lambda: watch.notice(site.records[obedient.id].state.prompt or "")),
+        (listing.watch, engine, lambda: watch.notice(site.records[obedient.id].state.activity.prompt or "")),
         (panes.follow, site, [typed.id, obedient.id], lambda _, pane: watch.notice(pane.screen)),
         (keystrokes.type_into, typed, batches),
     ):

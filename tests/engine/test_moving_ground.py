@@ -122,7 +122,7 @@ async def test_a_log_that_is_cut_off_goes_on_and_the_status_stays_true(rig, dama
 
     async def is_repaired():
         assert (await rig.now(session)).status == "working"
-        return rig.site.repairs
+        return rig.site.repairs.made
 
     await until(is_repaired)
     size = os.path.getsize(session.log_path)
@@ -157,7 +157,7 @@ async def test_after_the_clock_is_set_back_a_silent_command_comes_to_rest(rig, m
             os.utime(session.log_path, (time.time(),) * 2)
         await rig.now(session)
     assert (await rig.becomes(session, "idle")).last_active <= time.time()
-    assert any("clock" in each for each in rig.site.repairs)
+    assert any("clock" in each for each in rig.site.repairs.made)
 
 
 async def test_doctor_finds_a_clock_that_has_been_set_back(rig):

@@ -21,7 +21,7 @@ from agentfactory.core.config.settings import Settings
 from agentfactory.core.errors import AfError
 from agentfactory.core.harness import template
 from agentfactory.core.model import Session
-from agentfactory.core.status.fold import Evidence, advance
+from agentfactory.core.status.advance import Evidence, advance
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.status.state import State
 from agentfactory.core.status.terminal import scan

@@ -3,6 +3,7 @@
 import pytest
 
 from agentfactory.core.errors import AfError, SetupError
+from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.ops.sessions import ending, lineage, projects
 
@@ -10,24 +11,24 @@ from agentfactory.core.ops.sessions import ending, lineage, projects
 async def test_a_child_has_its_parents_id_and_project(rig):
     await projects.create_project(rig.engine, "shop")
     parent = await rig.open("cat", project="shop", host="local")
-    rig.engine.caller = parent.id
+    rig.engine.caller = Caller(parent.id)
     child = await rig.open("cat")
     assert (child.parent, child.project) == (parent.id, "shop")
 
-    rig.engine.caller = "zzzzzz"  # of some other fleet
+    rig.engine.caller = Caller("zzzzzz")  # of some other fleet
     assert (await rig.open("cat")).parent is None
 
 
 async def test_nesting_stops_at_the_limit(rig):
     for _ in range(lineage.MAX_DEPTH + 1):
-        rig.engine.caller = (await rig.open("cat", host="local")).id
+        rig.engine.caller = Caller((await rig.open("cat", host="local")).id)
     with pytest.raises(AfError, match="nested 4 deep"):
         await rig.open("cat")
 
 
 async def test_a_burst_of_opens_stops_at_the_limit_until_a_child_ends(rig, monkeypatch):
     monkeypatch.setattr(lineage, "MAX_CHILDREN", 2)
-    rig.engine.caller = (await rig.open("cat", host="local")).id
+    rig.engine.caller = Caller((await rig.open("cat", host="local")).id)
 
     async def attempt(_):
         try:

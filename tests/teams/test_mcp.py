@@ -11,6 +11,7 @@ from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.app.mcp.af_tools import AfTools
 from agentfactory.app.mcp.mux_tools import MuxTools
 from agentfactory.app.mcp.server import Server
+from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.ops.looking import listing
 from agentfactory.core.ops.sessions import definitions
 from agentfactory.core.ops.turns import asking
@@ -101,7 +102,7 @@ async def test_wait_signal_and_logs(rig):
         assert await call.text("af_logs", session=plain.id) == "hello\n"
         assert "give a session" in await call.error("af_signal", state="done")
 
-        rig.engine.caller = plain.id
+        rig.engine.caller = Caller(plain.id)
         await call("af_signal", state="done", result="all green")
         assert await call("af_wait", session=plain.id) == {"status": "done", "timed_out": False}
         assert (await call("af_result", session=plain.id))["result"] == "all green"
@@ -124,7 +125,7 @@ async def test_the_guards_against_accidents(engine):
     async with serving(AfTools(engine)) as call:
         assert "hunter2" not in await call.text("af_defs")
         boss, stranger = await call("af_open", cmd="cat"), await call("af_open", definition="keyed")
-        engine.caller = boss["id"]
+        engine.caller = Caller(boss["id"])
         child = await call("af_open", cmd="cat")
         assert "did not open" in await call.error("af_close", session=stranger["id"])
         await call("af_close", session=child["id"])

@@ -9,6 +9,7 @@ import pytest
 import agentfactory
 from agentfactory.app.demo.harness import NAME
 from agentfactory.core.errors import AfError, NotFoundError, UsageError
+from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.ops.driving import answering, interrupting, sending
 from agentfactory.core.ops.looking import triage
@@ -186,7 +187,7 @@ async def test_wrong_calls_are_refused(rig):
     for reference in ("nobody", f"{agent.id}.0bad", agent.id):
         with pytest.raises(NotFoundError):
             await asking.result(rig.engine, reference)
-    rig.engine.caller = agent.id
+    rig.engine.caller = Caller(agent.id)
     with pytest.raises(UsageError, match="cannot ask itself"):
         await asking.ask(rig.engine, agent.id, "SAY hello")
     assert await asking.turns(rig.engine) == []

@@ -17,9 +17,10 @@ from agentfactory.core.ops.terminal import panes
 from agentfactory.core.ops.turns import asking
 from agentfactory.core.readings import Forward, Gpu, Readings
 from agentfactory.core.status.screen import Sight
-from agentfactory.core.status.state import State, Verdict
+from agentfactory.core.status.state import Verdict
 from agentfactory.core.store.records import Record
 from agentfactory.core.turns.turn import Turn
+from tests.support.states import state_with
 
 NOW = 1_780_000_000.0
 PERMISSION = Question(
@@ -36,14 +37,14 @@ LOG = "".join(
 
 def screen(name, state):
     top = [
-        f"\x1b[38;2;215;140;95m✻\x1b[0m \x1b[1m{name}\x1b[0m \x1b[2m{state.prompt}\x1b[0m",
+        f"\x1b[38;2;215;140;95m✻\x1b[0m \x1b[1m{name}\x1b[0m \x1b[2m{state.activity.prompt}\x1b[0m",
         "",
         "\x1b[32m●\x1b[0m \x1b[1mEdit\x1b[0m billing/tax.py",
         "  \x1b[31m- round(total * rate, 2)",
         "  \x1b[32m+ (total * rate).quantize(CENT)\x1b[39m",
         "  \x1b[48;5;24m\x1b[97m 世界 \x1b[0m \x1b[3mitalic\x1b[0m \x1b[4munderlined\x1b[0m [bold]not markup[/]",
     ]
-    question = state.sight.question
+    question = state.question
     options = [f" {number}. {text}" for number, text in enumerate(question.options, 1)] if question else []
     bottom = [
         "\x1b[2m" + "─" * 120 + "\x1b[0m",
@@ -126,13 +127,13 @@ class Stage:
         ended = NOW - age if status in ("exited", "failed") else None
         fields = {"started_at": NOW - 7200 + self.count, "ended_at": ended, "pid": 4242} | dict(state)
         verdict = Verdict(status, reason, "the agent's hook", NOW - age)
-        self.engine.site(host).records[recipe.id] = Record(recipe, State(verdict=verdict, **fields))
+        self.engine.site(host).records[recipe.id] = Record(recipe, state_with(verdict=verdict, **fields))
         return recipe.id
 
     def ask(self, name, question, reason="permission", **options):
         sight = Sight(rule=reason, state=reason, question=question)
         return self.add(
-            name, "awaiting-input", reason, state={"sight": sight, "question": question}, **options
+            name, "awaiting-input", reason, state={"match": sight, "question": question}, **options
         )
 
     def fill(self):

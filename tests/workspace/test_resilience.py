@@ -1,7 +1,6 @@
 """What goes wrong in one view stays there."""
 
 import pytest
-from msgspec.structs import replace
 
 from agentfactory.app.workspace.commands import execution, orders
 from agentfactory.app.workspace.views.logs import Logs
@@ -10,6 +9,7 @@ from agentfactory.core.ops.looking import transcripts
 from agentfactory.core.status.state import Verdict
 from agentfactory.core.store.records import Record
 from tests.support.rig import until
+from tests.support.states import state_with
 from tests.workspace.picture import text_of
 from tests.workspace.stage import NOW, PERMISSION
 
@@ -58,13 +58,13 @@ async def test_a_redraw_is_not_a_new_need_and_an_answer_takes_the_toast_down(sta
         recipe, asking = records[asker].recipe, records[asker].state
 
         def becomes(**changes):
-            records[asker] = Record(recipe, replace(asking, **changes))
+            records[asker] = Record(recipe, state_with(asking, **changes))
             app.fleet_changed()
 
         becomes()
         await until(lambda: "asker asks permission" in text_of(app))
         becomes(resized_at=NOW, verdict=Verdict("working"))
-        becomes(resized_at=NOW, sight=replace(asking.sight, question=Question("$ alembic upgrade head")))
+        becomes(resized_at=NOW, question=Question("$ alembic upgrade head"))
         assert announced.count("\a") == 1
         becomes(resized_at=NOW, keys_at=NOW, verdict=Verdict("working"))
         await until(lambda: "asker asks permission" not in text_of(app))

@@ -12,9 +12,10 @@ from agentfactory.core.durations import format_age
 from agentfactory.core.errors import AfError
 from agentfactory.core.masking import mask_secrets
 from agentfactory.core.model import Session
-from agentfactory.core.ops.looking import explaining, transcripts
+from agentfactory.core.ops.looking import listing, transcripts
 from agentfactory.core.ops.turns import asking
 from agentfactory.core.readings import Gpu, Readings, format_memory
+from agentfactory.core.status.explanation import Explanation
 from agentfactory.core.text import counted, joined, one_line, short_path
 from agentfactory.core.turns.turn import Turn
 from agentfactory.widgets.pager import Line, split_lines
@@ -69,7 +70,7 @@ class Detail(Reader):
     def __init__(self, session: Session) -> None:
         super().__init__(one_line(session.address), session)
         self._reference = session.reference
-        self.why: explaining.Explanation | None = None
+        self.why: Explanation | None = None
         self.turns: list[Turn] = []
         self.recent: str | None = None
 
@@ -84,7 +85,7 @@ class Detail(Reader):
         engine, read_at = self.app.engine, None
         while session := self.subject:
             with contextlib.suppress(AfError):  # the status says if its host is away
-                self.why = await explaining.explain(engine, self._reference)
+                self.why = await listing.explain(engine, self._reference)
                 self.app.redraw()
                 if read_at != (read_at := (session.last_active, session.status)):
                     self.turns = await asking.turns(engine, self._reference)

@@ -14,10 +14,10 @@ _COLUMN = 62
 _KEYS = 15
 
 
-def _section(scope: Scope, keymap: Keymap, width: int) -> list[Spans]:
+def _section(scope: Scope, keymap: Keymap, width: int, detach: str) -> list[Spans]:
     rows: list[Spans] = [((scope.title, "bold"),)]
     for key in scope.keys:
-        text = f"{key.help}; {detach_keys()} comes back" if key.action == "attach" else key.help
+        text = f"{key.help}; {detach} comes back" if key.action == "attach" else key.help
         spelled = wrap(" ".join(keymap.spelled(key.action)), _KEYS - 1)
         for left, right in zip_longest(spelled, wrap(text, width - _KEYS - 2), fillvalue=""):
             rows.append(((f" {left:<{_KEYS}}", "bold accent"), (right, "")))
@@ -39,7 +39,9 @@ class Help(Reader):
         columns: list[list[Spans]] = [[] for _ in range(min(3, max(1, room // _COLUMN)))]
         width = room // len(columns)
         for scope in self._scopes:
-            min(columns, key=len).extend(_section(scope, self.app.keymap, width))
+            min(columns, key=len).extend(
+                _section(scope, self.app.keymap, width, detach_keys(self.app.engine.caller))
+            )
         self.pager.show(
             [
                 tuple(span for cell in row for span in spread(cell, [], width))

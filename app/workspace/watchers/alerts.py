@@ -64,7 +64,7 @@ class Alerts:
         if not (session := fleet.sessions.get(session_id)):
             return False
         state = fleet.agent(session).state
-        return max(state.keys_at, state.sent_at, fleet.now() - _REDRAW) < state.resized_at
+        return max(state.input.keys_at, state.input.sent_at, fleet.now() - _REDRAW) < state.output.resized_at
 
     def _is_news(self, session: Session) -> bool:
         told = self._told.get(session.id)

@@ -31,7 +31,10 @@ class Herald:
 
     async def _is_first(self, session: Session) -> bool:
         """Of several workspaces, one passes each alert on."""
-        first, what = True, f"{session.reason} {gist(session)} {self._app.fleet.agent(session).state.submits}"
+        first, what = (
+            True,
+            f"{session.reason} {gist(session)} {self._app.fleet.agent(session).state.activity.submits}",
+        )
 
         def claim(claims: dict[str, tuple[float, str]] | None) -> dict[str, tuple[float, str]]:
             nonlocal first

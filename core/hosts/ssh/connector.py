@@ -79,7 +79,7 @@ class Connector:
             if link and link is not self._link:
                 link.close()
 
-    def forgive(self) -> None:
+    def allow_retry(self) -> None:
         """The next attempt is made at once, and may ask its questions again."""
         self._refusal = None
         if self._login:

@@ -36,8 +36,11 @@ def _new_mark() -> str:
 
 
 class SshHost:
+    has_own_ports = True
+
     def __init__(self, name: str, settings: HostSettings, asker: Callable[[], Asker | None]) -> None:
         self.name = name
+        self.where = f" on {name}"
         self.settings = settings
         self.destination = settings.ssh or name
         self.socket = settings.socket
@@ -99,8 +102,13 @@ class SshHost:
         with self._reaching():
             await self._connector.link()
 
-    def forgive(self) -> None:
-        self._connector.forgive()
+    def allow_retry(self) -> None:
+        self._connector.allow_retry()
+
+    async def round_trip(self) -> float:
+        start = time.perf_counter()
+        await self.read([])
+        return time.perf_counter() - start
 
     async def aclose(self) -> None:
         await self._connector.aclose()
@@ -216,7 +224,7 @@ class SshHost:
                 with anyio.move_on_after(link.timeout):
                     await process.wait_closed()
 
-    async def terminal(self, script: str) -> int:
+    async def terminal(self, script: str, *, last: bool = False) -> int:
         with self._reaching():
             link = await self._connector.link()
             from agentfactory.core.hosts.ssh.streams import relay_terminal
@@ -224,7 +232,6 @@ class SshHost:
             return await relay_terminal(link, script)
 
     async def dial(self, port: int) -> ByteStream:
-        """A connection to a port on the host's own loopback."""
         with self._reaching():
             link = await self._connector.link()
             from agentfactory.core.hosts.ssh.streams import ChannelStream
@@ -244,3 +251,12 @@ class SshHost:
     def absolute(self, path: str) -> str:
         inside_home = path[2:].lstrip("/") if path == "~" or path.startswith("~/") else path
         return posixpath.normpath(posixpath.join(self._home, inside_home))
+
+    def path_to_store(self, path: str) -> str:
+        return path  # it is taken from the host's home, which does not move
+
+    def same_folder(self, path: str) -> str:
+        return ""
+
+    def tmux_advice(self) -> str:
+        return f"install tmux 3.2 or newer there, or set hosts.{self.name}.tmux to its path"

@@ -61,12 +61,12 @@ def _still_asked(agent: Agent, question: Question) -> Sight:
     agent.require_live()
     if not (agent.state.question and same_question(agent.state.question, question)):
         raise DialogChangedError(agent)
-    return agent.state.sight
+    return agent.state.screen.match
 
 
 async def _settle(agent: Agent, others_keys_at: float) -> None:
     """A dialog that has just come up may ignore keys, and one that was just answered may still show."""
-    ready_at = max(agent.state.sight_at + agent.harness.delivery.settle, others_keys_at + _REDRAW)
+    ready_at = max(agent.state.screen.since + agent.harness.delivery.settle, others_keys_at + _REDRAW)
     if (pause := ready_at - time.time()) > 0:
         await anyio.sleep(min(pause, _REACTION))
         await agent.look(fresh=True)
@@ -75,7 +75,7 @@ async def _settle(agent: Agent, others_keys_at: float) -> None:
 async def _choose(agent: Agent, question: Question, index: int) -> None:
     """Enter is pressed only once the cursor has been seen on the option, since arrows can get lost."""
     name = agent.record.name
-    await _settle(agent, agent.state.keys_at)
+    await _settle(agent, agent.state.input.keys_at)
     for _ in range(_ATTEMPTS):
         sight, before = _still_asked(agent, question), agent.state
         if sight.takes_digits and index < 9:
@@ -89,9 +89,9 @@ async def _choose(agent: Agent, question: Question, index: int) -> None:
         line = str(index + 1) if sight.has_numbers else ""
         if not (keys := await press(agent, keys, unchanged=sight.height, line=line)):
             await agent.look(fresh=True)
-            await _settle(agent, agent.state.keys_at)
+            await _settle(agent, agent.state.input.keys_at)
         elif keys[0] in ("Left", "Right", "Up", "Down"):
-            await await_change(agent, lambda state: state.sight.selected in (index, None), _REACTION)
+            await await_change(agent, lambda state: state.screen.match.selected in (index, None), _REACTION)
         elif await await_change(agent, partial(_moved_on, before), _REACTION):
             return
         else:
@@ -100,7 +100,7 @@ async def _choose(agent: Agent, question: Question, index: int) -> None:
 
 
 def _moved_on(before: State, state: State) -> bool:
-    return (state.sight, state.phase) != (before.sight, before.phase)
+    return (state.screen.match, state.activity.phase) != (before.screen.match, before.activity.phase)
 
 
 async def answer(engine: Engine, session: str, choice: str | int, *, shown: Question | None = None) -> str:
@@ -111,7 +111,7 @@ async def answer(engine: Engine, session: str, choice: str | int, *, shown: Ques
         _still_asked(agent, shown)
     if not (question := agent.state.question):
         raise AfError(f"{agent.record.name} shows no dialog; use af send for text")
-    if not agent.state.sight.dialog:
+    if not agent.state.shows_dialog:
         if choice not in ("yes", "no"):
             raise AfError(
                 f"{agent.record.name} asks for text, not an option; answer yes or no, or use af send"

@@ -6,6 +6,7 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.ops.driving.keys import await_change, press
+from agentfactory.core.status import may_type
 from agentfactory.core.status.screen import draft_on
 
 _REACTION = 2.0
@@ -13,12 +14,12 @@ _REACTION = 2.0
 
 async def _take_back_prompt(agent: Agent, prompt: str) -> None:
     """Some agents put an interrupted prompt back in the composer, where it would pass for a person's draft."""
-    await await_change(agent, lambda state: state.sight.state != "working", _REACTION)
-    if agent.pane and agent.state.sight.draft:
+    await await_change(agent, lambda state: state.screen.match.state != "working", _REACTION)
+    if agent.pane and agent.state.draft:
         typed = draft_on(agent.harness.detect, agent.screen, agent.pane.title)
         letters, wanted = (re.sub(r"\W", "", text) for text in (typed, prompt))
         if wanted and wanted[:40] in letters and await press(agent, agent.harness.clear_keys, unchanged=3):
-            await await_change(agent, lambda state: not state.sight.draft, _REACTION)
+            await await_change(agent, lambda state: not state.draft, _REACTION)
 
 
 async def interrupt(engine: Engine, session: str) -> bool:
@@ -26,12 +27,9 @@ async def interrupt(engine: Engine, session: str) -> bool:
     agent = await find(engine, session, fresh=True)
     agent.require_live()
     state, harness = agent.state, agent.harness
-    in_turn = state.verdict.status == "working" or state.unanswered or state.in_turn
-    # With nothing to stop, the same keys open a menu or quit, as they do in a start-up dialog.
-    resting = not (state.sight.covered or state.sight.background or state.sight.state == "working")
-    if harness.detect.composer and not in_turn and (resting or not state.was_ready):
+    if not may_type.may_interrupt(state, harness):
         return False
     await press(agent, harness.interrupt_keys)
-    if harness.clear_keys and state.sent_at and not (state.sight.draft or state.queued):
-        await _take_back_prompt(agent, state.prompt)
+    if harness.clear_keys and state.input.sent_at and not (state.draft or state.activity.queued):
+        await _take_back_prompt(agent, state.activity.prompt)
     return True

@@ -50,7 +50,7 @@ async def press(agent: Agent, keys: Sequence[str], *, unchanged: int = 0, line: 
         "driving/keys",
         press=presses,
         line=line,
-        number=agent.state.sends + 1,
+        number=agent.state.input.ticket + 1,
         strict=bool(unchanged),
         expected=last_lines(agent.screen, unchanged) if unchanged else "",
     )

@@ -12,14 +12,14 @@ _REACTION = 3.0
 
 
 def _is_free(state: State) -> bool:
-    return not state.sight.dialog and state.verdict.status != "working"
+    return not state.shows_dialog and not state.working
 
 
 async def reply(engine: Engine, session: str, text: str, *, shown: Question | None) -> sending.Receipt:
     """Turns down the dialog that the user was `shown`, if it is one, then sends the text. Nothing is approved."""
     sending.check_size(text)
     agent = await find(engine, session, fresh=True)
-    name, sight, asked = agent.record.name, agent.state.sight, agent.state.question
+    name, sight, asked = agent.record.name, agent.state.screen.match, agent.state.question
     if (shown or asked) and not (shown and asked and same_question(shown, asked)):
         raise answering.DialogChangedError(agent)
     if sight.dialog:

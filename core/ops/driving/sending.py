@@ -80,10 +80,10 @@ async def _await_submission(agent: Agent, submits: int, draft: str, queue_key: b
     """`draft` is the checksum of the composer with our text in it, if that was seen."""
     deadline, busy_at = time.monotonic() + _CONFIRM_TIMEOUT, time.monotonic()
     await agent.look(fresh=True)
-    while agent.state.submits <= submits and not (draft and not agent.state.sight.draft):
+    while agent.state.activity.submits <= submits and not (draft and not agent.state.draft):
         state, name = agent.state, agent.record.name
         if not agent.record.live:
-            if state.exit_code == 0:
+            if state.process.exit_code == 0:
                 return  # the text was a command to quit
             raise AfError(f"{name} ended before it confirmed the text; see af logs {agent.id}")
         if time.monotonic() > deadline:
@@ -91,7 +91,7 @@ async def _await_submission(agent: Agent, submits: int, draft: str, queue_key: b
                 f"{name} was given the text and Enter, but has not confirmed it;"
                 f" check with af peek {agent.id} before sending it again"
             )
-        if state.in_turn or not draft or state.sight.draft != draft:
+        if state.in_turn or not draft or state.draft != draft:
             busy_at = time.monotonic()
         elif queue_key and time.monotonic() - busy_at > _LEFT_BEHIND:
             # The turn ended just before the key that queues, which then did nothing.
@@ -157,7 +157,7 @@ async def deliver(
         reply = await agent.run(
             "driving/send",
             write_pieces=writes,
-            number=state.sends + 1,
+            number=state.input.ticket + 1,
             strict=harness.has_ready_rule and not force,
             pieces=len(pieces),
             longest_line=max(map(len, pasted.encode().split(b"\n"))),
@@ -186,9 +186,9 @@ async def deliver(
         await agent.note("drafted", draft)
     draft = draft if harness.has_ready_rule else ""
     confirmable = bool(draft) or any(rule.means == "submitted" for rule in harness.events)
-    confirmed = confirm and enter and bool(text) and confirmable and state.sight.question is None
+    confirmed = confirm and enter and bool(text) and confirmable and state.question is None
     if confirmed:
-        await _await_submission(agent, state.submits, draft, busy and delivery.busy_key != "Enter")
+        await _await_submission(agent, state.activity.submits, draft, busy and delivery.busy_key != "Enter")
     return Receipt(agent.id, name, len(text.encode()), confirmed, busy and enter, reply.detail == "hidden")
 
 

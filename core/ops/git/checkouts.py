@@ -10,7 +10,6 @@ from agentfactory.core.errors import AfError, SetupError, UnreachableError, Usag
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.site import Site
-from agentfactory.core.hosts.base import on_host
 from agentfactory.core.model import LOCAL, Checkout, Recipe
 from agentfactory.core.scripts import Reply, assign
 from agentfactory.core.text import one_line
@@ -44,7 +43,7 @@ def _configure(engine: Engine, site: Site) -> str:
 
 def _refusal(site: Site, recipe: Recipe, reply: Reply) -> AfError:
     folder, branch = recipe.spec.work_dir, recipe.spec.worktree
-    where = on_host(site.host)
+    where = site.host.where
     said = one_line(reply.detail.removeprefix("fatal: "), 300)
     match reply.word:
         case "no-folder":

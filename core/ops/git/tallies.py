@@ -51,7 +51,7 @@ async def _watch_site(site: Site, counted: Callable[[dict[str, Tally]], object])
     while True:
         # An agent that has neither printed nor reported anything has changed nothing.
         due = {
-            each: (record.state.log_offset, record.state.events_offset)
+            each: record.state.position
             for each, record in site.records.items()
             if record.recipe.checkout and (record.live or each in counted_at)
         }

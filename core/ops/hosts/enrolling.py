@@ -11,7 +11,6 @@ from agentfactory.core.config.values import parse_host_name, parse_socket
 from agentfactory.core.errors import AfError, NotFoundError, UsageError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.hosts.ssh.destination import parse_destination
-from agentfactory.core.hosts.ssh.host import SshHost
 
 
 async def _edit(
@@ -80,6 +79,5 @@ async def remove_host(engine: Engine, name: str) -> int:
 async def reconnect(engine: Engine, host: str) -> None:
     """Tries a host now, and asks again what a person declined before."""
     site = engine.site(host)
-    if isinstance(site.host, SshHost):
-        site.host.forgive()
+    site.host.allow_retry()
     await site.look()

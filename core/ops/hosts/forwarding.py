@@ -11,7 +11,7 @@ from anyio.abc import ByteStream, Listener, SocketAttribute, SocketStream
 from agentfactory.core.errors import AfError, UsageError, sole_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import task_group
-from agentfactory.core.hosts.ssh.host import SshHost
+from agentfactory.core.hosts.base import Host
 from agentfactory.core.readings import Forward
 
 
@@ -30,7 +30,7 @@ async def _copy(source: ByteStream, sink: ByteStream) -> None:
     await sink.send_eof()
 
 
-async def _carry(client: ByteStream, host: SshHost, port: int, failed: Callable[[str], object]) -> None:
+async def _carry(client: ByteStream, host: Host, port: int, failed: Callable[[str], object]) -> None:
     try:
         async with client, await host.dial(port) as server, anyio.create_task_group() as tasks:
             tasks.start_soon(_copy, client, server)
@@ -62,7 +62,7 @@ async def forward(
 ) -> AsyncIterator[Forward]:
     """Forwards while the block runs, across lost links. `failed` hears why a connection could not be carried."""
     remote = engine.site(host).host
-    if not isinstance(remote, SshHost):
+    if not remote.has_own_ports:
         raise UsageError("this machine's ports are here already; name a host from af host list")
     await remote.connect()
     listener = await _listen(port if local_port is None else local_port)

@@ -1,7 +1,6 @@
 """Each host's round trip, load, memory and GPUs."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Callable
 
@@ -58,29 +57,24 @@ def parse(host: str, text: str) -> Readings:
     )
 
 
-async def _take(engine: Engine, site: Site) -> Readings:
+async def _take(site: Site) -> Readings:
     host, round_trip = site.host, None
-    settings = engine.settings.hosts.get(host.name)
     found = Readings(host=host.name, problem=f"{host.name} took too long to give its readings")
     try:
         await host.connect()
         with anyio.move_on_after(_TIMEOUT):
             reply = await runner.query(host, "hosts/readings")
-            if settings:
-                start = time.perf_counter()
-                await host.read([])
-                round_trip = time.perf_counter() - start
+            round_trip = await host.round_trip()
             found = parse(host.name, reply.text)
     except AfError as error:
         found = Readings(host=host.name, problem=str(error))
-    destination = (settings.ssh or host.name) if settings else ""
-    return msgspec.structs.replace(found, destination=destination, round_trip=round_trip)
+    return msgspec.structs.replace(found, destination=host.destination, round_trip=round_trip)
 
 
 async def readings(engine: Engine, host: str | None = None) -> list[Readings]:
     """Of one host, which may be `local`, or of every remote one. One that does not answer has a `problem`."""
     sites = [engine.site(name) for name in ([host] if host else engine.settings.hosts)]
-    return await gather(lambda site: _take(engine, site), sites, limit=100)
+    return await gather(_take, sites, limit=100)
 
 
 async def watch_readings(engine: Engine, changed: Callable[[dict[str, Readings]], object]) -> None:
@@ -96,7 +90,7 @@ async def watch_readings(engine: Engine, changed: Callable[[dict[str, Readings]]
                 # Reconnecting is for whoever watches the sessions, and has its own back-off.
                 problem = site.problem
                 latest[site] = (
-                    Readings(host=site.host.name, problem=problem) if problem else await _take(engine, site)
+                    Readings(host=site.host.name, problem=problem) if problem else await _take(site)
                 )
                 tell()
                 with anyio.move_on_after(_INTERVAL):

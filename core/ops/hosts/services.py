@@ -21,7 +21,7 @@ _MOST_PORTS = 16  # of one service; a training job can listen on hundreds
 
 
 async def _service_ports(site: Site, ids: list[str]) -> set[tuple[str, int]]:
-    sessions = " ".join(f"{each}:{site.records[each].state.pgid}" for each in ids)
+    sessions = " ".join(f"{each}:{site.records[each].state.process.pgid}" for each in ids)
     lines = (await runner.query(site.host, "hosts/ports", sessions=sessions)).text.splitlines()
     found = {(session, int(port)) for session, port in map(str.split, lines)}
     return {pair for each in ids for pair in sorted(pair for pair in found if pair[0] == each)[:_MOST_PORTS]}
@@ -36,8 +36,8 @@ async def _ports_as_they_change(site: Site) -> AsyncGenerator[set[tuple[str, int
             for each in site.live_ids()
             if site.records[each].recipe.spec.service
         }
-        offsets = {each: state.log_offset for each, state in states.items()}
-        young = any(time.time() - state.started_at < _NEW_FOR for state in states.values())
+        offsets = {each: state.output.offset for each, state in states.items()}
+        young = any(time.time() - state.process.started_at < _NEW_FOR for state in states.values())
         pause = _SOON if young or offsets != seen else _SELDOM
         due = offsets.keys() != seen.keys() or time.monotonic() - asked_at >= pause
         if due and not site.problem:
@@ -71,7 +71,7 @@ async def forward_services(engine: Engine, changed: Callable[[list[Forward]], ob
         released.set()
 
     async def follow(site: Site) -> None:
-        if site is engine.local:
+        if not site.host.has_own_ports:
             return
         held: dict[tuple[str, int], anyio.Event] = {}
         async with (

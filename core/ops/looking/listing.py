@@ -14,6 +14,7 @@ from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.fleet.site import Site
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.model import Session
+from agentfactory.core.status.explanation import Explanation, explain_state
 
 _CPU_SHARE = 0.03  # of one core, for following the output of sessions that nobody is looking at
 _LONGEST_BACKOFF = 15.0
@@ -44,7 +45,7 @@ async def status(
             await site.look()
         except SetupError as error:
             # A remote's trouble, such as a missing tmux, is no reason to withhold the others' sessions.
-            if site is engine.local or (host and not isinstance(error, UnreachableError)):
+            if site.essential or (host and not isinstance(error, UnreachableError)):
                 raise
             site.problem = str(error)
 
@@ -58,6 +59,11 @@ async def status(
 async def session(engine: Engine, session: str) -> Session:
     """One session, by id, name or `host:name`."""
     return (await find(engine, session, stale_ok=True)).session
+
+
+async def explain(engine: Engine, session: str) -> Explanation:
+    """The evidence and the rule behind a session's status."""
+    return explain_state((await find(engine, session, fresh=True, stale_ok=True)).state, time.time())
 
 
 async def _rest(site: Site, seconds: float) -> None:

@@ -64,7 +64,7 @@ async def read_stretch(agent: Agent, part: int, start: int, sized: bool) -> Stre
     # Where the end of a closed part begins is not known, so it gets that part's last size.
     begin = int(offset) if int(offset) >= 0 else _PART_LIMIT
     own = await _unpacked(agent, part, reply.body) if reply.word == "packed" else reply.body
-    data = _with_sizes(own, begin, sizes, agent.state.size)
+    data = _with_sizes(own, begin, sizes, agent.state.screen.size)
     return Stretch(data, len(own), part or int(newest), begin + len(own), reply.word != "open", int(newest))
 
 
@@ -81,16 +81,16 @@ async def tail(agent: Agent, size: int, *, sized: bool) -> Stretch:
 async def _await_output(agent: Agent, offset: int) -> AsyncIterator[bytes]:
     """Until the log has grown or the session has ended, with an empty block at each pause."""
     await anyio.sleep(0.03)
-    while agent.record.live and agent.state.log_offset == offset:
+    while agent.record.live and agent.state.output.offset == offset:
         await agent.look(wait=0.5)
-        if agent.state.log_offset == offset:
+        if agent.state.output.offset == offset:
             yield b""
     await agent.look()
 
 
 async def _stretches(agent: Agent, part: int, offset: int, sized: bool) -> AsyncGenerator[Stretch, None]:
     """From there to the present end. The next parts are fetched and unpacked while one is being used."""
-    resized = time.time() - agent.state.resized_at < _RESIZE_MEMORY
+    resized = time.time() - agent.state.output.resized_at < _RESIZE_MEMORY
     stretch = await read_stretch(agent, part, offset, sized and (resized or not offset))
     ahead: dict[int, asyncio.Task[Stretch]] = {}  # bare tasks, as a generator cannot hold a task group
     try:

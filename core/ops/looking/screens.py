@@ -20,11 +20,13 @@ async def last_screen(agent: Agent) -> str:
     if saved := await agent.read("screen"):
         # tmux 3.2 scrolls the screen to say that the pane is dead, so one more line was captured.
         text, notices = re.subn(r"\n[^\n]*Pane is dead[^\n]*\s*\Z", "", saved.decode(errors="replace"))
-        return text if notices else "\n".join(text.removesuffix("\n").split("\n")[-agent.state.size[1] :])
+        return (
+            text if notices else "\n".join(text.removesuffix("\n").split("\n")[-agent.state.screen.size[1] :])
+        )
     from agentfactory.core.transcript.emulator import final_screen
 
     tail = await log_parts.tail(agent, log_parts.BLOCK, sized=True)
-    return await anyio.to_thread.run_sync(final_screen, tail.data, agent.state.size)
+    return await anyio.to_thread.run_sync(final_screen, tail.data, agent.state.screen.size)
 
 
 def check_count(lines: int | None) -> None:

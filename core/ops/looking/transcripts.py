@@ -39,7 +39,7 @@ async def _ending(
     size = _FIRST_TAIL
     while True:
         tail = await log_parts.tail(agent, size, sized=not raw)
-        reader = _Raw() if raw else Transcript(agent.state.size)
+        reader = _Raw() if raw else Transcript(agent.state.screen.size)
         text = await anyio.to_thread.run_sync(reader.feed, tail.data)
         # A line has settled once it has been seen twice.
         text += reader.settle() + reader.settle() if follow else reader.finish()
@@ -63,7 +63,7 @@ async def stream_logs(
         if not follow:
             return
     else:
-        reader, part, offset = _Raw() if raw else Transcript(agent.state.size), 1, 0
+        reader, part, offset = _Raw() if raw else Transcript(agent.state.screen.size), 1, 0
     async for block in log_parts.onwards(agent, part, offset, follow=follow, sized=not raw):
         if text := await anyio.to_thread.run_sync(reader.feed, block) if block else reader.settle():
             yield text

@@ -11,13 +11,10 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.tasks import task_group
-from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model import STATUSES, Session
-from agentfactory.core.status import may_type
-from agentfactory.core.status.state import State, Verdict
+from agentfactory.core.status.goals import Goal
 
 AT_REST = ("idle", "awaiting-input", "done")
-_CLOSING_WORDS = 5.0  # seconds of output after `done` that do not take it back
 
 
 class EndedOtherwiseError(AfError):
@@ -35,35 +32,9 @@ class WaitTimedOutError(TimedOutError):
         self.sessions = sessions
 
 
-def _has_work_coming(state: State, harness: Harness, wanted: Collection[str], threshold: float) -> bool:
-    """It is about to take a prompt, so its present rest does not count."""
-    if state.sending or (state.unanswered and time.time() - state.sent_at < threshold):
-        return True
-    held_up = may_type.obstacle(state, harness, "turn") in may_type.NEED_A_PERSON
-    busy_as_wanted = state.verdict.status in ("working", "starting") and state.verdict.status in wanted
-    return bool(state.asked) and not held_up and not busy_as_wanted
-
-
-def _reached(
-    agent: Agent, wanted: Collection[str], earlier: Collection[Verdict], threshold: float
-) -> Verdict | None:
-    state = agent.state
-    if state.ended_at is None and _has_work_coming(state, agent.harness, wanted, threshold):
-        return None
-    if state.verdict.status in wanted:
-        signalled = state.claims.get("done") if "done" in wanted and state.verdict.status == "idle" else None
-        return signalled if signalled and signalled not in earlier else state.verdict
-    for claim in sorted(state.claims.values(), key=lambda claim: -claim.at):
-        closing = claim.status == "done" and state.verdict.status != "working"
-        closing = closing and state.last_output - claim.at < _CLOSING_WORDS
-        if claim.status in wanted and (state.sent_at or claim not in earlier or closing):
-            return claim
-    return None
-
-
 async def _wait_for(engine: Engine, agent: Agent, wanted: Collection[str], interval: float) -> Session:
-    earlier = list(agent.state.claims.values())
-    while not (verdict := _reached(agent, wanted, earlier, engine.settings.idle_threshold)):
+    goal = Goal(wanted, agent.state, agent.harness, engine.settings.idle_threshold)
+    while not (verdict := goal.reached(agent.state, time.time())):
         if not agent.record.live:
             raise EndedOtherwiseError(agent.session)
         try:
@@ -71,7 +42,7 @@ async def _wait_for(engine: Engine, agent: Agent, wanted: Collection[str], inter
         except UnreachableError:
             await anyio.sleep(interval)
         else:
-            if agent.state.verdict.status == "working" and "working" not in wanted:
+            if agent.state.working and "working" not in wanted:
                 await anyio.sleep(0.03)  # a flood of output must not make this spin
     return msgspec.structs.replace(agent.session, status=verdict.status, reason=verdict.reason)
 

@@ -12,7 +12,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.harness.catalog import PLAIN
-from agentfactory.core.model import LOCAL, Definition
+from agentfactory.core.model import Definition
 from agentfactory.core.ops.sessions.naming import check_name
 from agentfactory.core.store.documents import Documents
 
@@ -93,8 +93,8 @@ async def define(
         if not spec.harness:
             raise UsageError(f"{name} needs a harness; give --harness, --cmd or --from")
         engine.catalog.get(spec.harness)
-        if engine.site(spec.host).host.name == LOCAL and spec.work_dir:
-            spec.work_dir = engine.local.host.absolute(spec.work_dir)
+        host = engine.site(spec.host).host
+        spec.work_dir = spec.work_dir and host.path_to_store(spec.work_dir)
         return spec
 
     return await (await _store(engine)).update(name, change)

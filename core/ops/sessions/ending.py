@@ -62,7 +62,7 @@ async def _end(agent: Agent, *, force: bool, grace: float = 0, timeout: float = 
         force=force,
         grace=float(grace),
         timeout=float(timeout),
-        last_group=agent.state.pgid,
+        last_group=agent.state.process.pgid,
         terminal_variables="|".join(TERMINAL_VARIABLES.split()),
     )
     await agent.look()

@@ -22,9 +22,9 @@ async def _known(engine: Engine, session_id: str | None) -> Agent | None:
 
 async def caller(engine: Engine) -> Agent | None:
     """The session that af is run in, if it is one of this fleet."""
-    if engine.caller and not await _known(engine, engine.caller):
+    if engine.caller.session and not await _known(engine, engine.caller.session):
         await engine.local.look([])
-    return await _known(engine, engine.caller)
+    return await _known(engine, engine.caller.session)
 
 
 async def _depth(engine: Engine, agent: Agent) -> int:

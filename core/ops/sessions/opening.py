@@ -10,6 +10,7 @@ from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.projects import require_project
 from agentfactory.core.fleet.site import Site
+from agentfactory.core.hosts.base import Host
 from agentfactory.core.model import Definition, Recipe, Session
 from agentfactory.core.ops.git import checkouts
 from agentfactory.core.ops.sessions import definitions, lineage
@@ -19,21 +20,20 @@ from agentfactory.core.ops.sessions.naming import check_name
 from agentfactory.core.ops.turns import asking
 
 
-async def _join_project(engine: Engine, spec: Definition, *, at_home: bool) -> None:
+async def _join_project(engine: Engine, spec: Definition, host: Host) -> None:
     """The project named, else the parent's, else the current one. A child starts where its parent stands."""
     if not spec.project and (parent := await lineage.caller(engine)):
         spec.project = parent.recipe.spec.project or await engine.current_project()
     elif name := spec.project or await engine.current_project():
         project = await require_project(engine, name)
         spec.project = name
-        if at_home:  # a project's folder is on this machine
-            spec.work_dir = spec.work_dir or project.work_dir
+        spec.work_dir = spec.work_dir or host.same_folder(project.work_dir)
 
 
 async def default_folder(engine: Engine) -> str:
     """Where a session starts on this machine, if it names neither a folder nor a project."""
     spec = Definition(name="")
-    await _join_project(engine, spec, at_home=True)
+    await _join_project(engine, spec, engine.local.host)
     return engine.local.host.absolute(spec.work_dir)
 
 
@@ -50,7 +50,7 @@ async def fill_in(engine: Engine, spec: Definition) -> Site:
             f"--mcp needs af on {site.host.name}; install it there (pipx install, with the git URL of af),"
             " or leave --mcp out"
         )
-    await _join_project(engine, spec, at_home=site is engine.local)
+    await _join_project(engine, spec, site.host)
     spec.work_dir = site.host.absolute(spec.work_dir)
     return site
 

@@ -70,11 +70,13 @@ async def close_project(engine: Engine, name: str, *, forget: bool = False) -> l
     await require_project(engine, name)
     if await engine.current_project() == name:
         await switch_project(engine, None)
-    others = [each for each in members if not each.stale and each.id != engine.caller]
+    others = [each for each in members if not each.stale and each.id != engine.caller.session]
     closed = await gather(lambda each: ending.close(engine, each.id), others)
     if stale := [each.address for each in members if each.stale]:
         raise UnreachableError(f"cannot reach {', '.join(stale)}; close {name} again when its host is back")
     if forget:
         await stored_projects(engine).remove(name)
     # An agent that closes its own project must end itself last.
-    return closed + [await ending.close(engine, each.id) for each in members if each.id == engine.caller]
+    return closed + [
+        await ending.close(engine, each.id) for each in members if each.id == engine.caller.session
+    ]

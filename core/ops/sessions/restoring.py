@@ -28,12 +28,9 @@ class Restoration(Struct, frozen=True):
 
 
 def was_cut_off(agent: Agent) -> bool:
-    """A reboot, a shutdown or a crash of tmux ended it, and not the user or the agent itself."""
-    state = agent.state
-    if state.ended_at is None or state.closed or not (state.cut_off or state.exit_code is None):
-        return False
-    # A plain command would run again from its start, so there must be no sign that it could have finished.
-    return agent.harness.has_conversations or not (state.server_lived or state.outlived)
+    """Whether `restore` brings it back. A plain command runs again from its start, so it must not have finished."""
+    process = agent.state.process
+    return process.was_cut_off and (agent.harness.has_conversations or not process.may_have_finished)
 
 
 def _conversation(agent: Agent) -> str:
@@ -42,11 +39,11 @@ def _conversation(agent: Agent) -> str:
     if not harness.has_conversations:
         return ""
     preset = recipe.conversation if ".Conversation" in harness.command else ""
-    known = state.conversation or recipe.resumed or preset
+    known = state.activity.conversation or recipe.resumed or preset
     would_know = any(rule.means == "submitted" for rule in harness.events) or (
-        harness.reports_turns and state.log_offset < _SURELY_READ
+        harness.reports_turns and state.output.offset < _SURELY_READ
     )
-    unused = known == preset and would_know and not (state.submits or recipe.resumed)
+    unused = known == preset and would_know and not (state.activity.submits or recipe.resumed)
     return "" if unused else known
 
 
@@ -112,7 +109,9 @@ async def restorable(engine: Engine, *, host: str | None = None, project: str | 
     found = known_restorable(engine, host=host, project=project)
     agents = [Agent(engine.site(each.host), each.id) for each in found]
     stopped_at = [
-        each.state.last_sign for each in agents if each.state.cut_off and not each.harness.has_conversations
+        each.state.events.last_at
+        for each in agents
+        if each.state.process.stopped and not each.harness.has_conversations
     ]
     if 0 < (pause := max(stopped_at, default=0) + _SERVER_CHECK - time.time()) <= _SERVER_CHECK:
         await anyio.sleep(pause)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from agentfactory.core.errors import NotFoundError, SetupError
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.hosts.base import on_host
 from agentfactory.core.model import Definition, Session
 from agentfactory.core.ops.hosts.programs import on_path
 from agentfactory.core.ops.looking import listing
@@ -36,8 +35,8 @@ async def find_or_open(
     """For `af AGENT`: that agent's live session in this folder, or a new one. True if it is new."""
     base = await by_word(engine, word)
     spec = overlay(base, {"work_dir": work_dir, "host": host, "args": [*base.args, *args]})
-    if engine.site(spec.host) is engine.local:
-        spec.work_dir = spec.work_dir or "."  # this folder, whatever the project's is
+    # This folder, whatever the project's is.
+    spec.work_dir = spec.work_dir or engine.site(spec.host).host.same_folder(".")
     site = await fill_in(engine, spec)
     if not new:
         for session in reversed(await listing.status(engine, host=site.host.name)):
@@ -47,7 +46,7 @@ async def find_or_open(
                 return session, False
     binary = engine.catalog.binary(spec.harness)
     if binary and "PATH" not in spec.env and not await on_path(site, [binary]):
-        raise SetupError(f"{binary} is not on PATH{on_host(site.host)}; install it first")
+        raise SetupError(f"{binary} is not on PATH{site.host.where}; install it first")
     folder = one_line(os.path.basename(spec.work_dir) or "root").replace(":", "-")
     spec.name = check_name(name or f"{word}-{folder}"[:MAX_NAME])
     return await start(engine, site, spec, base.name), True

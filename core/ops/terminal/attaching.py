@@ -1,32 +1,31 @@
 """Handing the user's terminal to a session, or to a shell beside it."""
 
-import os
-
 from agentfactory.core.errors import AfError
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent import Agent
+from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.text import one_line
 
 
 def refuse_inside_session(engine: Engine, what: str) -> None:
-    if engine.caller:
+    if engine.caller.session:
         raise AfError(f"{what} cannot run inside a session; detach first (C-b d), or use af peek and af send")
 
 
-def detach_keys() -> str:
+def detach_keys(caller: Caller) -> str:
     """Inside the user's own tmux, the prefix has to get past that one first."""
-    return "C-b C-b d" if os.environ.get("TMUX") else "C-b d"
+    return "C-b C-b d" if caller.inside_tmux else "C-b d"
 
 
-def attach_script(agent: Agent) -> str:
+def attach_script(agent: Agent, caller: Caller) -> str:
     agent.require_live()
     return runner.compose(
         agent.site.host,
         "terminal/attach",
         id=agent.id,
-        hint=f" {detach_keys()} detaches and leaves it running",
+        hint=f" {detach_keys(caller)} detaches and leaves it running",
     )
 
 
@@ -34,7 +33,7 @@ async def attach(engine: Engine, session: str) -> int:
     """Returns tmux's exit code once the user has detached."""
     refuse_inside_session(engine, "attach")
     agent = await find(engine, session)
-    return await agent.site.host.terminal(attach_script(agent))
+    return await agent.site.host.terminal(attach_script(agent, engine.caller))
 
 
 async def shell(agent: Agent) -> int:

@@ -49,6 +49,6 @@ async def type_into(agent: Agent, batches: AsyncIterable[list[Stroke]]) -> None:
     async with host.feed(runner.compose(host, "terminal/type", id=agent.id)) as typist:
         async for strokes in batches:
             if lines := "".join(
-                f"{line}\n" for line in _commands(strokes, tmux.target(agent.id, agent.state.pane_id))
+                f"{line}\n" for line in _commands(strokes, tmux.target(agent.id, agent.state.process.pane_id))
             ):
                 await typist.send(lines.encode())

@@ -107,7 +107,7 @@ async def _hand_over(desk: Desk, turn_id: str) -> Turn:
     turn = desk.view(turn_id)
     if turn.state != "done":
         raise NoResultError(turn)
-    if desk.ledger.unseen == turn_id and turn.asker == desk.engine.caller:
+    if desk.ledger.unseen == turn_id and turn.asker == desk.engine.caller.session:
         with contextlib.suppress(AfError):  # the result matters more than the inbox
             await desk.agent.note("seen", "collected")
     return turn
@@ -120,7 +120,7 @@ async def _queued(desk: Desk, prompt: str) -> AsyncIterator[str]:
     errand = Errand(f"{desk.agent.id}.{os.urandom(4).hex()}", desk.agent.site.host.name)
     try:
         with errands.attending(errand):
-            await desk.queue(Request(errand.turn, prompt, engine.caller))
+            await desk.queue(Request(errand.turn, prompt, engine.caller.session))
             yield errand.turn
     except SetupError as error:
         # The host may have the turn, and a caller who simply asked again would have the task done twice.
@@ -155,7 +155,7 @@ async def ask(
     """
     check_prompt(prompt)
     agent = await find(engine, session, timeout=timeout)
-    if agent.id == engine.caller:
+    if agent.id == engine.caller.session:
         raise UsageError("a session cannot ask itself, as it would wait for ever; do the task here")
     agent.require_live()
     if agent.state.question and agent.state.question.secret:
@@ -223,7 +223,7 @@ async def turns(engine: Engine, session: str | None = None) -> list[Turn]:
         return await of(await find(engine, session))
     everyone = [Agent(engine.site(each.host), each.id) for each in await listing.status(engine, all=True)]
     found = await gather(
-        of, [agent for agent in everyone if agent.state.had_turns and not agent.site.problem]
+        of, [agent for agent in everyone if agent.state.input.had_turns and not agent.site.problem]
     )
     return sorted((turn for some in found for turn in some), key=lambda turn: turn.asked_at)
 

@@ -59,7 +59,7 @@ class Desk:
         """A turn, with what the last look says of it if it is open."""
         turn, agent = self.ledger.turns[turn_id], self.agent
         state, detail = turn.state, turn.detail
-        if state == "running" and agent.state.events_offset >= self.ledger.offset:
+        if state == "running" and agent.state.events.offset >= self.ledger.offset:
             state, detail = progress.standing(agent.state, self.engine.settings, time.time())
         elif state == "queued" and (first := self.ledger.next):
             detail = self._holdup() if first.id == turn_id else f"turn {first.id} comes first"
@@ -104,7 +104,7 @@ class Desk:
     async def settle(self) -> None:
         """Writes down the endings that the last look shows."""
         agent = self.agent
-        if self.ledger.offset < agent.state.events_offset:
+        if self.ledger.offset < agent.state.events.offset:
             await self.read()
         await self._collect()
         if not agent.record.live:
@@ -113,7 +113,7 @@ class Desk:
                 if self.ledger.next is turn:
                     raise SetupError(f"cannot record the end of turn {turn.id}; see af doctor")
         # A status from before the delivery says nothing about the turn.
-        elif (run := self.ledger.run) and agent.state.events_offset == self.ledger.offset:
+        elif (run := self.ledger.run) and agent.state.events.offset == self.ledger.offset:
             ending = progress.unreported_ending(agent.state, agent.harness, self.engine.settings, time.time())
             if ending:
                 await self._end(run.id, *ending)
@@ -160,7 +160,7 @@ class Desk:
     async def pause(self) -> None:
         """Waits a while for news. Watching only the events keeps this cheap however fast the agent prints."""
         agent, run = self.agent, self.ledger.run
-        if not run and agent.state.verdict.status != "working":
+        if not run and not agent.state.working:
             await anyio.sleep(0.02)
             return await agent.look(wait=_LOOK_EVERY)
         imminent = time.monotonic() - self._result_at < _DONE_FOLLOWS
