@@ -32,7 +32,7 @@ WORK = {
     "copied, then edited": (lambda tree: tree.write({".env": "KEY=2"}), "such as .env"),
     "unmerged": (lambda tree: tree.commit({"new.py": "work"}), "not merged"),
     "detached": (commit_detached, "not merged"),
-    "hidden": (hide_a_change, "told not to check"),
+    "hidden": (hide_a_change, "uncommitted changes, such as app.py"),
     "locked": (lambda tree: tree.git("worktree", "lock", "."), "git will not remove"),
     "broken": (lambda tree: (tree.path / ".git").unlink(), "git cannot check"),
 }

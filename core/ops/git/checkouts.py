@@ -121,13 +121,13 @@ async def prepared(engine: Engine, site: Site, recipe: Recipe) -> AsyncIterator[
     except AfError:
         if recipe.checkout:
             with suppress(AfError):
-                await release(site, [recipe.id], unused=True)
+                await release(site, [recipe.id])
         raise
 
 
-async def release(site: Site, ids: Sequence[str] = (), *, unused: bool = False) -> dict[str, Release]:
-    """Removes the worktrees of these forgotten sessions, or of all such, except those that hold work."""
-    reply = await runner.run(site.host, "git/release", ids=" ".join(ids), unused=unused)
+async def release(site: Site, ids: Sequence[str] = ()) -> dict[str, Release]:
+    """Removes the worktrees of these forgotten sessions, or of all such, where nothing goes with them."""
+    reply = await runner.run(site.host, "git/release", ids=" ".join(ids))
     where = "" if site.host.name == LOCAL else f"{site.host.name}:"
     releases = {}
     for session_id, what, why, branch, folder in re.findall(
@@ -135,6 +135,8 @@ async def release(site: Site, ids: Sequence[str] = (), *, unused: bool = False) 
     ):
         kept = {
             "worktree": f"kept the worktree {where}{folder} (branch {branch}): it has {why}",
+            "record": f"kept git's record of the missing worktree {where}{folder} (branch {branch}):"
+            f" it has {why}",
             "branch": f"kept the branch {branch} in {where}{folder}: it has {why}",
         }
         releases[session_id] = Release(where + folder, kept.get(what, ""))

@@ -1,5 +1,5 @@
 # Records what a session in a plain checkout starts from.
-# Uses: git/snapshot
+# Uses: git/baseline
 # Inputs: work_dir
 # Replies: ok none
 cd "$work_dir" 2>/dev/null && root=$(git rev-parse --show-toplevel 2>/dev/null) && [ "$root" ] && cd "$root" || reply none

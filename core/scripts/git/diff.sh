@@ -1,5 +1,5 @@
 # Prints what changed since the session started.
-# Uses: git/snapshot
+# Uses: git/compare
 # Inputs: root base limit
 # Replies: ok no-folder git
 cd "$root" 2>/dev/null || reply no-folder

@@ -1,5 +1,5 @@
 # Prints the id, the branch and how much has changed, for each `tally ID ROOT BASE` in `tally_each`.
-# Uses: git/snapshot
+# Uses: git/compare
 # Inputs: tally_each()
 # Replies: ok
 tally() (

@@ -1,5 +1,5 @@
 # Makes a session's worktree, or leaves nothing. `configure` sets `copy` and `setup`.
-# Uses: git/snapshot
+# Uses: git/baseline git/inventory
 # Inputs: work_dir branch slug configure() print_environment()
 # Replies: ok no-git no-folder no-repository no-commits bad-branch in-use git copy setup disk
 command -v git >/dev/null || reply no-git
@@ -31,7 +31,7 @@ give_up() {
     rm -rf "$facts"
     reply "$@"
 }
-create() { said=$(LC_ALL=C git branch --no-track -- "$1" "$base" 2>&1) && branch=$1 own_branch=1; }
+create() { said=$(LC_ALL=C git branch --no-track --create-reflog -- "$1" "$base" 2>&1) && branch=$1 own_branch=1; }
 user_of_branch() { git worktree list --porcelain | awk -v ref="branch refs/heads/$branch" '/^worktree / { at = substr($0, 10) } $0 == ref { print at; exit }'; }
 
 if [ -z "$branch" ]; then
@@ -41,10 +41,11 @@ else
     create "$branch" || base=$(git rev-parse -q --verify "refs/heads/$branch") || give_up git "$said"
 fi
 # Git can trip over another worktree that is being added at the same moment.
+# Clean-up reads the reflog, and git adds to one that exists even where reflogs are switched off.
 for tries_left in 3 2 1 0; do
     user=$(user_of_branch 2>/dev/null)
     [ -z "$user" ] || { own_branch='' && give_up in-use "$user"; }
-    said=$(environment && LC_ALL=C git worktree add -q "$root" "$branch" 2>&1) && break
+    said=$(environment && LC_ALL=C git -c core.logAllRefUpdates=true worktree add -q "$root" "$branch" 2>&1) && break
     [ $tries_left != 0 ] && [ ! -e "$root" ] || give_up git "$said"
     sleep 0.1
 done
@@ -71,13 +72,17 @@ if [ "$setup" ]; then
         give_up setup "$? $(grep . "$facts/setup.log" | tail -n 1)"
 fi
 
-# Ignored files that are still as they were at this moment are nobody's work.
+# Files that are still as they are at this moment are nobody's work. One that cannot be listed will count as new.
 umask 077
+inventory "$root" ! -type d >"$facts/files" 2>/dev/null
+git_dir=$(git rev-parse --absolute-git-dir) && inventory "$git_dir" >"$facts/git-files" 2>/dev/null
+# Version 0.5.0 would delete ignored files unchecked if its own list of them were missing.
 {
-    look ls-files -o -i --exclude-standard >"$facts/paths" && stamps "$facts/paths" >"$facts/ignored" &&
+    true >"$facts/ignored" &&
         printf '%s\n' "$root" "$origin" "$branch" "$own_branch" "$parent" "$base" >"$facts/worktree"
 } || give_up disk
-rm -f "$facts/paths"
+# Where times are whole seconds, an edit in this second would leave no trace.
+case $(modified_at "$facts/worktree") in *.000000000*) sleep 1 ;; esac
 begin_reply ok
 printf '%s\0%s\0%s\0%s\0%s' "$root" "$base" "$branch" "$origin" "$prefix"
 start_baseline
