@@ -4,9 +4,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from agentfactory.core.config.loading import load_settings
+from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet.engine import Engine
 from tests.support.remote import Remote
+from tests.support.repository import Repository
 from tests.support.rig import Rig
 from tests.support.sandbox import Sandbox
 
@@ -32,6 +33,12 @@ def sandbox(monkeypatch):
             monkeypatch.setenv(name, value)
         monkeypatch.chdir(box.work)
         yield box
+
+
+@pytest.fixture
+def repo(sandbox):
+    """The sandbox's working folder, as a repository with one commit."""
+    return Repository.create(sandbox.work)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from rich.style import Style
 from textual.color import Color, Lab, lab_to_rgb, rgb_to_lab
 from textual.strip import Strip
 
-from agentfactory.core.pens import LINE_DRAWING, Colour, Pen, Run, read_runs, without_codes
+from agentfactory.core.text.sgr import LINE_DRAWING, Attributes, Colour, Run, read_runs, without_codes
 from agentfactory.widgets.palette import LIGHT, Palette
 
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)])
@@ -20,7 +20,7 @@ _LINES = str.maketrans("`afgjklmnopqrstuvwxyz{|}~", "◆▒°±┘┐┌└┼�
 
 
 class AnsiRow(NamedTuple):
-    pen: Pen  # what the rows above left set
+    attributes: Attributes  # what the rows above left set
     source: str
 
     @property
@@ -29,16 +29,16 @@ class AnsiRow(NamedTuple):
 
 
 @lru_cache(2048)
-def _runs(row: AnsiRow) -> tuple[list[Run], Pen]:
-    return read_runs(row.source, row.pen)
+def _runs(row: AnsiRow) -> tuple[list[Run], Attributes]:
+    return read_runs(row.source, row.attributes)
 
 
 def split_rows(screen: str) -> list[AnsiRow]:
-    rows, pen = [], Pen()
+    rows, attributes = [], Attributes()
     for source in screen.split("\n"):
-        rows.append(AnsiRow(pen, source))
+        rows.append(AnsiRow(attributes, source))
         if not source.isprintable():
-            pen = _runs(rows[-1])[1]
+            attributes = _runs(rows[-1])[1]
     return rows
 
 
@@ -50,35 +50,38 @@ def _resolve(colour: Colour, default: str, palette: Palette) -> Color:
     return Color.from_rich_color(RichColor.from_ansi(colour))
 
 
-def _legible(ink: Color, paper: Color) -> Color:
+def _legible(foreground: Color, background: Color) -> Color:
     """Agents pick their colours for a dark ground, so on a light one their words can vanish."""
-    (lightness, *hue), ground = rgb_to_lab(ink), rgb_to_lab(paper).L
+    (lightness, *hue), ground = rgb_to_lab(foreground), rgb_to_lab(background).L
     if (gap := abs(lightness - ground)) >= _FAINTEST:
-        return ink
+        return foreground
     # What stood out most on the ground that was assumed still does.
     strongest = 15 if ground > 50 else 88
     return lab_to_rgb(Lab(strongest + (ground - strongest) * gap / 100, *hue)).clamped
 
 
 @lru_cache(1024)
-def _style(pen: Pen, palette: Palette, is_art: bool) -> Style:
-    ink, paper = _resolve(pen.ink, palette.text, palette), _resolve(pen.paper, palette.ground, palette)
-    if palette is LIGHT and None in (pen.ink, pen.paper) and not is_art:
-        ink = _legible(ink, paper)
-    if "dim" in pen.effects:
-        ink = ink.blend(paper, 0.4)
-    effects = Style.parse(" ".join(sorted(pen.effects - {"dim", LINE_DRAWING})))
-    return Style(color=ink.rich_color, bgcolor=paper.rich_color) + effects
+def _style(attributes: Attributes, palette: Palette, is_art: bool) -> Style:
+    foreground, background = (
+        _resolve(attributes.foreground, palette.text, palette),
+        _resolve(attributes.background, palette.ground, palette),
+    )
+    if palette is LIGHT and None in (attributes.foreground, attributes.background) and not is_art:
+        foreground = _legible(foreground, background)
+    if "dim" in attributes.effects:
+        foreground = foreground.blend(background, 0.4)
+    effects = Style.parse(" ".join(sorted(attributes.effects - {"dim", LINE_DRAWING})))
+    return Style(color=foreground.rich_color, bgcolor=background.rich_color) + effects
 
 
 @lru_cache(1024)
 def draw(row: AnsiRow, palette: Palette) -> Strip:
     segments, column = [], 0
-    for text, pen in _runs(row)[0]:
-        if LINE_DRAWING in pen.effects:
+    for text, attributes in _runs(row)[0]:
+        if LINE_DRAWING in attributes.effects:
             text = text.translate(_LINES)
         if not text.isprintable():
             text = (" " * (column % 8) + text).expandtabs()[column % 8 :].translate(_CONTROLS)
-        segments.append(Segment(text, _style(pen, palette, bool(_BLOCKS.fullmatch(text)))))
+        segments.append(Segment(text, _style(attributes, palette, bool(_BLOCKS.fullmatch(text)))))
         column += segments[-1].cell_length
     return Strip(segments, column)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual import events
 from textual.message import Message
 
-from agentfactory.core.model import Session
+from agentfactory.core.model.session import Session
 from agentfactory.widgets.rows import Rows
 from agentfactory.widgets.spans import Span, spread, width_of
 from agentfactory.widgets.status import badge

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from agentfactory.core.text import inert, joined
+from agentfactory.core.text.display import escape_controls, joined
 from agentfactory.widgets.rows import WHEEL_STEP, text_of
 from agentfactory.widgets.selectable import Selectable
 from agentfactory.widgets.spans import Span, Spans, wrap
@@ -93,7 +93,7 @@ class Pager(Selectable):
         self.show_rows(rows[skip : skip + height])
         place = f"{index}/{len(self.lines)}" if end > (0, 0) else ""
         note = joined(f"/{self.sought}" if self.sought else "", "following" if self.following else place)
-        self.border_subtitle = Content(inert(note)) if note else None
+        self.border_subtitle = Content(escape_controls(note)) if note else None
 
     def scroll_rows(self, rows: int) -> None:
         self.following = self.following and rows > 0

@@ -8,8 +8,9 @@ from textual.content import Content
 from textual.message import Message
 from textual.strip import Strip
 
-from agentfactory.core.model import Pane, Session
-from agentfactory.core.text import joined, one_line
+from agentfactory.core.model.pane import Pane
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import joined, one_line
 from agentfactory.widgets.ansi import AnsiRow, split_rows
 from agentfactory.widgets.rows import WHEEL_STEP, restyle
 from agentfactory.widgets.selectable import Selectable

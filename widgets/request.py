@@ -8,8 +8,8 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 
-from agentfactory.core.model import Session
-from agentfactory.core.text import counted, joined
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import counted, joined
 from agentfactory.widgets.rows import WHEEL_STEP, Rows
 from agentfactory.widgets.spans import Spans, wrap
 

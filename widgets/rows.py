@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from agentfactory.core.text import inert
+from agentfactory.core.text.display import escape_controls
 from agentfactory.widgets import ansi
 from agentfactory.widgets.palette import DARK, PALETTES, Palette, style
 from agentfactory.widgets.spans import Spans
@@ -25,7 +25,7 @@ def text_of(row: Row) -> str:
 
 @lru_cache(1024)
 def _draw_spans(spans: Spans, palette: Palette) -> Strip:
-    return Strip([Segment(inert(text), style(palette, role)) for text, role in spans if text])
+    return Strip([Segment(escape_controls(text), style(palette, role)) for text, role in spans if text])
 
 
 def restyle(strip: Strip, start: int, end: int, over: Style) -> Strip:

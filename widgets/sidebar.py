@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from agentfactory.core.durations import format_age
-from agentfactory.core.model import Session
-from agentfactory.core.text import one_line
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import one_line
+from agentfactory.core.text.durations import format_age
 from agentfactory.widgets.menu import Entry, Menu
 from agentfactory.widgets.spans import Span, width_of, wrap
 from agentfactory.widgets.status import badge, gist

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
-from agentfactory.core.text import inert
+from agentfactory.core.text.display import escape_controls
 
 Span = tuple[str, str]  # text, and its role in the palette
 Spans = tuple[Span, ...]
@@ -39,7 +39,7 @@ def spread(left: Sequence[Span], right: Sequence[Span], width: int, ground: str 
 def wrap(text: str, width: int) -> list[str]:
     """Lines no wider than `width`, broken at spaces where there are any."""
     lines = []
-    for line in inert(text).expandtabs().split("\n"):
+    for line in escape_controls(text).expandtabs().split("\n"):
         fits = width < 2 or cell_len(line) <= width
         lines += [line] if fits else [row.plain for row in Content(line).wrap(width)]
     return lines

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from agentfactory.core.model import Session
-from agentfactory.core.text import one_line, short_path
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import one_line, short_path
 
 
 class Badge(NamedTuple):

@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from agentfactory.core.text import one_line
+from agentfactory.core.text.display import one_line
 from agentfactory.widgets.menu import Entry, Menu
 from agentfactory.widgets.spans import wrap
 

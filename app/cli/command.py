@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from agentfactory.core.errors import UsageError
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.hosts.base import Asker
-from agentfactory.core.text import inert
+from agentfactory.core.hosts.base import Prompter
+from agentfactory.core.model.errors import UsageError
+from agentfactory.core.text.display import escape_controls
 
 Names = Literal["live", "finished", "session", "definition", "harness", "host", "project", "folder", "file"]
 
@@ -60,7 +60,7 @@ class Call:
         colour: bool = False,
         width: int | None = None,
         read_input: Callable[[int], str] = _no_input,
-        asker: Asker | None = None,
+        asker: Prompter | None = None,
     ) -> None:
         self.args = args
         self.write = write
@@ -72,7 +72,7 @@ class Call:
         self.was_secret = False  # the command found that its text must not be kept in any history
 
     def print(self, text: str) -> None:
-        self.write(inert(text).encode() + b"\n")
+        self.write(escape_controls(text).encode() + b"\n")
 
     def say(self, text: str) -> None:
         """What `-q` leaves out."""

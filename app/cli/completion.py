@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from agentfactory.app.cli import table
 from agentfactory.app.cli.command import Arg, Command
 from agentfactory.app.cli.parser import GLOBAL, operands_in, split_command, valued_flags
-from agentfactory.core.config.loading import load_settings
-from agentfactory.core.errors import AfError, UsageError
+from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.fleet.projects import stored_projects
-from agentfactory.core.ops.looking import listing
-from agentfactory.core.ops.sessions import definitions
-from agentfactory.core.text import one_line
+from agentfactory.core.fleet.project_store import stored_projects
+from agentfactory.core.model.errors import AfError, UsageError
+from agentfactory.core.monitor import overview
+from agentfactory.core.sessions import definitions
+from agentfactory.core.text.display import one_line
 
 
 def _paths(typed: str, *, files: bool) -> Iterator[str]:
@@ -36,18 +36,18 @@ async def _values(engine: Engine, arg: Arg, typed: str) -> dict[str, str]:
         case "harness":
             return dict.fromkeys(engine.catalog.names(), "")
         case "host":
-            return dict.fromkeys(engine.sites, "")
+            return dict.fromkeys(engine.by_host, "")
         case "project":
             return {each.name: "" for each in await stored_projects(engine).all()}
         case "folder" | "file":
             return dict.fromkeys(_paths(typed, files=arg.completes == "file"), "")
         case "live" | "finished" | "session":
             # Other hosts' sessions are offered as last seen: a Tab must not wait for a network.
-            await engine.local.look()
+            await engine.local.refresh()
             await engine.load(live=True)
             if arg.completes != "live":
                 await engine.load(live=False)
-            sessions = listing.known_sessions(engine, all=True)
+            sessions = overview.known_sessions(engine, all=True)
             wanted = {"live": [True], "finished": [False]}.get(arg.completes, [True, False])
             return {each.address: each.label for each in sessions if each.live in wanted}
     return {}

@@ -5,7 +5,7 @@ import textwrap
 from agentfactory.app.cli import table
 from agentfactory.app.cli.command import Arg, Command
 from agentfactory.app.cli.parser import GLOBAL
-from agentfactory.core.text import joined
+from agentfactory.core.text.display import joined
 
 _WIDTH = 100
 _INTRODUCTION = """\

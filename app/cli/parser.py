@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from agentfactory.app.cli import table
 from agentfactory.app.cli.command import Arg, Command
 from agentfactory.core.config.values import parse_bool
-from agentfactory.core.errors import UsageError
+from agentfactory.core.model.errors import UsageError
 
 GLOBAL = (
     Arg("--socket", "the tmux socket (default: af)", "NAME"),

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from agentfactory.app.cli.command import Call
-from agentfactory.core.model import Session
-from agentfactory.core.text import inert, one_line
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import escape_controls, one_line
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
 _STATUS_STYLES = {
@@ -80,11 +80,11 @@ def details(call: Call, fields: Mapping[str, Cell | None]) -> None:
     for name, cell in fields.items():
         text, style = _styled(cell or "")
         if text:
-            text = inert(text).replace("\n", "\n" + " " * width)
+            text = escape_controls(text).replace("\n", "\n" + " " * width)
             call.write(f"{paint(call, f'{name}:'.ljust(width), 'dim')}{paint(call, text, style)}\n".encode())
 
 
 def warn_of_stale_hosts(call: Call) -> None:
-    for site in call.engine.sites.values():
-        if site.problem:
-            call.warn(f"warning: {site.problem}")
+    for host_sessions in call.engine.by_host.values():
+        if host_sessions.problem:
+            call.warn(f"warning: {host_sessions.problem}")

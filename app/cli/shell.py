@@ -8,13 +8,13 @@ import anyio
 
 from agentfactory.app.cli.command import Call, Command
 from agentfactory.app.cli.parser import parse
-from agentfactory.core.config.loading import load_settings
-from agentfactory.core.errors import AfError, UsageError, sole_error
+from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.ops.turns.errands import carry_on
+from agentfactory.core.model.errors import AfError, UsageError, sole_error
 from agentfactory.core.store.database import has_room
-from agentfactory.core.text import one_line
+from agentfactory.core.text.display import one_line
+from agentfactory.core.turns.pending import start_courier_if_needed
 
 
 def _write(data: bytes) -> None:
@@ -65,9 +65,9 @@ async def _run(command: Command, call: Call) -> int:
     ) as call.engine:
         gc.freeze()
         gc.enable()
-        carry_on(settings)
+        start_courier_if_needed(settings)
         code = await command.run(call) or 0
-        carry_on(settings)  # the command may have ended an asker
+        start_courier_if_needed(settings)  # the command may have ended an asker
         return code
 
 

@@ -8,11 +8,11 @@ AGENT = "AGENT"  # stands for any first word that is not a command
 
 # Heading, then each module of `app.commands` with its commands.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Start": {"terminal": ("dashboard", "demo", AGENT, "attach"), "opening": ("open",)},
-    "Look": {"status": ("status",), "reading": ("peek", "logs"), "triage": ("inbox", "answer", "explain")},
-    "Drive": {"driving": ("send", "key", "interrupt", "rename"), "waiting": ("signal", "wait")},
-    "End": {"ending": ("close", "kill", "rm", "prune")},
-    "Work": {"changes": ("diff",), "restoring": ("resume", "restore")},
+    "Start": {"terminal": ("dashboard", "demo", AGENT, "attach"), "open": ("open",)},
+    "Look": {"status": ("status",), "output": ("peek", "logs"), "triage": ("inbox", "answer", "explain")},
+    "Drive": {"input": ("send", "key", "interrupt", "rename"), "wait": ("signal", "wait")},
+    "End": {"end": ("close", "kill", "rm", "prune")},
+    "Work": {"changes": ("diff",), "restore": ("resume", "restore")},
     "Teams": {
         "turns": ("ask", "result", "turns", "cancel"),
         "projects": ("project create", "project list", "project switch", "project close"),
@@ -20,7 +20,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "Hosts": {"hosts": ("host add", "host list", "host rm", "forward")},
     "Definitions": {"definitions": ("define", "defs", "rm-def")},
-    "Set-up": {"upkeep": ("doctor", "completion", "version", "help")},
+    "Set-up": {"setup": ("doctor", "completion", "version", "help")},
 }
 MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
 

@@ -1,8 +1,8 @@
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import SESSION, Arg, Call, command
-from agentfactory.core.ops.git import changes
-from agentfactory.core.patch import FileDiff
-from agentfactory.core.text import inert
+from agentfactory.core.git import changes
+from agentfactory.core.git.patch import FileDiff
+from agentfactory.core.text.display import escape_controls
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -16,7 +16,7 @@ def _row(file: FileDiff) -> render.Row:
 
 def _for_a_screen(call: Call, patch: bytes) -> bytes:
     lines, in_head = [], False
-    for line in inert(patch.decode(errors="replace")).split("\n"):
+    for line in escape_controls(patch.decode(errors="replace")).split("\n"):
         in_head = line.startswith("diff --git ") or (in_head and not line.startswith("@@"))
         lines.append(render.paint(call, line, "bold" if in_head and line else _STYLES.get(line[:1], "")))
     return "\n".join(lines).encode()

@@ -1,10 +1,10 @@
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
-from agentfactory.app.commands.opening import announce
+from agentfactory.app.commands.open import announce
 from agentfactory.app.commands.recipe_flags import RECIPE, options, pair
-from agentfactory.core.model import Definition
-from agentfactory.core.ops.sessions import definitions, opening
-from agentfactory.core.text import short_path
+from agentfactory.core.model.recipe import Definition
+from agentfactory.core.sessions import creation, definitions
+from agentfactory.core.text.display import short_path
 
 NAME = Arg("name", "the definition's name", completes="definition")
 
@@ -31,7 +31,7 @@ async def define(call: Call) -> None:
     given["config"] = dict(args.config or ())
     await definitions.define(call.engine, args.name, source=getattr(args, "from"), **given)
     if args.open:
-        announce(call, await opening.open(call.engine, args.name))
+        announce(call, await creation.open(call.engine, args.name))
     else:
         call.say(f"defined {args.name}")
 

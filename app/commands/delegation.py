@@ -1,7 +1,7 @@
 import os
 
 from agentfactory.app.cli.command import Arg, Call, command
-from agentfactory.core.errors import UsageError
+from agentfactory.core.model.errors import UsageError
 
 TOOLSETS = ("af", "mux")
 

@@ -2,10 +2,10 @@ import anyio
 
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, Arg, Call, command
-from agentfactory.core.errors import AfError
 from agentfactory.core.fleet import runner
-from agentfactory.core.ops.hosts import enrolling, forwarding, measuring
-from agentfactory.core.readings import Gpu, Readings, format_memory
+from agentfactory.core.machines import metrics, registry, tunnels
+from agentfactory.core.machines.readings import Gpu, Readings, format_memory
+from agentfactory.core.model.errors import AfError
 
 NAME = Arg("name", "the host's name in af", completes="host")
 
@@ -24,7 +24,7 @@ NAME = Arg("name", "the host's name in af", completes="host")
 async def add(call: Call) -> None:
     """The host needs sshd and tmux 3.2 or newer. In a terminal, af connects at once so that you can confirm its key."""
     args = call.args
-    await enrolling.add_host(
+    await registry.add_host(
         call.engine,
         args.name,
         args.destination,
@@ -35,7 +35,7 @@ async def add(call: Call) -> None:
     )
     if call.engine.asker:
         try:
-            await runner.tmux_version(call.engine.site(args.name).host)
+            await runner.tmux_version(call.engine.on_host(args.name).host)
         except AfError as error:
             call.warn(f"warning: {error}")
     call.print(f"Added {args.name}. Start an agent there with af --host {args.name} claude.")
@@ -65,7 +65,7 @@ def _rows(host: Readings) -> list[render.Row]:
 @command("host list", "Show each host's round trip, load, memory and GPUs", JSON, examples=["af host list"])
 async def list_(call: Call) -> None:
     """LOAD is the last minute's load average over the number of cores."""
-    found = await measuring.readings(call.engine)
+    found = await metrics.readings(call.engine)
     for host in found:
         if host.problem:
             call.warn(f"warning: {host.problem}")
@@ -80,7 +80,7 @@ async def list_(call: Call) -> None:
 @command("host rm", "Take a host out of the fleet", NAME, examples=["af host rm gpu"], destructive=True)
 async def remove(call: Call) -> None:
     """Its sessions go on running, and are listed again if you add it back."""
-    running = await enrolling.remove_host(call.engine, call.args.name)
+    running = await registry.remove_host(call.engine, call.args.name)
     left = f" {running} session{' goes' if running == 1 else 's go'} on running there." if running else ""
     call.print(f"Removed {call.args.name}.{left}")
 
@@ -89,13 +89,13 @@ async def remove(call: Call) -> None:
     "forward",
     "Bring a host's port to this machine",
     NAME._replace(spelling="host"),
-    Arg("port", "PORT or LOCAL_PORT:PORT; a LOCAL_PORT of 0 is any free one", parse=forwarding.parse_ports),
+    Arg("port", "PORT or LOCAL_PORT:PORT; a LOCAL_PORT of 0 is any free one", parse=tunnels.parse_ports),
     examples=["af forward gpu 6006", "af forward gpu 9000:8888"],
     unfit_for_bar=lambda _: "run it in a shell; a service's ports are forwarded already",
 )
 async def forward(call: Call) -> None:
     """It listens on loopback only, until Ctrl+C, and outlasts a lost link."""
     local_port, port = call.args.port
-    async with forwarding.forward(call.engine, call.args.host, port, local_port, failed=call.warn) as made:
+    async with tunnels.forward(call.engine, call.args.host, port, local_port, failed=call.warn) as made:
         call.print(f"{made.address} leads to port {port} on {made.host}. Ctrl+C stops it.")
         await anyio.sleep_forever()

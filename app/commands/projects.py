@@ -1,9 +1,9 @@
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, QUIET, Arg, Call, command
-from agentfactory.app.commands.ending import report_ending
-from agentfactory.core.errors import UsageError
-from agentfactory.core.ops.sessions import projects
-from agentfactory.core.text import short_path
+from agentfactory.app.commands.end import report_ending
+from agentfactory.core.model.errors import UsageError
+from agentfactory.core.sessions import projects
+from agentfactory.core.text.display import short_path
 
 NAME = Arg("name", "the project's name", completes="project")
 

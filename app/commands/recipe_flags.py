@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from agentfactory.app.cli.command import Arg
-from agentfactory.core.ops.sessions.definitions import Options
+from agentfactory.core.sessions.definitions import Options
 
 
 def pair(text: str) -> tuple[str, str]:

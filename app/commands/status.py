@@ -3,10 +3,10 @@ import time
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import HOST, JSON, PROJECT, SESSION, Arg, Call, command
 from agentfactory.app.cli.render import warn_of_stale_hosts
-from agentfactory.core.durations import format_age
-from agentfactory.core.model import Session, timestamp
-from agentfactory.core.ops.looking import listing
-from agentfactory.core.text import short_path
+from agentfactory.core.model.session import Session, timestamp
+from agentfactory.core.monitor import overview
+from agentfactory.core.text.display import short_path
+from agentfactory.core.text.durations import format_age
 
 
 def _detail(call: Call, session: Session) -> None:
@@ -50,10 +50,10 @@ def _row(session: Session, *, with_host: bool) -> render.Row:
 async def status(call: Call) -> None:
     args = call.args
     if args.session is not None:
-        one = await listing.session(call.engine, args.session)
+        one = await overview.session(call.engine, args.session)
         warn_of_stale_hosts(call)
         return call.json(one.to_json()) if args.json else _detail(call, one)
-    sessions = await listing.status(call.engine, all=bool(args.all), host=args.host, project=args.project)
+    sessions = await overview.status(call.engine, all=bool(args.all), host=args.host, project=args.project)
     warn_of_stale_hosts(call)
     if args.json:
         return call.json([each.to_json() for each in sessions])

@@ -5,10 +5,10 @@ import os
 from agentfactory.app.cli.command import LIVE, Arg, Call, command
 from agentfactory.app.cli.table import AGENT
 from agentfactory.app.commands.recipe_flags import WORKDIR
-from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.ops.sessions import shortcut
-from agentfactory.core.ops.terminal import attaching
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.sessions import shortcut
+from agentfactory.core.terminal import handover
 
 
 def _need_terminal(what: str, instead: str) -> None:
@@ -17,12 +17,12 @@ def _need_terminal(what: str, instead: str) -> None:
 
 
 async def _attach(call: Call, reference: str) -> int:
-    agent = await find(call.engine, reference)
-    script = attaching.attach_script(agent, call.engine.caller)
-    _need_terminal("attach", f"{agent.record.name} is running, so use af peek and af send")
+    handle = await find(call.engine, reference)
+    script = handover.attach_script(handle, call.engine.caller)
+    _need_terminal("attach", f"{handle.record.name} is running, so use af peek and af send")
     if call.engine.caller.inside_tmux:
-        call.warn(f"you are inside tmux, so detach with {attaching.detach_keys(call.engine.caller)}")
-    return await agent.site.host.terminal(script, last=True)
+        call.warn(f"you are inside tmux, so detach with {handover.detach_keys(call.engine.caller)}")
+    return await handle.host.terminal(script, last=True)
 
 
 @command(
@@ -33,7 +33,7 @@ async def _attach(call: Call, reference: str) -> int:
 )
 async def dashboard(call: Call) -> None:
     """Press ? there for the keys. Quitting leaves every agent running."""
-    attaching.refuse_inside_session(call.engine, "the workspace")
+    handover.refuse_inside_session(call.engine, "the workspace")
     _need_terminal("the workspace", "use af status")
     from agentfactory.app.workspace import run_workspace
 
@@ -68,12 +68,12 @@ async def demo(call: Call) -> None:
     passes_on=True,
     unfit_for_bar=lambda args: f"no command {args.rest[0]!r}; press o to open an agent",
 )
-async def agent(call: Call) -> int:
+async def handle(call: Call) -> int:
     """AGENT is a definition, or an agent's program such as claude or codex. ARGS reach it as they are."""
     args = call.args
     word, *rest = args.rest
     await shortcut.by_word(call.engine, word)
-    attaching.refuse_inside_session(call.engine, f"af {word}")
+    handover.refuse_inside_session(call.engine, f"af {word}")
     session, new = await shortcut.find_or_open(
         call.engine, word, rest, new=bool(args.new), name=args.name, work_dir=args.workdir, host=args.host
     )
@@ -93,5 +93,5 @@ async def agent(call: Call) -> int:
 )
 async def attach(call: Call) -> int:
     """C-b d detaches and leaves it running. Inside your own tmux that is C-b C-b d."""
-    attaching.refuse_inside_session(call.engine, "attach")
+    handover.refuse_inside_session(call.engine, "attach")
     return await _attach(call, call.args.session)

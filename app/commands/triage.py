@@ -3,12 +3,12 @@ import time
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, command
 from agentfactory.app.cli.render import warn_of_stale_hosts
-from agentfactory.core.durations import format_age
-from agentfactory.core.errors import AfError, UsageError
-from agentfactory.core.ops.driving import answering
-from agentfactory.core.ops.looking import listing, triage
+from agentfactory.core.input import answers
+from agentfactory.core.model.errors import AfError, UsageError
+from agentfactory.core.monitor import overview, triage
 from agentfactory.core.status.explanation import explain_screen
-from agentfactory.core.text import inert, one_line
+from agentfactory.core.text.display import escape_controls, one_line
+from agentfactory.core.text.durations import format_age
 
 MAX_SCREEN = 1 << 20
 
@@ -22,7 +22,7 @@ async def inbox(call: Call) -> None:
         return call.json([each.to_json() for each in sessions])
     for each in sessions:
         why = render.paint(call, each.reason or each.status, "yellow" if each.blocked else "green")
-        name = render.paint(call, inert(each.address), "bold")
+        name = render.paint(call, escape_controls(each.address), "bold")
         call.write(f"{name}  {why}  {format_age(time.time() - each.since)}  {each.id}\n".encode())
         body = each.question.spelled() if each.question else one_line(each.reply, 400)
         if resets := each.metadata.get("resets"):
@@ -42,7 +42,7 @@ async def inbox(call: Call) -> None:
 async def answer(call: Call) -> None:
     """`yes` picks only an option that is known to approve this request alone, and only if af can show the
     whole request. A number picks any option."""
-    call.say(f"answered: {await answering.answer(call.engine, call.args.session, call.args.choice)}")
+    call.say(f"answered: {await answers.answer(call.engine, call.args.session, call.args.choice)}")
 
 
 def _read_screen(path: str) -> str:
@@ -69,7 +69,7 @@ def _read_screen(path: str) -> str:
 async def explain(call: Call) -> None:
     args = call.args
     if args.session and not (args.screen or args.harness):
-        found = await listing.explain(call.engine, args.session)
+        found = await overview.explain(call.engine, args.session)
     elif args.screen and args.harness and not args.session:
         found = explain_screen(call.engine.catalog.get(args.harness), _read_screen(args.screen), args.title)
     else:

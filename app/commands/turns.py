@@ -4,20 +4,20 @@ from collections.abc import Awaitable
 from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, command
 from agentfactory.app.cli.render import warn_of_stale_hosts
-from agentfactory.core.durations import format_age, parse_duration
-from agentfactory.core.ops.driving import sending
-from agentfactory.core.ops.turns import asking
-from agentfactory.core.text import one_line
+from agentfactory.core.input import delivery
+from agentfactory.core.text.display import one_line
+from agentfactory.core.text.durations import format_age, parse_duration
+from agentfactory.core.turns import delegation
 from agentfactory.core.turns.turn import Turn
 
 TIMEOUT = Arg("--timeout", "stop waiting after this long, with exit code 5", "DURATION", parse_duration)
 _STYLES = {"running": "blue", "blocked": "yellow", "quiet": "yellow", "done": "green", "failed": "red"}
 
 
-def _watcher(call: Call) -> asking.Watcher:
+def _watcher(call: Call) -> delegation.Watcher:
     def tell(turn: Turn) -> None:
         if turn.needs_person or turn.state == "quiet":
-            call.warn(f"turn {turn.id} is {asking.summary(turn)}; still waiting")
+            call.warn(f"turn {turn.id} is {delegation.summary(turn)}; still waiting")
 
     return tell
 
@@ -25,11 +25,11 @@ def _watcher(call: Call) -> asking.Watcher:
 async def _print_result(call: Call, pending: Awaitable[Turn]) -> int:
     try:
         turn = await pending
-    except (asking.NoResultError, asking.TurnTimedOutError) as error:
+    except (delegation.NoResultError, delegation.TurnTimedOutError) as error:
         if call.args.json:
             call.json(error.turn.to_json())
         call.warn(str(error))
-        if isinstance(error, asking.TurnTimedOutError):
+        if isinstance(error, delegation.TurnTimedOutError):
             for line in error.screen.splitlines():
                 call.warn(f"| {line}")
         return error.exit_code
@@ -58,9 +58,9 @@ async def ask(call: Call) -> int:
     other. A turn that is interrupted or fails is exit code 1. After a timeout or Ctrl+C the turn goes on.
     The limits are 4 MiB for a prompt and 8 MiB for a result."""
     args = call.args
-    prompt = call.text(args.prompt, sending.MAX_PROMPT)
+    prompt = call.text(args.prompt, delivery.MAX_PROMPT)
     if args.detach:
-        turn = await asking.ask(call.engine, args.session, prompt, detach=True)
+        turn = await delegation.ask(call.engine, args.session, prompt, detach=True)
         if args.json:
             call.json(turn.to_json())
         else:
@@ -68,7 +68,9 @@ async def ask(call: Call) -> int:
         return 0
     return await _print_result(
         call,
-        asking.ask(call.engine, args.session, prompt, timeout=args.timeout or None, watcher=_watcher(call)),
+        delegation.ask(
+            call.engine, args.session, prompt, timeout=args.timeout or None, watcher=_watcher(call)
+        ),
     )
 
 
@@ -87,7 +89,7 @@ async def result(call: Call) -> int:
     args = call.args
     wait, timeout = bool(args.wait or args.timeout), args.timeout or None
     return await _print_result(
-        call, asking.result(call.engine, args.turn, wait=wait, timeout=timeout, watcher=_watcher(call))
+        call, delegation.result(call.engine, args.turn, wait=wait, timeout=timeout, watcher=_watcher(call))
     )
 
 
@@ -111,7 +113,7 @@ def _row(turn: Turn) -> render.Row:
     examples=["af turns", "af turns api --json"],
 )
 async def turns_(call: Call) -> None:
-    found = await asking.turns(call.engine, call.args.session)
+    found = await delegation.turns(call.engine, call.args.session)
     warn_of_stale_hosts(call)
     if call.args.json:
         return call.json([each.to_json() for each in found])
@@ -130,7 +132,7 @@ async def turns_(call: Call) -> None:
 )
 async def cancel(call: Call) -> None:
     """A queued turn is never delivered. Work that has begun goes on until af interrupt stops it."""
-    turn = await asking.cancel(call.engine, call.args.turn)
+    turn = await delegation.cancel(call.engine, call.args.turn)
     if turn.state != "cancelled":
         call.warn(f"turn {turn.id} has already ended as {turn.state}")
         return

@@ -1,5 +1,5 @@
 # Removes the demo's tmux server and folder once its input ends, which is when af does, however that happens.
-# Uses: prelude
+# Uses: shell/prelude
 # Inputs: folder
 cat >/dev/null
 tmx kill-server

@@ -13,12 +13,12 @@ import msgspec
 
 from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.app.demo.scenes import FILES, SCENES, Edit, Scene
-from agentfactory.core.config.loading import load_settings
+from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.ops.sessions import definitions, opening, projects
+from agentfactory.core.sessions import creation, definitions, projects
 
 _ACTOR = shlex.join([sys.executable, "-P", "-m", "agentfactory.app.demo.actor"])
 _HERE = os.path.dirname(__file__)
@@ -43,7 +43,7 @@ async def populate(engine: Engine, folder: str) -> None:
     user = engine.caller
     for scene in SCENES:
         engine.caller = user._replace(session=ids.get(scene.parent))
-        opened = await opening.open(
+        opened = await creation.open(
             engine,
             name=scene.name,
             harness=NAME,
@@ -53,7 +53,7 @@ async def populate(engine: Engine, folder: str) -> None:
         )
         ids[scene.name] = opened.id
     engine.caller = user
-    await opening.open(
+    await creation.open(
         engine, name="web", cmd=_WEB, service=True, work_dir=folder, project=SCENES[-1].project
     )
 

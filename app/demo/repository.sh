@@ -1,5 +1,5 @@
 # Makes a folder a repository. Without git the demo only lacks its diffs. The user's git settings play no part.
-# Uses: prelude
+# Uses: shell/prelude
 # Inputs: folder branch
 # Replies: ok
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1

@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Json, Toolset, tool
-from agentfactory.core.errors import UsageError
-from agentfactory.core.masking import MASK
-from agentfactory.core.ops.driving import interrupting, sending, signalling
-from agentfactory.core.ops.looking import listing, screens, transcripts, waiting
-from agentfactory.core.ops.sessions import definitions, ending, opening
-from agentfactory.core.ops.turns import asking
+from agentfactory.core.input import delivery, interrupts, signals
+from agentfactory.core.logs import log_text, screens
+from agentfactory.core.model.errors import UsageError
+from agentfactory.core.monitor import overview, waits
+from agentfactory.core.sessions import creation, definitions, termination
+from agentfactory.core.text.masking import MASK
+from agentfactory.core.turns import delegation
 from agentfactory.core.turns.turn import Turn
 
 DEFAULT_WAIT, LONGEST_WAIT = 60, 600
@@ -33,9 +34,9 @@ def _turn_json(turn: Turn, *, timed_out: bool = False) -> Json:
 async def _outcome(pending: Awaitable[Turn]) -> Json:
     try:
         return _turn_json(await pending)
-    except asking.TurnTimedOutError as error:
+    except delegation.TurnTimedOutError as error:
         return _turn_json(error.turn, timed_out=True) | {"screen": error.screen}
-    except asking.NoResultError as error:
+    except delegation.NoResultError as error:
         if error.turn.open:
             return _turn_json(error.turn)
         raise
@@ -54,7 +55,7 @@ class AfTools(Toolset):
     ) -> list[Json]:
         """List the sessions, each with its id, name, host, folder, parent and status: starting, working,
         idle, awaiting-input (see its reason and question), done, exited or failed."""
-        return [each.to_json() for each in await listing.status(self.engine, all=all)]
+        return [each.to_json() for each in await overview.status(self.engine, all=all)]
 
     @tool(READS)
     async def af_defs(self) -> list[Json]:
@@ -80,7 +81,7 @@ class AfTools(Toolset):
     ) -> Json:
         """Start an agent or a command in a new session, from a definition, a harness or a cmd. Returns the
         session at once, with `turn` if a prompt was given. Its permission dialogs are the user's to answer."""
-        session = await opening.open(
+        session = await creation.open(
             self.engine,
             definition or None,
             name=name or None,
@@ -93,7 +94,7 @@ class AfTools(Toolset):
             project=project or None,
             worktree="" if worktree is True else worktree or None,
         )
-        first = {"turn": (await asking.turns(self.engine, session.id))[0].id} if prompt else {}
+        first = {"turn": (await delegation.turns(self.engine, session.id))[0].id} if prompt else {}
         return session.to_json() | first
 
     @tool(DRIVES)
@@ -108,7 +109,7 @@ class AfTools(Toolset):
         once. Returns the turn: its `id`, its `state` and, when done, its `result`. If `timed_out` is true the
         turn goes on: do not ask again, but call af_result with the id. An interrupted or failed turn is an error."""
         timeout = _patience(timeout_seconds)
-        return await _outcome(asking.ask(self.engine, session, prompt, timeout=timeout, detach=detach))
+        return await _outcome(delegation.ask(self.engine, session, prompt, timeout=timeout, detach=detach))
 
     @tool(READS)
     async def af_result(
@@ -123,7 +124,7 @@ class AfTools(Toolset):
         if not (turn or session):
             raise UsageError("give a turn or a session")
         timeout = _patience(timeout_seconds)
-        return await _outcome(asking.result(self.engine, turn or session, wait=wait, timeout=timeout))
+        return await _outcome(delegation.result(self.engine, turn or session, wait=wait, timeout=timeout))
 
     @tool(DRIVES)
     async def af_send(
@@ -131,10 +132,10 @@ class AfTools(Toolset):
         session: Reference,
         text: Annotated[str, Field(description="Reaches an agent as text, never as a / or ! command")],
         no_enter: Annotated[bool, Field(description="Type it, but do not submit it")] = False,
-    ) -> sending.Receipt:
+    ) -> delivery.Receipt:
         """Type text into a session and submit it, without waiting for an answer; for that, use af_ask.
         Refused while the session shows a dialog or a person's draft."""
-        return await sending.send(self.engine, session, text, enter=not no_enter, literal=True)
+        return await delivery.send(self.engine, session, text, enter=not no_enter, literal=True)
 
     @tool(READS)
     async def af_peek(
@@ -150,7 +151,7 @@ class AfTools(Toolset):
         lines: Annotated[int, Field(ge=0, description="0 is everything, up to 16 MiB")] = 200,
     ) -> str:
         """Read the end of what a session has printed, as plain text, including what has scrolled away."""
-        return await transcripts.logs(self.engine, session, lines=lines, limit=MAX_LOG)
+        return await log_text.logs(self.engine, session, lines=lines, limit=MAX_LOG)
 
     @tool(READS)
     async def af_wait(
@@ -168,12 +169,12 @@ class AfTools(Toolset):
         """Wait until a session reaches a status, or ends. After af_send it waits for that prompt's work.
         Returns `status` and `timed_out`."""
         words = until.split(",") if isinstance(until, str) else until
-        wanted = [word.strip() for word in words if word.strip()] or waiting.AT_REST
+        wanted = [word.strip() for word in words if word.strip()] or waits.AT_REST
         try:
-            found = await waiting.wait(self.engine, session, until=wanted, timeout=_patience(timeout_seconds))
-        except waiting.WaitTimedOutError as error:
+            found = await waits.wait(self.engine, session, until=wanted, timeout=_patience(timeout_seconds))
+        except waits.WaitTimedOutError as error:
             return {"status": error.sessions[0].status, "timed_out": True}
-        except waiting.EndedOtherwiseError as error:
+        except waits.EndedOtherwiseError as error:
             found = error.session
         return {"status": found.status, "timed_out": False}
 
@@ -187,19 +188,19 @@ class AfTools(Toolset):
         """Report that your task is done, or that you need the user."""
         if not (reference := session or self.engine.caller.session):
             raise UsageError("this client is not in a session of af; give a session")
-        await signalling.signal(self.engine, reference, state, result=result or None)
+        await signals.signal(self.engine, reference, state, result=result or None)
         return {"session": reference, "state": state}
 
     @tool(ENDS)
     async def af_interrupt(self, session: Reference) -> Json:
         """Stop what an agent is doing now, and leave it running. Its open turn ends as interrupted.
         `interrupted` is false if it had no turn to stop."""
-        return {"session": session, "interrupted": await interrupting.interrupt(self.engine, session)}
+        return {"session": session, "interrupted": await interrupts.interrupt(self.engine, session)}
 
     @tool(ENDS)
     async def af_close(self, session: Reference) -> Json:
         """Ask a session to quit, and return it. Its files, log and results stay. If you run in a session
         yourself, you can close only those that you opened."""
-        found = await listing.session(self.engine, session)
+        found = await overview.session(self.engine, session)
         self.require_own(found)
-        return (await ending.close(self.engine, found.id)).session.to_json()
+        return (await termination.close(self.engine, found.id)).session.to_json()

@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Json, Toolset, tool
-from agentfactory.core.errors import NotFoundError
-from agentfactory.core.fleet.projects import require_project
-from agentfactory.core.model import Session
-from agentfactory.core.ops.driving import interrupting, sending
-from agentfactory.core.ops.looking import listing, transcripts
-from agentfactory.core.ops.sessions import ending, opening, projects
-from agentfactory.core.ops.terminal.clients import move_clients
+from agentfactory.core.fleet.project_store import require_project
+from agentfactory.core.input import delivery, interrupts
+from agentfactory.core.logs import log_text
+from agentfactory.core.model.errors import NotFoundError
+from agentfactory.core.model.session import Session
+from agentfactory.core.monitor import overview
+from agentfactory.core.sessions import creation, projects, termination
+from agentfactory.core.terminal.clients import move_clients
 
 AgentName = Annotated[str, Field(description="An agent of the current project")]
 ProjectName = Annotated[str, Field(description="The project's name")]
@@ -45,7 +46,7 @@ class MuxTools(Toolset):
         return await self.engine.current_project() or None
 
     async def _members(self, project: str | None, *, all: bool = False) -> list[Session]:
-        return [each for each in await listing.status(self.engine, all=all) if each.project == project]
+        return [each for each in await overview.status(self.engine, all=all) if each.project == project]
 
     async def _agent(self, name: str) -> Session:
         """A live one, else the last that had the name."""
@@ -58,7 +59,7 @@ class MuxTools(Toolset):
         raise NotFoundError(f"no agent {name!r}{where}; list_agents has their names")
 
     async def _send(self, session: Session, text: str) -> Json:
-        receipt = await sending.send(self.engine, session.id, text, literal=True)
+        receipt = await delivery.send(self.engine, session.id, text, literal=True)
         return {"sent": True, "bytes": receipt.bytes}
 
     @tool(ARRANGES)
@@ -114,7 +115,7 @@ class MuxTools(Toolset):
         """Start an agent in the current project. Its permission checks stay on unless args turn them off."""
         given = options or SpawnOptions.model_validate({})
         command = given.command or given.cmd
-        session = await opening.open(
+        session = await creation.open(
             self.engine,
             name=name,
             harness=None if command else self.engine.catalog.started_by(type),
@@ -147,7 +148,7 @@ class MuxTools(Toolset):
     async def interrupt_agent(self, name: AgentName) -> Json:
         """Stop what an agent is doing now, and leave it running."""
         agent = await self._agent(name)
-        await interrupting.interrupt(self.engine, agent.id)
+        await interrupts.interrupt(self.engine, agent.id)
         return {"project": agent.project, "agent": agent.name, "interrupted": True}
 
     @tool(ENDS)
@@ -155,7 +156,7 @@ class MuxTools(Toolset):
         """End an agent at once, with all that it started. Its files and log stay."""
         agent = await self._agent(name)
         self.require_own(agent)
-        ended = await ending.kill(self.engine, agent.id)
+        ended = await termination.kill(self.engine, agent.id)
         return {"project": agent.project, "agent": agent.name, "killed": not ended.already}
 
     @tool(DRIVES)
@@ -183,5 +184,5 @@ class MuxTools(Toolset):
     async def read_agent_output(self, name: AgentName, lines: Annotated[int, Field(ge=1)] = 200) -> Json:
         """Read the last lines that an agent has printed, as plain text."""
         agent = await self._agent(name)
-        output = await transcripts.logs(self.engine, agent.id, lines=lines)
+        output = await log_text.logs(self.engine, agent.id, lines=lines)
         return {"project": agent.project, "agent": agent.name, "lines": lines, "output": output}

@@ -11,10 +11,10 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.model import Session
-from agentfactory.core.ops.turns.errands import carry_on
+from agentfactory.core.model.errors import AfError, sole_error
+from agentfactory.core.model.session import Session
+from agentfactory.core.turns.pending import start_courier_if_needed
 
 Json = dict[str, Any]
 Method = TypeVar("Method", bound=Callable[..., Awaitable[object]])
@@ -65,7 +65,7 @@ class Server(MCPServer[None]):
         @wraps(method)
         async def answer(**arguments: object) -> str:
             try:
-                carry_on(self._engine.settings)
+                start_courier_if_needed(self._engine.settings)
                 value = await method(**arguments)
             except Exception as raised:
                 if isinstance(error := sole_error(raised), AfError):

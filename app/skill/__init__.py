@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentfactory.core.errors import AfError
+from agentfactory.core.model.errors import AfError
 
 # Claude Code reads the first; Codex, Gemini, OpenCode and pi read the second.
 _PLACES = (".claude/skills/af/SKILL.md", ".agents/skills/af/SKILL.md")

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from agentfactory.app.workspace.popups.questions import Ask, Confirm
 from agentfactory.app.workspace.views.view import View
-from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.model import LOCAL, Session
-from agentfactory.core.ops.driving import answering, interrupting, sending
-from agentfactory.core.ops.looking import listing
-from agentfactory.core.ops.sessions import ending, forgetting, naming, opening, restoring
-from agentfactory.core.ops.terminal import attaching
-from agentfactory.core.text import one_line
+from agentfactory.core.input import answers, delivery, interrupts
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import LOCAL, Session
+from agentfactory.core.monitor import overview
+from agentfactory.core.sessions import cleanup, creation, recovery, session_names, termination
+from agentfactory.core.terminal import handover
+from agentfactory.core.text.display import one_line
 from agentfactory.widgets.rows import text_of
 from agentfactory.widgets.status import roll_call
 
@@ -68,7 +68,7 @@ class Actions:
         question = f"{verb} {roll_call(sessions)}?"
         await self.app.push_screen(Confirm(question, detail, lambda: self.each(sessions, act)))
 
-    async def _end(self, verb: str, detail: str, end: Callable[[str], Awaitable[ending.Ending]]) -> None:
+    async def _end(self, verb: str, detail: str, end: Callable[[str], Awaitable[termination.Ending]]) -> None:
         async def act(session: Session) -> None:
             self.app.fleet.ended_here.add(session.id)
             try:
@@ -83,15 +83,15 @@ class Actions:
 
     async def do_close(self) -> None:
         detail = "It is asked to quit, then made to. Its log and its work stay."
-        await self._end("Close", detail, lambda each: ending.close(self.engine, each))
+        await self._end("Close", detail, lambda each: termination.close(self.engine, each))
 
     async def do_kill(self) -> None:
         detail = "It ends at once, with everything that it started."
-        await self._end("Kill", detail, lambda each: ending.kill(self.engine, each))
+        await self._end("Kill", detail, lambda each: termination.kill(self.engine, each))
 
     async def do_remove(self) -> None:
         async def act(session: Session) -> None:
-            if kept := (await forgetting.rm(self.engine, session.reference)).kept:
+            if kept := (await cleanup.rm(self.engine, session.reference)).kept:
                 self.app.say(kept, "warning")
 
         await self._confirm("Remove", self._subjects(live=False), "Its log goes too. Its work stays.", act)
@@ -100,7 +100,7 @@ class Actions:
         async def resume(sessions: list[Session]) -> None:
             for session in sessions:  # started together, agents can race on a shared login
                 self.app.fleet.ended_here.discard(session.id)
-                await self.each([session], lambda each: restoring.resume(self.engine, each.reference))
+                await self.each([session], lambda each: recovery.resume(self.engine, each.reference))
 
         self.app.spawn(resume(self._subjects(live=False)))
 
@@ -108,12 +108,12 @@ class Actions:
         self.app.spawn(self.app.recovery.restore())
 
     def do_reconnect(self) -> None:
-        from agentfactory.core.ops.hosts import enrolling
+        from agentfactory.core.machines import registry
 
-        stale = [name for name, site in self.engine.sites.items() if site.problem]
+        stale = [name for name, host_sessions in self.engine.by_host.items() if host_sessions.problem]
         self.app.say(f"Trying {', '.join(stale)}…" if stale else "Every host answers.")
         for name in stale:
-            self.app.spawn(enrolling.reconnect(self.engine, name))
+            self.app.spawn(registry.reconnect(self.engine, name))
 
     async def do_diff(self) -> None:
         from agentfactory.app.workspace.views.review import Review
@@ -122,7 +122,7 @@ class Actions:
 
     def do_interrupt(self) -> None:
         async def act(session: Session) -> None:
-            await interrupting.interrupt(self.engine, session.reference)
+            await interrupts.interrupt(self.engine, session.reference)
 
         self.app.spawn(self.each(self._subjects(live=True), act))
 
@@ -132,21 +132,21 @@ class Actions:
         def answered(name: str | None) -> None:
             if name is not None:
                 self.app.spawn(
-                    self.each([session], lambda _: naming.rename(self.engine, session.reference, name))
+                    self.each([session], lambda _: session_names.rename(self.engine, session.reference, name))
                 )
 
         await self.app.push_screen(Ask(f"Rename {one_line(session.name)}", answered, value=session.name))
 
     def _reachable(self) -> Session:
         session = self._subject
-        if problem := self.engine.site(session.host).problem:
+        if problem := self.engine.on_host(session.host).problem:
             raise AfError(problem)
         return session
 
     def _hand_over(self, session: Session, work: Callable[[], Awaitable[object]]) -> None:
         async def when_connected() -> None:
             # It may have a question, which needs the screen.
-            await self.engine.site(session.host).host.connect()
+            await self.engine.on_host(session.host).host.connect()
             self.app.hand_over(work)
 
         if session.host == LOCAL:
@@ -158,15 +158,15 @@ class Actions:
         session = self._reachable()
 
         async def attach() -> None:
-            code = await attaching.attach(self.engine, session.reference)
-            if code and (await listing.session(self.engine, session.reference)).live:
+            code = await handover.attach(self.engine, session.reference)
+            if code and (await overview.session(self.engine, session.reference)).live:
                 raise AfError(f"tmux left {session.name} with exit code {code}; see af doctor")
 
         self._hand_over(session, attach)
 
     def do_shell(self) -> None:
         session = self._reachable()
-        self._hand_over(session, lambda: attaching.shell(self.app.fleet.agent(session)))
+        self._hand_over(session, lambda: handover.shell(self.app.fleet.agent(session)))
 
     def do_type(self) -> None:
         session = self._reachable()
@@ -176,13 +176,13 @@ class Actions:
     def do_stop_typing(self) -> None:
         self.app.typist.stop()
 
-    async def deliver(self, session: Session, text: str, delivery: Awaitable[sending.Receipt]) -> None:
+    async def deliver(self, session: Session, text: str, sent: Awaitable[delivery.Receipt]) -> None:
         """Text that was refused is kept as the session's draft. Text that was shown joins the history."""
         at_password = bool(session.question and session.question.secret)
         async with self.app.memory.unless_secret("prompt", "" if at_password else text) as entry:
             try:
-                receipt = await delivery
-            except (sending.NotFreeError, answering.DialogChangedError):
+                receipt = await sent
+            except (delivery.NotFreeError, answers.DialogChangedError):
                 self.drafts[session.id] = "" if at_password else text
                 raise
             entry.is_secret = receipt.hidden
@@ -211,7 +211,7 @@ class Actions:
 
         def send(text: str) -> None:
             async def act(session: Session) -> None:
-                await self.deliver(session, text, sending.send(self.engine, session.reference, text))
+                await self.deliver(session, text, delivery.send(self.engine, session.reference, text))
 
             self.app.spawn(self.each(sessions, act))
 
@@ -231,7 +231,7 @@ class Actions:
         from agentfactory.app.workspace.popups.picker import Picker, choices
 
         await self.app.push_screen(
-            Picker(await choices(self.engine), await opening.default_folder(self.engine))
+            Picker(await choices(self.engine), await creation.default_folder(self.engine))
         )
 
     async def do_command(self) -> None:

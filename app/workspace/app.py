@@ -26,9 +26,9 @@ from agentfactory.app.workspace.watchers.alerts import Alerts
 from agentfactory.app.workspace.watchers.gauges import Gauges
 from agentfactory.app.workspace.watchers.live import LivePanes
 from agentfactory.app.workspace.watchers.recovery import Recovery
-from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.ops.turns import errands
+from agentfactory.core.model.errors import AfError, sole_error
+from agentfactory.core.turns import pending
 from agentfactory.widgets.palette import PALETTES
 from agentfactory.widgets.pane import PaneView
 from agentfactory.widgets.selectable import Selectable
@@ -72,7 +72,7 @@ class Workspace(App[None], inherit_bindings=False):
         """Only this machine is looked at before the first screen, so no host can delay it."""
         self.engine.asker = partial(ask_for_host, self)
         await self.memory.load()
-        await self.engine.local.look()
+        await self.engine.local.refresh()
         await self.fleet.show_finished(self.memory.layout.finished)
         if not self.fleet.sessions:
             await self.recovery.update()
@@ -95,7 +95,7 @@ class Workspace(App[None], inherit_bindings=False):
         while True:
             with self.reporting():
                 await self.recovery.update()
-                errands.carry_on(self.engine.settings)
+                pending.start_courier_if_needed(self.engine.settings)
             self.fleet_changed()
             await self.memory.save()
             await anyio.sleep(_TICK)

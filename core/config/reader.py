@@ -16,11 +16,11 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from agentfactory.core.config import values
-from agentfactory.core.durations import parse_duration
-from agentfactory.core.errors import SetupError
 from agentfactory.core.harness import template
 from agentfactory.core.harness.catalog import builtin_names
 from agentfactory.core.harness.schema import Harness
+from agentfactory.core.model.errors import SetupError
+from agentfactory.core.text.durations import parse_duration
 
 T = TypeVar("T")
 _NO_BREAK_SPACE = re.compile(rb"(?m)(^ *|[:-])\xc2\xa0")

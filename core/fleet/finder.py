@@ -2,26 +2,30 @@
 
 import anyio
 
-from agentfactory.core.errors import AfError, NotFoundError, SetupError, TimedOutError, UnreachableError
-from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.fleet.site import Site
+from agentfactory.core.fleet.handle import SessionHandle
+from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.model.errors import AfError, NotFoundError, SetupError, TimedOutError, UnreachableError
 
 _LEAST_TIMEOUT = 2.0  # so that even a very short wait learns the present state
 
 
-async def _candidates(sites: list[Site], name: str) -> list[Agent]:
-    return [Agent(site, each) for site in sites for each in await site.roster.named(name)]
+async def _candidates(by_host: list[HostSessions], name: str) -> list[SessionHandle]:
+    return [
+        SessionHandle(host_sessions, each)
+        for host_sessions in by_host
+        for each in await host_sessions.cache.named(name)
+    ]
 
 
-async def _best(engine: Engine, found: list[Agent], name: str) -> list[Agent]:
+async def _best(engine: Engine, found: list[SessionHandle], name: str) -> list[SessionHandle]:
     """An id wins, then live names (the current project's first), then finished ones."""
-    live = [agent for agent in found if agent.record.live]
+    live = [handle for handle in found if handle.record.live]
     if len(live) > 1:
         project = await engine.current_project()
-        live = [agent for agent in live if agent.recipe.spec.project == project] or live
-    return [agent for agent in found if agent.id == name] or live or found
+        live = [handle for handle in live if handle.recipe.spec.project == project] or live
+    return [handle for handle in found if handle.id == name] or live or found
 
 
 async def find(
@@ -31,48 +35,52 @@ async def find(
     fresh: bool = False,
     stale_ok: bool = False,
     timeout: float | None = None,
-) -> Agent:
+) -> SessionHandle:
     """The session with this id, name or `host:name`, just looked at.
 
     Another host is asked only if it is known to have a likely match, or if no match is known anywhere.
     With a `timeout`, a host that has been reached has that long to answer, or two seconds if that is longer.
     """
     host, _, name = reference.rpartition(":")
-    sites = engine.chosen_sites(host)
-    known = await _candidates(sites, name)
-    asked: set[Site] = set()
+    by_host = engine.select_hosts(host)
+    known = await _candidates(by_host, name)
+    asked: set[HostSessions] = set()
 
-    async def ask(site: Site) -> None:
-        asked.add(site)
+    async def ask(host_sessions: HostSessions) -> None:
+        asked.add(host_sessions)
         try:
-            await site.connect()
+            await host_sessions.connect()
             with anyio.fail_after(None if timeout is None else max(timeout, _LEAST_TIMEOUT)):
-                await site.look([agent.id for agent in known if agent.site is site], fresh=fresh)
+                await host_sessions.refresh(
+                    [handle.id for handle in known if handle.host_sessions is host_sessions], fresh=fresh
+                )
         except TimeoutError:
-            raise TimedOutError(f"timed out: tmux{site.host.where} has not answered; see af doctor") from None
+            raise TimedOutError(
+                f"timed out: tmux{host_sessions.host.where} has not answered; see af doctor"
+            ) from None
         except SetupError as error:
-            if site.essential or (host and not known):
+            if host_sessions.essential or (host and not known):
                 raise
-            site.problem = str(error)
+            host_sessions.problem = str(error)
 
-    likely = [agent.site for agent in await _best(engine, known, name)]
-    by_id = any(agent.id == name for agent in known)
-    await gather(ask, dict.fromkeys(likely if by_id else [sites[0], *likely]))
-    best = await _best(engine, await _candidates(sites, name), name)
-    if not best and len(asked) < len(sites):
-        await gather(ask, [site for site in sites if site not in asked])
-        best = await _best(engine, await _candidates(sites, name), name)
+    likely = [handle.host_sessions for handle in await _best(engine, known, name)]
+    by_id = any(handle.id == name for handle in known)
+    await gather(ask, dict.fromkeys(likely if by_id else [by_host[0], *likely]))
+    best = await _best(engine, await _candidates(by_host, name), name)
+    if not best and len(asked) < len(by_host):
+        await gather(ask, [host_sessions for host_sessions in by_host if host_sessions not in asked])
+        best = await _best(engine, await _candidates(by_host, name), name)
 
     if not best:
-        silent = ", ".join(site.host.name for site in sites if site.problem)
+        silent = ", ".join(host_sessions.host.name for host_sessions in by_host if host_sessions.problem)
         doubt = f" (but {silent} could not be asked)" if silent else ""
         raise NotFoundError(f"no session {reference!r}{doubt}; af status --all lists them")
     if len(best) > 1:
         raise AfError(f"{name!r} names {len(best)} sessions; use an id: {', '.join(a.id for a in best[:20])}")
-    agent = best[0]
-    if agent.site not in asked:
+    handle = best[0]
+    if handle.host_sessions not in asked:
         known = best
-        await ask(agent.site)
-    if agent.site.problem and not stale_ok:
-        raise UnreachableError(agent.site.problem)
-    return agent
+        await ask(handle.host_sessions)
+    if handle.host_sessions.problem and not stale_ok:
+        raise UnreachableError(handle.host_sessions.problem)
+    return handle

@@ -4,10 +4,10 @@ import contextlib
 import time
 from typing import Literal
 
-from agentfactory.core.errors import SetupError
 from agentfactory.core.fleet import runner
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.hosts.base import Host
+from agentfactory.core.model.errors import SetupError
 from agentfactory.core.status.state import State
 
 CLOCK_SET_BACK = "a clock has been set back, so the ages of what happened before are too short"
@@ -32,7 +32,7 @@ class Repairs:
         has_had_time = process.outlived and time.time() - state.events.last_at > _HANG_UP
         reply = await runner.query(
             self._host,
-            "sessions/vanished",
+            "fleet/vanished",
             id=session_id,
             last_group=process.pgid,
             # Only a plain command's work goes on in its children.
@@ -45,9 +45,9 @@ class Repairs:
         if reply.word != "gone":
             self.hidden[session_id] = "orphaned" if reply.word == "orphaned" else "unreachable"
         if reply.word == "orphaned" and not process.outlived:
-            await runner.run(self._host, "sessions/record", id=session_id, kind="outlived", payload="")
+            await runner.run(self._host, "fleet/record", id=session_id, kind="outlived", payload="")
 
     async def repair_log(self, session_id: str) -> None:
         with contextlib.suppress(SetupError):  # on a full disk, the other sessions must still be listed
-            if (await runner.run(self._host, "sessions/repair_log", id=session_id)).word == "repaired":
+            if (await runner.run(self._host, "fleet/repair_log", id=session_id)).word == "repaired":
                 self.made.add(f"the log of {session_id} had been deleted or cut off, and goes on from now")

@@ -6,12 +6,12 @@ from typing import NoReturn
 
 import anyio
 
-from agentfactory.core.errors import AfError, SetupError, UnreachableError
 from agentfactory.core.fleet import tmux
 from agentfactory.core.fleet.tasks import task_group
 from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome
-from agentfactory.core.scripts import Reply, Value, load
-from agentfactory.core.text import one_line
+from agentfactory.core.model.errors import AfError, SetupError, UnreachableError
+from agentfactory.core.shell.scripts import Reply, Value, load
+from agentfactory.core.text.display import one_line
 
 _SLOW = 2.0
 
@@ -53,12 +53,12 @@ async def query(host: Host, script: str, /, **inputs: Value) -> Reply:
 
 
 async def exists(host: Host, path: str, *, folder: bool = False) -> bool:
-    return (await query(host, "hosts/exists", kind="-d" if folder else "-e", path=path)).word == "yes"
+    return (await query(host, "fleet/exists", kind="-d" if folder else "-e", path=path)).word == "yes"
 
 
 async def tmux_version(host: Host) -> str:
     """Raises SetupError if tmux is missing or too old."""
-    return (await query(host, "hosts/tmux_version")).detail
+    return (await query(host, "fleet/tmux_version")).detail
 
 
 def _reply(host: Host, script: str, outcome: Outcome) -> Reply:

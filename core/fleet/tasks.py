@@ -7,7 +7,7 @@ from typing import TypeVar
 import anyio
 from anyio.abc import TaskGroup
 
-from agentfactory.core.errors import sole_error
+from agentfactory.core.model.errors import sole_error
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -3,9 +3,9 @@
 import os
 import re
 
-from agentfactory.core.errors import SetupError
 from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome
-from agentfactory.core.model import Pane
+from agentfactory.core.model.errors import SetupError
+from agentfactory.core.model.pane import Pane
 
 # Random, so that nothing on an agent's screen can pass for the start of another pane.
 _MARK = f"af{os.urandom(6).hex()}"
@@ -22,7 +22,7 @@ _NOTHING_THERE = (
 # Someone may add windows and splits, so a session's own pane is known by the command that started it.
 _OWN = "-f '#{==:#{pane_start_command},/bin/sh ./session.sh run #{s/^af-//:session_name}}'"
 
-CENSUS = f"list-panes -a {_OWN} -F '{_MARK} - {_FIELDS}'\n"
+LIST_PANES = f"list-panes -a {_OWN} -F '{_MARK} - {_FIELDS}'\n"
 PING = "display -p ''\n"
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from agentfactory.core.errors import AfError, UsageError
 from agentfactory.core.harness.schema import Harness
+from agentfactory.core.model.errors import AfError, UsageError
 
 PLAIN = "custom"
 _BUILTIN = os.path.join(os.path.dirname(__file__), "builtin")

@@ -11,7 +11,7 @@ TMUX_TIMEOUT = 4
 TIMED_OUT = 124  # the code of such an Outcome, as `timeout` gives it
 
 # Asks a person: `(question, secret)`. It returns None if they decline.
-Asker = Callable[[str, bool], Awaitable[str | None]]
+Prompter = Callable[[str, bool], Awaitable[str | None]]
 
 
 def whole(script: str) -> str:
@@ -41,7 +41,7 @@ class Chunk(NamedTuple):
     modified: float  # on the host's clock; 0 for a file that is missing
 
 
-class Findings(NamedTuple):
+class ReadResult(NamedTuple):
     chunks: dict[str, Chunk]  # only the files that changed
     tmux: Outcome | None  # None if there was nothing to run
     skew: float = 0  # this machine's clock less the host's
@@ -82,7 +82,7 @@ class Host(Protocol):
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
-    ) -> Findings:
+    ) -> ReadResult:
         """One round trip: reads the files that changed, then runs `tmux` and their commands in one client.
 
         With `wait`, the host first waits up to that long for a change. Files that are not urgent are

@@ -13,9 +13,9 @@ from typing import TypeVar
 import anyio
 from anyio.abc import ByteSendStream, ByteStream
 
-from agentfactory.core.errors import AfError, SetupError
-from agentfactory.core.hosts.base import TIMED_OUT, TMUX_TIMEOUT, Chunk, Findings, Outcome, Probe, whole
-from agentfactory.core.model import LOCAL
+from agentfactory.core.hosts.base import TIMED_OUT, TMUX_TIMEOUT, Chunk, Outcome, Probe, ReadResult, whole
+from agentfactory.core.model.errors import AfError, SetupError
+from agentfactory.core.model.session import LOCAL
 
 T = TypeVar("T")
 _POLL, _QUIET_POLL = 0.02, 0.04
@@ -108,31 +108,31 @@ class LocalHost:
 
     query = run
 
-    def _read(self, probes: Sequence[Probe], tmux: str) -> Findings:
+    def _read(self, probes: Sequence[Probe], tmux: str) -> ReadResult:
         changed = [probe for probe in probes if _size(probe.path) != probe.offset]
         if changed:
             self._changed_at = time.monotonic()
         chunks = {probe.path: _chunk(probe) for probe in changed}
         script = "".join(dict.fromkeys([tmux, *(probe.tmux for probe in changed)]))
         if not script:
-            return Findings(chunks, None)
+            return ReadResult(chunks, None)
         argv = [self.tmux, "-u", "-L", self.socket, "source-file", "-"]
         try:
-            return Findings(chunks, self._call(argv, script, TMUX_TIMEOUT))
+            return ReadResult(chunks, self._call(argv, script, TMUX_TIMEOUT))
         except OSError as error:
-            return Findings(chunks, Outcome(127, b"", str(error)))
+            return ReadResult(chunks, Outcome(127, b"", str(error)))
         except subprocess.TimeoutExpired:
-            return Findings(chunks, Outcome(TIMED_OUT, b"", ""))
+            return ReadResult(chunks, Outcome(TIMED_OUT, b"", ""))
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
-    ) -> Findings:
+    ) -> ReadResult:
         abandoned = threading.Event()
 
-        def work() -> Findings:
+        def work() -> ReadResult:
             poll = _QUIET_POLL if time.monotonic() - self._changed_at > _QUIET_AFTER else _POLL
             _await_change(probes, wait, patience, poll, abandoned)
-            return Findings({}, None) if abandoned.is_set() else self._read(probes, tmux)
+            return ReadResult({}, None) if abandoned.is_set() else self._read(probes, tmux)
 
         try:
             return await _in_thread(work)

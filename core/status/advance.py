@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.model import Pane
+from agentfactory.core.model.pane import Pane
 from agentfactory.core.status import phases
 from agentfactory.core.status.events import parse_events
 from agentfactory.core.status.on_event import apply_event
@@ -19,7 +19,7 @@ from agentfactory.core.status.screen import read_screen
 from agentfactory.core.status.state import State
 from agentfactory.core.status.terminal import spinner_frames
 from agentfactory.core.status.verdict import judge
-from agentfactory.core.text import one_line
+from agentfactory.core.text.display import one_line
 
 _SPINNER_FRAME = 0.1
 # A resize or a send that has not ended after this long was cut short with its script.

@@ -5,7 +5,7 @@ import textwrap
 from typing import NamedTuple
 
 from agentfactory.core.harness.schema import Rule
-from agentfactory.core.model import Question
+from agentfactory.core.model.session import Question
 from agentfactory.core.status.approval import approves_once
 
 _SIDES = "│┃║"

@@ -5,12 +5,12 @@ from typing import Any
 from msgspec import Struct
 
 from agentfactory.core.config.settings import Settings
-from agentfactory.core.durations import format_age
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.model import Question, Reason, Status
+from agentfactory.core.model.session import Question, Reason, Status
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.status.state import Output, Screen, State
 from agentfactory.core.status.verdict import STARTUP_LIMIT, judge
+from agentfactory.core.text.durations import format_age
 
 
 class Explanation(Struct, frozen=True):
@@ -25,15 +25,15 @@ def _evidence(state: State, now: float) -> dict[str, str]:
     def ago(moment: float) -> str:
         return f"{format_age(now - moment)} ago"
 
-    sight = state.screen.match
+    matched = state.screen.match
     found: dict[str, Any] = {
         "pane": "running" if state.process.ended_at is None else f"ended {ago(state.process.ended_at)}",
         "signal": state.activity.signal
         and f"{state.activity.signal.status}, {ago(state.activity.signal.at)}",
-        "screen": f"rule {sight.rule} means {sight.state}" if sight.state else "no rule matches",
-        "draft": bool(sight.draft) and "the composer holds unsent text",
-        "composer": sight.covered and "not on the screen",
-        "background": sight.background,
+        "screen": f"rule {matched.rule} means {matched.state}" if matched.state else "no rule matches",
+        "draft": bool(matched.draft) and "the composer holds unsent text",
+        "composer": matched.covered and "not on the screen",
+        "background": matched.background,
         "title": state.screen.title,
         "report": state.activity.phase
         and f"{state.activity.phase.source} means {state.activity.phase.means}, {ago(state.activity.phase.at)}",

@@ -37,24 +37,24 @@ _HEAD, _TAIL, _ENDING = 2000, 20_000, 100  # characters of a text that a compose
 
 
 def _obstacles(state: State, harness: Harness) -> list[Obstacle]:
-    sight, has_composer = state.screen.match, bool(harness.detect.composer)
+    matched, has_composer = state.screen.match, bool(harness.detect.composer)
     # A hook can announce a dialog before it is drawn.
     announced = (
         bool(state.activity.phase and state.activity.phase.blocked)
-        and sight.state != "working"
-        and not sight.question
+        and matched.state != "working"
+        and not matched.question
     )
-    is_own = state.input.own_draft and sight.draft == state.input.own_text
+    is_own = state.input.own_draft and matched.draft == state.input.own_text
     present: dict[Obstacle, object] = {
-        "dialog": sight.dialog,
+        "dialog": matched.dialog,
         "starting": harness.has_ready_rule and state.verdict.status == "starting",
-        "unknown-screen": sight.covered
+        "unknown-screen": matched.covered
         or announced
-        or (has_composer and harness.has_ready_rule and not sight.state),
-        "draft": sight.draft and not is_own,
-        "resting-prompt" if sight.rule == SIMPLE_RULE else "line-prompt": sight.question,
+        or (has_composer and harness.has_ready_rule and not matched.state),
+        "draft": matched.draft and not is_own,
+        "resting-prompt" if matched.rule == SIMPLE_RULE else "line-prompt": matched.question,
         # Without a composer to look at, it is there until something is submitted.
-        "own-draft": state.input.own_draft and (sight.draft or not has_composer),
+        "own-draft": state.input.own_draft and (matched.draft or not has_composer),
     }
     return [name for name, holds in present.items() if holds]
 
@@ -84,8 +84,10 @@ def may_interrupt(state: State, harness: Harness) -> bool:
     """With nothing to stop, a known agent's interrupt keys open a menu or quit, as they do in a start-up dialog."""
     if not harness.detect.composer or state.working or state.input.unanswered or state.in_turn:
         return True
-    sight = state.screen.match
-    return state.activity.was_ready and bool(sight.covered or sight.background or sight.state == "working")
+    matched = state.screen.match
+    return state.activity.was_ready and bool(
+        matched.covered or matched.background or matched.state == "working"
+    )
 
 
 def _letters(text: str) -> str:
@@ -102,7 +104,7 @@ def _last_sign(text: str) -> str:
 def host_checks(
     state: State, harness: Harness, screen: str, text: str, *, force: bool
 ) -> dict[str, str | int]:
-    """The inputs of the script `driving/composer`, for typing `text` after a look that saw `screen`."""
+    """The inputs of the script `input/composer`, for typing `text` after a look that saw `screen`."""
     delivery = harness.delivery
     frame = frame_on(harness.detect, "" if force else screen)
     dialog_hooks = {rule.event for rule in harness.events if rule.means in ("permission", "question")}

@@ -11,7 +11,7 @@ from agentfactory.core.harness.schema import Harness
 from agentfactory.core.status import phases
 from agentfactory.core.status.events import HOOK, Event, field_of, interpret
 from agentfactory.core.status.state import Outcomes, State, Verdict
-from agentfactory.core.text import one_line
+from agentfactory.core.text.display import one_line
 
 
 def _signal(state: State, event: Event) -> None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from agentfactory.core.harness.schema import Detect
 from agentfactory.core.status.events import Report
 from agentfactory.core.status.state import Phase, State, Verdict
-from agentfactory.core.text import one_line
+from agentfactory.core.text.display import one_line
 
 REPLY_PREVIEW = 4000
 QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn

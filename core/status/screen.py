@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState
-from agentfactory.core.model import Question
+from agentfactory.core.model.session import Question
 from agentfactory.core.status.dialog import read_dialog, unframe
 from agentfactory.core.status.styles import highlighted, left_of, plain, without_placeholders
-from agentfactory.core.text import one_line
+from agentfactory.core.text.display import one_line
 
 SIMPLE_RULE = "awaiting_input"  # the name of the rules that a harness's `awaiting_input` regexes become
 _SIMPLE_RULE_LINES = 40
@@ -19,7 +19,7 @@ _FEWEST_ROWS = 10  # of a pane
 _STOCK_QUESTION = r"(?i)\b(proceed|command|execution of .*)\?$"
 
 
-class Sight(Struct, frozen=True, omit_defaults=True):
+class ScreenMatch(Struct, frozen=True, omit_defaults=True):
     """What the rules saw."""
 
     rule: str = ""
@@ -135,9 +135,11 @@ def _dialog(detect: Detect, rule: Rule, found: _Found) -> tuple[Question, int | 
     return replace(question, partial=partial, summary=summary), selected
 
 
-def _asked(sight: Sight, detect: Detect, rule: Rule, region: _Found, capture: str, width: int) -> Sight:
+def _asked(
+    matched: ScreenMatch, detect: Detect, rule: Rule, region: _Found, capture: str, width: int
+) -> ScreenMatch:
     if rule.state not in (*DIALOGS, "prompt") and (rule.state, rule.region) != ("limit", "dialog"):
-        return sight
+        return matched
     text = region.text
     if rule.state != "prompt":
         question, selected = _dialog(detect, rule, region)
@@ -149,7 +151,7 @@ def _asked(sight: Sight, detect: Detect, rule: Rule, region: _Found, capture: st
             question = replace(question, text=found["question"], summary=one_line(found["question"]))
     sideways = rule.layout == "buttons"
     return replace(
-        sight,
+        matched,
         question=question,
         selected=highlighted(capture, list(question.options)) if sideways else selected,
         has_numbers=rule.layout == "numbered",
@@ -178,28 +180,28 @@ def _draft(detect: Detect, screen: str, title: str) -> str | None:
     return found and typed.regions.get("composer", found.text)
 
 
-def read_screen(detect: Detect, screen: str, title: str = "", width: int = 0) -> Sight:
+def read_screen(detect: Detect, screen: str, title: str = "", width: int = 0) -> ScreenMatch:
     screen = _erased(detect, screen)
     whole = _Screen(detect, screen, title)
-    sight = Sight(covered=bool(detect.composer) and "dialog" in whole.regions)
+    matched = ScreenMatch(covered=bool(detect.composer) and "dialog" in whole.regions)
     for rule in _rules(detect, whole):
         if region := whole.find(rule):
-            sight = replace(
-                sight, rule=rule.name, state=rule.state, needs_quiet=rule.quiet, certain=rule.certain
+            matched = replace(
+                matched, rule=rule.name, state=rule.state, needs_quiet=rule.quiet, certain=rule.certain
             )
-            sight = _asked(sight, detect, rule, region, screen, width)
+            matched = _asked(matched, detect, rule, region, screen, width)
             if rule.state == "limit":
-                sight = replace(sight, resets=_resets(detect, region.text))
+                matched = replace(matched, resets=_resets(detect, region.text))
             break
     if detect.background and (region := whole.find(detect.background)):
         found = re.search(next(iter(detect.background.match), ".*"), region.text, re.M)
-        sight = replace(sight, background=one_line(found[0]) if found else "")
-    takes_text = not sight.question or ("composer" in whole.regions and not sight.dialog)
+        matched = replace(matched, background=one_line(found[0]) if found else "")
+    takes_text = not matched.question or ("composer" in whole.regions and not matched.dialog)
     if takes_text and (draft := _draft(detect, screen, title)) is not None:
         # Without what a resize would change.
         letters = re.sub(r"[\s\u2500-\u259f]", "", draft)
-        sight = replace(sight, draft=f"{zlib.crc32(letters.encode(errors='replace')):08x}")
-    return sight
+        matched = replace(matched, draft=f"{zlib.crc32(letters.encode(errors='replace')):08x}")
+    return matched
 
 
 def draft_on(detect: Detect, screen: str, title: str = "") -> str:

@@ -9,9 +9,10 @@ from typing import Self
 from msgspec import Struct, field
 
 from agentfactory.core.harness.schema import Meaning
-from agentfactory.core.model import FIRST_SIZE, Question, Reason, Status
+from agentfactory.core.model.pane import FIRST_SIZE
+from agentfactory.core.model.session import Question, Reason, Status
 from agentfactory.core.status.request import Request
-from agentfactory.core.status.screen import Sight
+from agentfactory.core.status.screen import ScreenMatch
 
 _LOG_LAG = 2  # seconds by which a log may trail its pane's output
 
@@ -96,7 +97,7 @@ class Output(Struct, omit_defaults=True):
 class Screen(Struct, omit_defaults=True):
     """What the pane showed when it was last captured."""
 
-    match: Sight = field(default_factory=Sight)
+    match: ScreenMatch = field(default_factory=ScreenMatch)
     since: float = 0  # since when the same rule has matched, with the same question
     question: Question | None = None  # the match's, completed from the agent's own report
     title: str = ""

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate, pairwise
 
-from agentfactory.core.pens import Pen, read_runs, without_codes
+from agentfactory.core.text.sgr import Attributes, read_runs, without_codes
 
 
 def plain(screen: str) -> str:
@@ -38,20 +38,27 @@ def last_lines(screen: str, count: int) -> str:
 
 def without_placeholders(screen: str) -> str:
     """Blanks out dim text, and a drawn cursor that sits on its first letter."""
-    runs, _ = read_runs(screen, Pen())
+    runs, _ = read_runs(screen, Attributes())
     kept = []
-    for (text, pen), (following, its_pen) in pairwise([*runs, ("\n", Pen())]):
+    for (text, attributes), (following, its_attributes) in pairwise([*runs, ("\n", Attributes())]):
         cursor = (
-            "reverse" in pen.effects and len(text) == 1 and "dim" in its_pen.effects and following[0] != "\n"
+            "reverse" in attributes.effects
+            and len(text) == 1
+            and "dim" in its_attributes.effects
+            and following[0] != "\n"
         )
-        kept.append(re.sub(r"[^\n─]", " ", text) if "dim" in pen.effects or cursor else text)
+        kept.append(re.sub(r"[^\n─]", " ", text) if "dim" in attributes.effects or cursor else text)
     return "".join(kept)
 
 
 def highlighted(screen: str, labels: list[str]) -> int | None:
     """Which label stands out from its row, on the last row that has them all."""
-    runs, _ = read_runs(screen, Pen())
-    cells = [(char, ("reverse" in pen.effects, pen.paper)) for text, pen in runs for char in text]
+    runs, _ = read_runs(screen, Attributes())
+    cells = [
+        (char, ("reverse" in attributes.effects, attributes.background))
+        for text, attributes in runs
+        for char in text
+    ]
     text = "".join(char for char, _ in cells)
     rows = list(re.finditer(" +".join(f"({re.escape(label)})" for label in labels) + ".*", text))
     if not rows or not labels:

@@ -11,9 +11,9 @@
 
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.model import Reason
+from agentfactory.core.model.session import Reason
 from agentfactory.core.status.phases import QUEUE_LAG, STEADY, deadlines
-from agentfactory.core.status.screen import Sight
+from agentfactory.core.status.screen import ScreenMatch
 from agentfactory.core.status.state import Phase, State, Verdict
 
 QUIET = 1.0  # a pause in output after which `quiet` rules count
@@ -34,27 +34,29 @@ REASONS: dict[str, Reason] = {
 }
 
 
-def _sight(state: State, settings: Settings, now: float) -> Sight:
+def _current_match(state: State, settings: Settings, now: float) -> ScreenMatch:
     """The screen, if it counts at this moment."""
     paused = now - state.output.real_at >= min(QUIET, settings.idle_threshold)
     return (
-        state.screen.match if settings.detect and (paused or not state.screen.match.needs_quiet) else Sight()
+        state.screen.match
+        if settings.detect and (paused or not state.screen.match.needs_quiet)
+        else ScreenMatch()
     )
 
 
-def _reported(phase: Phase, sight: Sight, now: float) -> Verdict | None:
-    seen_as = f"screen rule {sight.rule}"
+def _reported(phase: Phase, matched: ScreenMatch, now: float) -> Verdict | None:
+    seen_as = f"screen rule {matched.rule}"
     if phase.means == "ready":
         return None
     if phase.means == "note":
         return Verdict("working", None, "a queued prompt is next", phase.at)
-    if phase.in_turn and sight.state == "working":
+    if phase.in_turn and matched.state == "working":
         return Verdict("working", None, seen_as if phase.blocked else phase.source, phase.at)
     # The dialog is about to be drawn, and it tells what kind it is.
-    if phase.in_turn and (not phase.blocked or (now - phase.at < STEADY and sight.covered)):
+    if phase.in_turn and (not phase.blocked or (now - phase.at < STEADY and matched.covered)):
         return Verdict("working", None, phase.source, phase.at)
-    if not phase.in_turn and sight.state in ("limit", "error") and phase.means != "limit":
-        return Verdict("awaiting-input", REASONS[sight.state], seen_as, phase.at)
+    if not phase.in_turn and matched.state in ("limit", "error") and phase.means != "limit":
+        return Verdict("awaiting-input", REASONS[matched.state], seen_as, phase.at)
     return Verdict("awaiting-input", REASONS.get(phase.means, "turn-ended"), phase.source, phase.at)
 
 
@@ -66,21 +68,21 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
             "exited", None, f"it ended with code {state.process.exit_code}", state.process.ended_at
         )
 
-    sight = _sight(state, settings, now)
-    seen_as = f"screen rule {sight.rule}"
-    if state.activity.signal and not (sight.question and state.output.real_at > state.activity.signal.at):
+    matched = _current_match(state, settings, now)
+    seen_as = f"screen rule {matched.rule}"
+    if state.activity.signal and not (matched.question and state.output.real_at > state.activity.signal.at):
         return state.activity.signal
-    if sight.question and sight.state:
+    if matched.question and matched.state:
         since = (
             state.activity.phase.at
             if state.activity.phase and state.activity.phase.blocked
             else state.output.real_at
         )
-        return Verdict("awaiting-input", REASONS[sight.state], seen_as, since)
-    if state.activity.phase and (reported := _reported(state.activity.phase, sight, now)):
+        return Verdict("awaiting-input", REASONS[matched.state], seen_as, since)
+    if state.activity.phase and (reported := _reported(state.activity.phase, matched, now)):
         return reported
-    if sight.state in REASONS:
-        return Verdict("awaiting-input", REASONS[sight.state], seen_as, state.output.real_at)
+    if matched.state in REASONS:
+        return Verdict("awaiting-input", REASONS[matched.state], seen_as, state.output.real_at)
     known = settings.detect and harness.has_ready_rule
     # A start-up dialog may have been up for any length of time.
     if (
@@ -89,8 +91,10 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
         and now - max(state.process.started_at, state.screen.since) < STARTUP_LIMIT
     ):
         return Verdict("starting", None, "it is not ready for a prompt yet", state.process.started_at)
-    if sight.state:
-        return Verdict("working" if sight.state == "working" else "idle", None, seen_as, state.output.real_at)
+    if matched.state:
+        return Verdict(
+            "working" if matched.state == "working" else "idle", None, seen_as, state.output.real_at
+        )
     if (
         not (known or state.output.has_begun or state.activity.phase)
         and now - state.process.started_at < settings.idle_threshold

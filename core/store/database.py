@@ -10,7 +10,7 @@ from typing import Any
 import aiosqlite
 import anyio
 
-from agentfactory.core.errors import SetupError
+from agentfactory.core.model.errors import SetupError
 
 FILE_NAME = "af.db"
 _MEMORY = ":memory:"

@@ -9,8 +9,8 @@ import tempfile
 import anyio
 import msgspec
 
-from agentfactory.core.errors import SetupError
-from agentfactory.core.model import Definition
+from agentfactory.core.model.errors import SetupError
+from agentfactory.core.model.recipe import Definition
 from agentfactory.core.store.database import Database
 from agentfactory.core.store.documents import REPLACE, SELECT
 

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 
 import anyio
 
-from agentfactory.core.errors import SetupError
+from agentfactory.core.model.errors import SetupError
 
 
 @contextlib.contextmanager

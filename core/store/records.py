@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from agentfactory.core.model import Recipe
+from agentfactory.core.model.recipe import Recipe
 from agentfactory.core.status.state import State
 from agentfactory.core.store.database import Database
 from agentfactory.core.store.documents import REPLACE, Documents
@@ -36,15 +36,15 @@ _decode = msgspec.json.Decoder(_Row).decode
 
 
 class Records:
-    def __init__(self, database: Database, site: str) -> None:
+    def __init__(self, database: Database, host_sessions: str) -> None:
         self._database = database
-        self._site = site
+        self._host_key = host_sessions
         self.unreadable: set[str] = set()  # rows that are damaged or of another version, to be read anew
 
     async def _where(self, condition: str, *values: object) -> list[Record]:
         query = f"SELECT id, CAST(record AS BLOB) FROM sessions WHERE site = ? AND {condition}"
         records = []
-        for session_id, text in await self._database.rows(query, self._site, *values):
+        for session_id, text in await self._database.rows(query, self._host_key, *values):
             try:
                 row = _decode(text)
             except ValueError:
@@ -66,7 +66,7 @@ class Records:
 
     async def roster_offset(self) -> int:
         try:
-            return await Documents(self._database, "roster", int).get(self._site) or 0
+            return await Documents(self._database, "roster", int).get(self._host_key) or 0
         except (ValueError, TypeError):
             return 0
 
@@ -77,7 +77,7 @@ class Records:
                 "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)",
                 (
                     (
-                        self._site,
+                        self._host_key,
                         each.recipe.id,
                         each.name,
                         each.live,
@@ -87,6 +87,6 @@ class Records:
                 ),
             )
             await transaction.each(
-                "DELETE FROM sessions WHERE site = ? AND id = ?", ((self._site, each) for each in removed)
+                "DELETE FROM sessions WHERE site = ? AND id = ?", ((self._host_key, each) for each in removed)
             )
-            await transaction.rows(REPLACE, "roster", self._site, b"%d" % roster_offset)
+            await transaction.rows(REPLACE, "roster", self._host_key, b"%d" % roster_offset)

@@ -16,9 +16,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from agentfactory.core.harness.schema import Harness
+from agentfactory.core.model.session import MAX_RESULT
 from agentfactory.core.status.events import HOOK, Event, Report, interpret, parse_events
-from agentfactory.core.text import one_line
-from agentfactory.core.turns.turn import MAX_RESULT, EndState, Turn
+from agentfactory.core.text.display import one_line
+from agentfactory.core.turns.turn import EndState, Turn
 
 TOO_LARGE = f"its result is over {MAX_RESULT >> 20} MiB; ask for it in a file"
 
@@ -57,7 +58,7 @@ def gives_replies(harness: Harness) -> bool:
     return any(rule.reply for rule in harness.events)
 
 
-def _gist(prompt: str) -> str:
+def _fingerprint(prompt: str) -> str:
     """Agents trim a prompt, change its white space and wrap it in tags before they report it."""
     return re.sub(r"</?[\w-]+(?: [^<>]{0,200})?>|[^\w<]+|<", "", prompt)
 
@@ -97,7 +98,7 @@ class Ledger:
                 self._asked(event)
             case "delivering" if (turn := self.turns.get(word)) and turn.state == "queued":
                 self.turns[word] = replace(turn, state="running", delivered_at=event.at)
-                self.run = Run(word, _gist(self._as_typed(turn.prompt)))
+                self.run = Run(word, _fingerprint(self._as_typed(turn.prompt)))
             case "turn-ended":
                 state, _, text = rest.partition(" ")
                 self._end(word, _ENDINGS.get(state, "failed"), text, event.at)
@@ -146,7 +147,7 @@ class Ledger:
         if not (run := self.run):
             self.unseen = None if report.means == "submitted" else self.unseen
             return
-        ours = None if report.prompt is None else _gist(report.prompt) == run.gist
+        ours = None if report.prompt is None else _fingerprint(report.prompt) == run.gist
         if report.means == "submitted":
             if run.taken:
                 run.later.append(report.turn)

@@ -5,7 +5,7 @@ from agentfactory.core.harness.schema import Harness
 from agentfactory.core.status import may_type
 from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import judge_without_signal
-from agentfactory.core.text import one_line
+from agentfactory.core.text.display import one_line
 from agentfactory.core.turns.ledger import gives_replies
 from agentfactory.core.turns.turn import DIALOG, DRAFT, EndState, TurnState
 
@@ -19,7 +19,9 @@ def _dialog(state: State) -> str:
     return f"{DIALOG} ({one_line(state.question.summary, 120)})" if state.question else ""
 
 
-def holdup(state: State, harness: Harness, settings: Settings, now: float, last_end: float = 0) -> str:
+def reason_to_wait(
+    state: State, harness: Harness, settings: Settings, now: float, last_end: float = 0
+) -> str:
     """Why no prompt should be typed now, or "". `last_end` is when the previous turn ended."""
     verdict = judge_without_signal(state, harness, settings, now)
     obstacle = may_type.obstacle(state, harness, "turn")
@@ -67,7 +69,7 @@ def unreported_ending(
     return None
 
 
-def standing(state: State, settings: Settings, now: float) -> tuple[TurnState, str]:
+def running_state(state: State, settings: Settings, now: float) -> tuple[TurnState, str]:
     """The state of a turn that has been delivered and has not ended."""
     if state.verdict.reason in ("permission", "question", "trust", "login", "signal"):
         return "blocked", _dialog(state) or "the agent awaits a person"

@@ -5,9 +5,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from agentfactory.core.model import LOCAL, timestamp
+from agentfactory.core.model.session import LOCAL, timestamp
 
-MAX_RESULT = 8 << 20
 DIALOG, DRAFT = "a dialog awaits a person", "the agent holds an unsent draft"
 EndState = Literal["done", "interrupted", "failed", "cancelled"]
 TurnState = Literal["queued", "running", "blocked", "quiet", EndState]

@@ -4,8 +4,17 @@ import os
 import warnings
 from typing import Self
 
-from agentfactory.core.config.loading import load_settings
-from agentfactory.core.errors import (
+from agentfactory.core.config.loader import load_settings
+from agentfactory.core.doctor import checks as checks
+from agentfactory.core.fleet.caller import Caller
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.project_store import Project
+from agentfactory.core.git import changes
+from agentfactory.core.input import answers, delivery, interrupts, keys, replies, signals
+from agentfactory.core.input.delivery import NotFreeError
+from agentfactory.core.logs import log_text, screens
+from agentfactory.core.machines import metrics, programs, registry, tunnels
+from agentfactory.core.model.errors import (
     AfError,
     NotFoundError,
     SetupError,
@@ -13,31 +22,24 @@ from agentfactory.core.errors import (
     UnreachableError,
     UsageError,
 )
-from agentfactory.core.fleet.caller import Caller
-from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.fleet.projects import Project
-from agentfactory.core.model import Definition, Question, Session
-from agentfactory.core.ops import doctor as checks
-from agentfactory.core.ops.driving import answering, interrupting, keys, replying, sending, signalling
-from agentfactory.core.ops.driving.sending import NotFreeError
-from agentfactory.core.ops.git import changes
-from agentfactory.core.ops.hosts import enrolling, forwarding, measuring, programs
-from agentfactory.core.ops.looking import listing, screens, transcripts, triage, waiting
-from agentfactory.core.ops.looking.waiting import EndedOtherwiseError, WaitTimedOutError
-from agentfactory.core.ops.sessions import (
+from agentfactory.core.model.recipe import Definition
+from agentfactory.core.model.session import Question, Session
+from agentfactory.core.monitor import overview, triage, waits
+from agentfactory.core.monitor.waits import EndedOtherwiseError, WaitTimedOutError
+from agentfactory.core.sessions import (
+    cleanup,
+    creation,
     definitions,
-    ending,
-    forgetting,
-    naming,
-    opening,
     projects,
-    restoring,
+    recovery,
+    session_names,
     shortcut,
+    termination,
 )
-from agentfactory.core.ops.terminal import attaching
-from agentfactory.core.ops.turns import asking
-from agentfactory.core.ops.turns.asking import NoResultError, TurnTimedOutError
-from agentfactory.core.ops.turns.errands import carry_on
+from agentfactory.core.terminal import handover
+from agentfactory.core.turns import delegation
+from agentfactory.core.turns.delegation import NoResultError, TurnTimedOutError
+from agentfactory.core.turns.pending import start_courier_if_needed
 from agentfactory.core.turns.turn import Turn
 
 __all__ = [
@@ -65,59 +67,59 @@ __all__ = [
 class Fleet(Engine):
     """All sessions, on all hosts. Any number of tasks may share one. Leaving it ends no session."""
 
-    open = opening.open
+    open = creation.open
     find_or_open = shortcut.find_or_open
     installed_agents = programs.installed_agents
-    rename = naming.rename
-    attach = attaching.attach
+    rename = session_names.rename
+    attach = handover.attach
 
-    status = listing.status
-    session = listing.session
-    watch = listing.watch
-    known_sessions = listing.known_sessions
+    status = overview.status
+    session = overview.session
+    watch = overview.watch
+    known_sessions = overview.known_sessions
     peek = screens.peek
-    logs = transcripts.logs
-    stream_logs = transcripts.stream_logs
-    explain = listing.explain
+    logs = log_text.logs
+    stream_logs = log_text.stream_logs
+    explain = overview.explain
     inbox = triage.inbox
     mark_seen = triage.mark_seen
-    answer = answering.answer
-    reply = replying.reply
+    answer = answers.answer
+    reply = replies.reply
 
-    send = sending.send
+    send = delivery.send
     key = keys.key
-    interrupt = interrupting.interrupt
-    signal = signalling.signal
-    wait = waiting.wait
-    wait_all = waiting.wait_all
+    interrupt = interrupts.interrupt
+    signal = signals.signal
+    wait = waits.wait
+    wait_all = waits.wait_all
 
-    ask = asking.ask
-    result = asking.result
-    turns = asking.turns
-    cancel = asking.cancel
+    ask = delegation.ask
+    result = delegation.result
+    turns = delegation.turns
+    cancel = delegation.cancel
 
     create_project = projects.create_project
     switch_project = projects.switch_project
     close_project = projects.close_project
     projects = projects.projects
 
-    close = ending.close
-    kill = ending.kill
-    rm = forgetting.rm
-    prune = forgetting.prune
-    prune_worktrees = forgetting.prune_worktrees
+    close = termination.close
+    kill = termination.kill
+    rm = cleanup.rm
+    prune = cleanup.prune
+    prune_worktrees = cleanup.prune_worktrees
 
     diff = changes.diff
     changed_files = changes.changed_files
-    resume = restoring.resume
-    restorable = restoring.restorable
-    restore = restoring.restore
+    resume = recovery.resume
+    restorable = recovery.restorable
+    restore = recovery.restore
 
-    add_host = enrolling.add_host
-    remove_host = enrolling.remove_host
-    reconnect = enrolling.reconnect
-    readings = measuring.readings
-    forward = forwarding.forward
+    add_host = registry.add_host
+    remove_host = registry.remove_host
+    reconnect = registry.reconnect
+    readings = metrics.readings
+    forward = tunnels.forward
 
     define = definitions.define
     defs = definitions.defs
@@ -130,7 +132,7 @@ class Fleet(Engine):
 
     async def __aenter__(self) -> Self:
         await super().__aenter__()
-        carry_on(self.settings)
+        start_courier_if_needed(self.settings)
         return self
 
 

@@ -5,10 +5,10 @@ import time
 
 from agentfactory.app.workspace.app import Workspace
 from agentfactory.app.workspace.views.review import Review
-from agentfactory.core.ops.git import tallies
-from agentfactory.core.ops.sessions import opening
+from agentfactory.core.git import diffstat
+from agentfactory.core.sessions import creation
 from tests.bench.common import QUIET, async_milliseconds, fleet_of, milliseconds, report
-from tests.git.repository import Repository
+from tests.support.repository import Repository
 from tests.support.rig import until
 
 FILES, LINES = 5000, 50_000
@@ -27,7 +27,7 @@ async def run():
         repo.write({"app.py": "an earlier change\n"})
 
         def open_in(folder, **options):
-            return lambda: opening.open(engine, cmd=QUIET, work_dir=str(folder), **options)
+            return lambda: creation.open(engine, cmd=QUIET, work_dir=str(folder), **options)
 
         for what, action, repeats in (
             ("outside a repository", open_in("/"), 9),
@@ -39,7 +39,7 @@ async def run():
         session = await open_in(repo.path)()
         await until(lambda: (sandbox.data / f"baselines/{session.id}/tree").exists())
         repo.write({f"src/0/{n}.py": source(25) for n in range(10)})
-        took = await async_milliseconds(lambda: tallies.tallies(engine.local, [session.id]), 9)
+        took = await async_milliseconds(lambda: diffstat.diffstats(engine.local, [session.id]), 9)
         report("Branch and lines changed, one session there", f"{took:.0f} ms")
 
         repo.write({"generated.py": source(LINES), "weights.bin": os.urandom(5 << 20)})

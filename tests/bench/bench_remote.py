@@ -10,13 +10,13 @@ from pathlib import Path
 
 import anyio
 
-from agentfactory.core.config.loading import load_settings
+from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.ops.hosts import measuring
-from agentfactory.core.ops.looking import listing
-from agentfactory.core.ops.sessions import ending
-from agentfactory.core.ops.terminal import keystrokes, panes
+from agentfactory.core.machines import metrics
+from agentfactory.core.monitor import overview
+from agentfactory.core.sessions import termination
+from agentfactory.core.terminal import keystrokes, panes
 from tests.bench.common import (
     POLL,
     ROUND_TRIP,
@@ -81,7 +81,7 @@ class Stopwatch:
         return f"{statistics.median(times):.0f} ms, worst {max(times):.0f}"
 
 
-async def latencies(sandbox, engine, site):
+async def latencies(sandbox, engine, host_sessions):
     pipe = sandbox.root / "orders"
     [obedient] = await populate(engine, 1, OBEDIENT.format(pipe), "o", host="far", harness="obedient")
     typed = await find(engine, "far:s0")
@@ -92,8 +92,12 @@ async def latencies(sandbox, engine, site):
         pipe.write_text(f"{line}\n")
 
     async with in_background(
-        (listing.watch, engine, lambda: watch.notice(site.records[obedient.id].state.activity.prompt or "")),
-        (panes.follow, site, [typed.id, obedient.id], lambda _, pane: watch.notice(pane.screen)),
+        (
+            overview.watch,
+            engine,
+            lambda: watch.notice(host_sessions.records[obedient.id].state.activity.prompt or ""),
+        ),
+        (panes.follow, host_sessions, [typed.id, obedient.id], lambda _, pane: watch.notice(pane.screen)),
         (keystrokes.type_into, typed, batches),
     ):
         echo = await watch.measure(lambda word: keys.send([keystrokes.Stroke(word)]))
@@ -102,7 +106,7 @@ async def latencies(sandbox, engine, site):
     report("Output to the pane's frame", output, "150 ms")
     report("A hook event to the new status", event, "150 ms")
     report("A typed key to its echo", echo, "180 ms")
-    await ending.kill(engine, obedient.id)
+    await termination.kill(engine, obedient.id)
 
 
 def against_ssh(sandbox, remote):
@@ -131,26 +135,26 @@ async def one_host():
         hooks = [{"event": "submit", "means": "submitted", "prompt": "prompt"}]
         sandbox.configure(harnesses={"obedient": {"command": "{{.Config.cmd}}", "events": hooks}})
         async with Engine(load_settings()[0]) as engine:
-            site = engine.site("far")
+            host_sessions = engine.on_host("far")
             await populate(engine, 50, host="far")
             relay.round_trip = ROUND_TRIP
-            look = await async_milliseconds(site.look)
-            report("A look at 50 sessions, 100 ms away", f"{look:.0f} ms", "one round trip")
+            refresh = await async_milliseconds(host_sessions.refresh)
+            report("A look at 50 sessions, 100 ms away", f"{refresh:.0f} ms", "one round trip")
             against_ssh(sandbox, remote)
-            await latencies(sandbox, engine, site)
+            await latencies(sandbox, engine, host_sessions)
 
             server = int(sandbox.tmux("display", "-p", "#{pid}", socket=remote.socket))
-            shown = [site.live_ids()[0]]
+            shown = [host_sessions.live_ids()[0]]
 
             def spent():
                 return relay.bytes, time.thread_time(), cpu_seconds([server, *remote.server_pids])
 
             async with in_background(
-                (listing.watch, engine, lambda: None),
-                (panes.follow, site, shown, lambda *_: None),
-                (measuring.watch_readings, engine, lambda _: None),
+                (overview.watch, engine, lambda: None),
+                (panes.follow, host_sessions, shown, lambda *_: None),
+                (metrics.watch_readings, engine, lambda _: None),
             ):
-                await until(lambda: all(each.status != "working" for each in listing.known_sessions(engine)))
+                await until(lambda: all(each.status != "working" for each in overview.known_sessions(engine)))
                 before = spent()
                 await anyio.sleep(QUIET_FOR)
                 traffic, here, there = (
@@ -161,7 +165,8 @@ async def one_host():
 
             [flood] = await populate(engine, 1, FLOOD, "f", host="far")
             async with in_background(
-                (listing.watch, engine, lambda: None), (panes.follow, site, [flood.id], lambda *_: None)
+                (overview.watch, engine, lambda: None),
+                (panes.follow, host_sessions, [flood.id], lambda *_: None),
             ):
                 before = relay.bytes
                 await anyio.sleep(4)

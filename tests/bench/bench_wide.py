@@ -63,7 +63,7 @@ async def story(bench, host):
     yield Step("close", f"close {new}", partial(fleet.close, new), ("af_close", {"session": new}))
     yield Step("resume", f"resume {new}", partial(fleet.resume, new))
     cut_off = await fleet.session(new)
-    bench.sandbox.tmux("kill-session", "-t", f"=af-{cut_off.id}", socket=fleet.site(host).host.socket)
+    bench.sandbox.tmux("kill-session", "-t", f"=af-{cut_off.id}", socket=fleet.on_host(host).host.socket)
     await fleet.wait(new, until=["failed", "exited"])
     yield Step("restore", "restore", fleet.restore)
     yield Step("rename", f"rename {new} old", partial(fleet.rename, new, "old"))
@@ -116,7 +116,9 @@ async def run():
             await fleet.define("stays", cmd=QUIET, host=host, work_dir="/")
             await fleet.open("stays", name="s0")
             for column, (live, finished) in SIZES.items():
-                await populate(fleet, live - len(fleet.site(host).live_ids()), prefix=f"n{live}-", host=host)
+                await populate(
+                    fleet, live - len(fleet.on_host(host).live_ids()), prefix=f"n{live}-", host=host
+                )
                 if finished:
                     await add_finished(fleet, finished, host)
                 with bench.at_a_distance(ROUND_TRIP):

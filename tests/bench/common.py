@@ -9,10 +9,10 @@ import time
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
-from agentfactory.core.config.loading import load_settings
+from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.ops.sessions import ending, opening
+from agentfactory.core.sessions import creation, termination
 from tests.support.relay import Relay
 from tests.support.remote import Remote
 from tests.support.sandbox import TMUX, Sandbox
@@ -44,7 +44,7 @@ def inside(sandbox):
 
 async def populate(engine, count, cmd=QUIET, prefix="s", **options):
     async def one(number):
-        return await opening.open(engine, name=f"{prefix}{number}", cmd=cmd, work_dir="/", **options)
+        return await creation.open(engine, name=f"{prefix}{number}", cmd=cmd, work_dir="/", **options)
 
     return await gather(one, range(count), limit=4)
 
@@ -61,11 +61,11 @@ async def fleet_of(count, cmd=QUIET):
 async def add_finished(engine, count, host="local"):
     """Copies of one finished session's files, which af then reads as it would another machine's."""
     [model] = await populate(engine, 1, prefix="finished", host=host)
-    await ending.kill(engine, model.id)
-    site = engine.site(host)
-    data = Path(site.host.data_dir)
+    await termination.kill(engine, model.id)
+    host_sessions = engine.on_host(host)
+    data = Path(host_sessions.host.data_dir)
     recipe = json.loads((data / "sessions" / model.id / "recipe.json").read_text())
-    with open(data / "sockets" / site.host.socket / "roster", "a") as roster:
+    with open(data / "sockets" / host_sessions.host.socket / "roster", "a") as roster:
         for number in range(1, count):
             recipe["id"] = recipe["spec"]["name"] = f"f{number:05}"
             folder = data / "sessions" / recipe["id"]
@@ -74,7 +74,7 @@ async def add_finished(engine, count, host="local"):
             shutil.copy(data / "sessions" / model.id / "events", folder)
             os.link(model.log_path, data / "logs" / f"{recipe['id']}.log")
             roster.write(f"+{recipe['id']}\n")
-    await site.look()
+    await host_sessions.refresh()
 
 
 @contextmanager

@@ -50,5 +50,5 @@ def under_fault(witnesses, chance, count, strike, mend, *, may_fail):
     witnesses.still_answer(offered)
     starts = Counter((sandbox.root / "starts").read_text().split())
     assert set(starts.values()) == {1} and starts.keys() >= set(opened), "an open was lost or doubled"
-    tally = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.items())
-    return f"{witnesses.verify(offered, promised)}; {tally}"
+    diffstat = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.items())
+    return f"{witnesses.verify(offered, promised)}; {diffstat}"

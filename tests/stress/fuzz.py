@@ -18,20 +18,20 @@ from agentfactory.app.workspace.commands import completing, orders
 from agentfactory.app.workspace.keyboard.splitter import Splitter
 from agentfactory.core.config.reader import read_settings
 from agentfactory.core.config.settings import Settings
-from agentfactory.core.errors import AfError
 from agentfactory.core.harness import template
-from agentfactory.core.model import Session
+from agentfactory.core.logs.render.renderer import LogRenderer
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import Session
 from agentfactory.core.status.advance import Evidence, advance
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.status.state import State
 from agentfactory.core.status.terminal import scan
-from agentfactory.core.transcript import Transcript
 from agentfactory.core.turns.ledger import Ledger
 from agentfactory.widgets import ansi
 from agentfactory.widgets.palette import LIGHT
-from tests.agents.timeline import CATALOG, EVENTS, recording, recordings
-from tests.teams.examples import blocks
-from tests.unit.test_template import FIELDS
+from tests.core.harness.test_template import FIELDS
+from tests.support.examples import blocks
+from tests.support.timeline import CATALOG, EVENTS, recording, recordings
 
 SLOW = 2.0
 LONGEST = 256 << 10
@@ -115,7 +115,7 @@ def in_pieces(data, chance):
 
 
 def streams(data, chance):
-    transcript, out, carry = Transcript((40, 8)), b"", b""
+    transcript, out, carry = LogRenderer((40, 8)), b"", b""
     for piece in in_pieces(data, chance):
         _, carry = scan(carry + piece)
         out += transcript.feed(piece) + (transcript.settle() if chance.random() < 0.3 else b"")
@@ -125,8 +125,8 @@ def streams(data, chance):
 def screens(data, chance):
     # No pane is larger than this.
     screen = "\n".join(row[:1500] for row in text(data).split("\n")[:200])
-    sight = read_screen(chance.choice(HARNESSES).detect, screen, text(data[:20]))
-    assert sight.selected is None or sight.selected < len(sight.question.options)
+    matched = read_screen(chance.choice(HARNESSES).detect, screen, text(data[:20]))
+    assert matched.selected is None or matched.selected < len(matched.question.options)
     assert not any(CONTROL.search(ansi.draw(row, LIGHT).text) for row in ansi.split_rows(screen))
 
 

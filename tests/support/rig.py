@@ -8,8 +8,9 @@ import time
 import anyio
 
 from agentfactory.app.demo.harness import NAME
-from agentfactory.core.ops.looking import listing, screens
-from agentfactory.core.ops.sessions import opening
+from agentfactory.core.logs import screens
+from agentfactory.core.monitor import overview
+from agentfactory.core.sessions import creation
 from tests.support.sandbox import PATIENCE
 
 
@@ -35,14 +36,14 @@ class Rig:
         self.data = (remote or sandbox).data
 
     @property
-    def site(self):
-        return self.engine.site(self.host)
+    def host_sessions(self):
+        return self.engine.host_sessions(self.host)
 
     def tmux(self, *words):
-        return self.sandbox.tmux(*words, socket=self.site.host.socket)
+        return self.sandbox.tmux(*words, socket=self.host_sessions.host.socket)
 
     async def open(self, cmd=None, **options):
-        return await opening.open(
+        return await creation.open(
             self.engine, cmd=cmd, **{"host": self.host, "work_dir": str(self.work)} | options
         )
 
@@ -53,12 +54,12 @@ class Rig:
         return await self.open(harness=NAME, args=["--record", str(record), *args], **options)
 
     def received(self, session, key="prompt"):
-        path = self.site.records[session.id].recipe.spec.args[1]
+        path = self.host_sessions.records[session.id].recipe.spec.args[1]
         with open(path) as file:
             return [entry[key] for line in file if line.endswith("\n") and key in (entry := json.loads(line))]
 
     async def now(self, session):
-        return await listing.session(self.engine, session.id)
+        return await overview.session(self.engine, session.id)
 
     async def becomes(self, session, status, reason=None):
         """Waits for the session to have this status at a look."""
@@ -71,7 +72,9 @@ class Rig:
             return await until(matches)
         except AssertionError:
             screen = await screens.peek(self.engine, session.id)
-            raise AssertionError(f"never {status}: {self.site.records[session.id].state}\n{screen}") from None
+            raise AssertionError(
+                f"never {status}: {self.host_sessions.records[session.id].state}\n{screen}"
+            ) from None
 
     async def shows(self, session, text):
         """Waits for text on the session's screen, and returns the screen."""

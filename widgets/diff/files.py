@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from textual.content import Content
 
-from agentfactory.core.patch import FileDiff
-from agentfactory.core.review import Comment
-from agentfactory.core.text import counted, one_line
+from agentfactory.core.git.patch import FileDiff
+from agentfactory.core.git.review import Comment
+from agentfactory.core.text.display import counted, one_line
 from agentfactory.widgets.diff.frame import DiffList
 from agentfactory.widgets.menu import Entry
 from agentfactory.widgets.spans import width_of

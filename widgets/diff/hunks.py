@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from agentfactory.core.patch import FileDiff, Line
-from agentfactory.core.review import Comment
-from agentfactory.core.text import inert, one_line
+from agentfactory.core.git.patch import FileDiff, Line
+from agentfactory.core.git.review import Comment
+from agentfactory.core.text.display import escape_controls, one_line
 from agentfactory.widgets.diff.frame import DiffList
 from agentfactory.widgets.diff.layout import Remark, Row, arrange, blank_comment, lines_of
 from agentfactory.widgets.diff.syntax import tokens
@@ -90,7 +90,7 @@ class Hunks(DiffList):
 
     def _code(self, line: Line) -> list[Span]:
         assert self.file
-        text = inert(line.text[: self._shift + self._room + _SLACK]).expandtabs(4)
+        text = escape_controls(line.text[: self._shift + self._room + _SLACK]).expandtabs(4)
         spans, hidden = [], self._shift
         for piece, role in tokens(self.file.path, text):
             spans.append((piece[hidden:], role))

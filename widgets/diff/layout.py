@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentfactory.core.patch import FileDiff, Line
-from agentfactory.core.review import Comment
+from agentfactory.core.git.patch import FileDiff, Line
+from agentfactory.core.git.review import Comment
 from agentfactory.widgets.spans import wrap
 
 _CODE = ("context", "added", "removed")

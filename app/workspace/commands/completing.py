@@ -4,8 +4,8 @@ import re
 
 from agentfactory.app.cli import completion, table
 from agentfactory.app.workspace.commands.orders import words_of
-from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.model.errors import AfError
 
 _LONGEST_WORD = 1024  # that is completed
 

@@ -5,8 +5,8 @@ import anyio
 from agentfactory.app.cli.command import Call
 from agentfactory.app.workspace.commands.orders import Order
 from agentfactory.app.workspace.views.view import describe
-from agentfactory.core.errors import AfError, sole_error
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.model.errors import AfError, sole_error
 
 TIME_LIMIT = 30
 OUTPUT_LIMIT = 1 << 20

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from agentfactory.app.cli import parser, table
 from agentfactory.app.cli.command import Command
-from agentfactory.core.errors import UsageError
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.model import Session
+from agentfactory.core.model.errors import UsageError
+from agentfactory.core.model.session import Session
 
 LONGEST_LINE = 32_000  # splitting one takes time with the square of its length
 _SESSION_NAMES = ("live", "finished", "session")

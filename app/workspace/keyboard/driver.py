@@ -14,8 +14,8 @@ from textual.message import Message
 from textual.messages import ExitApp
 
 from agentfactory.app.workspace.keyboard.splitter import Splitter, is_report
-from agentfactory.core.ops.terminal.keystrokes import Stroke
-from agentfactory.core.text import inert
+from agentfactory.core.terminal.keystrokes import Stroke
+from agentfactory.core.text.display import escape_controls
 
 _ESCAPE_DELAY = 0.025
 _NAMES = {"\x1b": "escape", "\x1b\r": "alt+enter", "\x1d": "ctrl+]", "\x1c": "ctrl+\\", "\n": "ctrl+j"}
@@ -53,7 +53,7 @@ class Typed(Message):
 def _interpret(stroke: Stroke) -> events.Key | events.Paste | None:
     text = stroke.text.encode(errors="replace").decode()
     if stroke.pasted:
-        return events.Paste(inert(text.replace("\r\n", "\n").replace("\r", "\n")))
+        return events.Paste(escape_controls(text.replace("\r\n", "\n").replace("\r", "\n")))
     if text in _NAMES:
         return events.Key(_NAMES[text], None)
     if re.fullmatch("\x1b[ -~]", text):

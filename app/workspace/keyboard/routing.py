@@ -10,7 +10,7 @@ from textual.widget import Widget
 from agentfactory.app.workspace.keyboard.driver import Typed
 from agentfactory.app.workspace.popups.popup import Popup
 from agentfactory.app.workspace.views.view import View
-from agentfactory.core.ops.terminal.keystrokes import Stroke
+from agentfactory.core.terminal.keystrokes import Stroke
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace

@@ -5,7 +5,7 @@ Textual's own parser loses Alt+Enter, and lets the rest of a paste that holds an
 
 import re
 
-from agentfactory.core.ops.terminal.keystrokes import Stroke
+from agentfactory.core.terminal.keystrokes import Stroke
 
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO[ -~]|\x1b[^\x1b]|.", re.S)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
-from agentfactory.core.errors import AfError
-from agentfactory.core.fleet.agent import Agent
-from agentfactory.core.model import Session
-from agentfactory.core.ops.terminal import clipboard, keystrokes
-from agentfactory.core.ops.terminal.keystrokes import Stroke
+from agentfactory.core.fleet.handle import SessionHandle
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import Session
+from agentfactory.core.terminal import clipboard, keystrokes
+from agentfactory.core.terminal.keystrokes import Stroke
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace
@@ -66,11 +66,11 @@ class Typist:
         state = ("typing" if connected else "link lost") if session.live else "it has ended"
         return f"{state} · {self._app.keymap.first('stop_typing')} leaves"
 
-    async def _relay_copies(self, agent: Agent) -> None:
+    async def _relay_copies(self, agent: SessionHandle) -> None:
         with contextlib.suppress(AfError):
             await clipboard.relay_copies(agent, self._app.copy_to_clipboard)
 
-    async def _run(self, agent: Agent, strokes: MemoryObjectReceiveStream[Stroke]) -> None:
+    async def _run(self, agent: SessionHandle, strokes: MemoryObjectReceiveStream[Stroke]) -> None:
         async with strokes, self._turn, anyio.create_task_group() as tasks:
             tasks.start_soon(self._relay_copies, agent)
             try:

@@ -13,9 +13,9 @@ from agentfactory.app.workspace.popups.fields import Line
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.app.workspace.state.memory import History
 from agentfactory.app.workspace.views.result import Result
-from agentfactory.core.errors import AfError
-from agentfactory.core.model import Session
-from agentfactory.core.text import one_line
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import one_line
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.suggestions import Suggestions
 

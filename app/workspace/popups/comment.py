@@ -10,8 +10,8 @@ from textual.widgets import Static
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.fields import Editor
 from agentfactory.app.workspace.popups.popup import Popup, box
-from agentfactory.core.review import Comment
-from agentfactory.core.text import one_line
+from agentfactory.core.git.review import Comment
+from agentfactory.core.text.display import one_line
 
 
 class CommentBox(Popup):

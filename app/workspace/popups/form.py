@@ -12,13 +12,14 @@ from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.fields import LINE_BREAK, Line
 from agentfactory.app.workspace.popups.picker import start
 from agentfactory.app.workspace.popups.popup import Popup, box
-from agentfactory.core.errors import AfError
 from agentfactory.core.harness.catalog import PLAIN
-from agentfactory.core.model import LOCAL, Definition
-from agentfactory.core.ops.hosts import folders
-from agentfactory.core.ops.sessions import definitions
-from agentfactory.core.ops.sessions.definitions import Options
-from agentfactory.core.text import short_path
+from agentfactory.core.machines import folders
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.recipe import Definition
+from agentfactory.core.model.session import LOCAL
+from agentfactory.core.sessions import definitions
+from agentfactory.core.sessions.definitions import Options
+from agentfactory.core.text.display import short_path
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.suggestions import Suggestions
 
@@ -82,7 +83,7 @@ class OpenForm(Popup):
     def _in_use(self) -> list[str]:
         plain = self._value("agent") == PLAIN
         unused = {"model" if plain else "command"}
-        if len(self.app.engine.sites) == 1:
+        if len(self.app.engine.by_host) == 1:
             unused.add("host")
         return [name for name in self.fields if name not in unused]
 
@@ -109,7 +110,7 @@ class OpenForm(Popup):
             saved = {each.name: each.harness for each in await definitions.defs(engine)}
             return saved | dict.fromkeys(engine.catalog.names(), "")
         if name == "host":
-            return dict.fromkeys(engine.sites, "")
+            return dict.fromkeys(engine.by_host, "")
         if name == "folder" and not typed:
             return {
                 each.work_dir: each.name

@@ -10,11 +10,11 @@ from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.app.workspace.popups.questions import Confirm
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.harness.catalog import PLAIN
-from agentfactory.core.model import Definition
-from agentfactory.core.ops.hosts import programs
-from agentfactory.core.ops.sessions import definitions, opening
-from agentfactory.core.ops.sessions.definitions import Options
-from agentfactory.core.text import joined, one_line, short_path
+from agentfactory.core.machines import programs
+from agentfactory.core.model.recipe import Definition
+from agentfactory.core.sessions import creation, definitions
+from agentfactory.core.sessions.definitions import Options
+from agentfactory.core.text.display import joined, one_line, short_path
 from agentfactory.widgets.menu import Entry, Menu
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ async def choices(engine: Engine) -> list[Choice]:
 async def start(
     app: "Workspace", definition: str, options: Options, *, name: str = "", prompt: str = ""
 ) -> None:
-    session = await opening.open(
+    session = await creation.open(
         app.engine, definition or None, name=name or None, prompt=prompt or None, **options
     )
     app.fleet.keep(session)

@@ -8,8 +8,8 @@ from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.fields import Editor
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.app.workspace.state.memory import History
-from agentfactory.core.model import Session
-from agentfactory.core.ops.driving import sending
+from agentfactory.core.input import delivery
+from agentfactory.core.model.session import Session
 
 
 class PromptBox(Popup):
@@ -66,6 +66,6 @@ class PromptBox(Popup):
         text = self.editor.text
         if not text.strip():
             return
-        sending.check_size(text)
+        delivery.check_size(text)
         self.close()
         self._send(text)

@@ -11,7 +11,7 @@ from textual.widgets import Static
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.fields import Line
 from agentfactory.app.workspace.popups.popup import Popup, box
-from agentfactory.core.text import inert
+from agentfactory.core.text.display import escape_controls
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.app import Workspace
@@ -26,7 +26,7 @@ class Confirm(Popup):
 
     def __init__(self, question: str, detail: str, work: Callable[[], Awaitable[object]]) -> None:
         super().__init__()
-        self.question, self._detail, self._work = inert(question), inert(detail), work
+        self.question, self._detail, self._work = escape_controls(question), escape_controls(detail), work
 
     def compose(self) -> ComposeResult:
         yes, no = self.app.keymap.first("yes"), self.app.keymap.first("no")
@@ -59,7 +59,7 @@ class Ask(Popup):
         secret: bool = False,
     ) -> None:
         super().__init__()
-        self._title, self._question, self._answered = title, inert(question), answered
+        self._title, self._question, self._answered = title, escape_controls(question), answered
         self.input = Line(value, password=secret)
 
     def compose(self) -> ComposeResult:

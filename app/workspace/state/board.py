@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
 from agentfactory.app.workspace.state.memory import Layout
-from agentfactory.core.model import LOCAL, Session
-from agentfactory.core.text import joined
+from agentfactory.core.model.session import LOCAL, Session
+from agentfactory.core.text.display import joined
 from agentfactory.widgets.sidebar import Heading, Item
 from agentfactory.widgets.status import badge
 

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable
 
-from agentfactory.core.fleet.agent import Agent
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.model import Session
-from agentfactory.core.ops.looking import listing, triage
+from agentfactory.core.fleet.handle import SessionHandle
+from agentfactory.core.model.session import Session
+from agentfactory.core.monitor import overview, triage
 
 SNOOZE = 600.0
 
@@ -24,8 +24,8 @@ class KnownFleet:
     def now(self) -> float:
         return time.time()
 
-    def agent(self, session: Session) -> Agent:
-        return Agent(self.engine.site(session.host), session.id)
+    def agent(self, session: Session) -> SessionHandle:
+        return SessionHandle(self.engine.on_host(session.host), session.id)
 
     async def show_finished(self, wanted: bool) -> None:
         await self.engine.load(live=not wanted)
@@ -38,18 +38,18 @@ class KnownFleet:
         self._lingering.add(session.id)
 
     def update(self) -> None:
-        sessions = listing.known_sessions(self.engine)
+        sessions = overview.known_sessions(self.engine)
         self._lingering |= {each.id for each in sessions}
-        for site in self.engine.sites.values():
-            for each in site.records if self.with_finished else self._lingering - self.ended_here:
-                if (record := site.records.get(each)) and not record.live:
+        for host_sessions in self.engine.by_host.values():
+            for each in host_sessions.records if self.with_finished else self._lingering - self.ended_here:
+                if (record := host_sessions.records.get(each)) and not record.live:
                     if self._finished.get(each, (None,))[0] is not record:
-                        self._finished[each] = record, Agent(site, each).session
+                        self._finished[each] = record, SessionHandle(host_sessions, each).session
                     sessions.append(self._finished[each][1])
         self.sessions = {each.id: each for each in sorted(sessions, key=lambda each: each.started_at)}
 
     async def watch(self, changed: Callable[[], object]) -> None:
-        await listing.watch(self.engine, changed)
+        await overview.watch(self.engine, changed)
 
     def snooze(self, session: Session) -> None:
         self._snoozed[session.id] = session.since, self.now() + SNOOZE

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from agentfactory.app.workspace.commands.orders import for_history
-from agentfactory.core.errors import AfError
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.model.errors import AfError
 from agentfactory.core.store.documents import Documents
 
 _HISTORY = 200

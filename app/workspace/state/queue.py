@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentfactory.core.model import Session
+from agentfactory.core.model.session import Session
 from agentfactory.core.status.dialog import same_question
 
 GLANCE = 0.5  # a key this soon after something changed by itself was meant for what was there before

@@ -8,15 +8,16 @@ import anyio
 
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.views.reader import Reader
-from agentfactory.core.durations import format_age
-from agentfactory.core.errors import AfError
-from agentfactory.core.masking import mask_secrets
-from agentfactory.core.model import Session
-from agentfactory.core.ops.looking import listing, transcripts
-from agentfactory.core.ops.turns import asking
-from agentfactory.core.readings import Gpu, Readings, format_memory
+from agentfactory.core.logs import log_text
+from agentfactory.core.machines.readings import Gpu, Readings, format_memory
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import Session
+from agentfactory.core.monitor import overview
 from agentfactory.core.status.explanation import Explanation
-from agentfactory.core.text import counted, joined, one_line, short_path
+from agentfactory.core.text.display import counted, joined, one_line, short_path
+from agentfactory.core.text.durations import format_age
+from agentfactory.core.text.masking import mask_secrets
+from agentfactory.core.turns import delegation
 from agentfactory.core.turns.turn import Turn
 from agentfactory.widgets.pager import Line, split_lines
 from agentfactory.widgets.spans import wrap
@@ -47,7 +48,7 @@ def _turn(turn: Turn) -> str:
     result = (turn.result or "").strip()
     if len(result) > _RESULT_PREVIEW:
         result = f"{result[:_RESULT_PREVIEW]}… (af result {turn.id} has the rest)"
-    return joined(joined(asking.summary(turn), one_line(turn.prompt)), result, between="\n")
+    return joined(joined(delegation.summary(turn), one_line(turn.prompt)), result, between="\n")
 
 
 def _gpu(gpu: Gpu) -> str:
@@ -85,11 +86,11 @@ class Detail(Reader):
         engine, read_at = self.app.engine, None
         while session := self.subject:
             with contextlib.suppress(AfError):  # the status says if its host is away
-                self.why = await listing.explain(engine, self._reference)
+                self.why = await overview.explain(engine, self._reference)
                 self.app.redraw()
                 if read_at != (read_at := (session.last_active, session.status)):
-                    self.turns = await asking.turns(engine, self._reference)
-                    self.recent = await transcripts.logs(engine, self._reference, lines=_LOG_LINES)
+                    self.turns = await delegation.turns(engine, self._reference)
+                    self.recent = await log_text.logs(engine, self._reference, lines=_LOG_LINES)
                     self.app.redraw()
             await anyio.sleep(_REFRESH)
 
@@ -100,14 +101,16 @@ class Detail(Reader):
             "asks": session.question and session.question.spelled(),
             "doing": session.doing,
             "reply": session.reply,
-            "host trouble": self.app.engine.site(session.host).problem,
+            "host trouble": self.app.engine.on_host(session.host).problem,
         }
 
     def _facts(self, session: Session) -> dict[str, object]:
         gauges, parent = self.app.gauges, self.app.fleet.sessions.get(session.parent or "")
-        tally = gauges.tallies.get(session.id)
+        diffstat = gauges.diffstats.get(session.id)
         changed = (
-            tally and tally.files and f"+{tally.added} -{tally.removed} in {counted(tally.files, 'file')}"
+            diffstat
+            and diffstat.files
+            and f"+{diffstat.added} -{diffstat.removed} in {counted(diffstat.files, 'file')}"
         )
         return {
             "id": session.id,
@@ -133,7 +136,7 @@ class Detail(Reader):
 
     def draw(self) -> None:
         session, width = self.subject, self.size.width - 4
-        if not session or session.id not in self.app.engine.site(session.host).records:
+        if not session or session.id not in self.app.engine.on_host(session.host).records:
             return self.pager.show(["This session has been removed."])
         glyph, word, role = badge(session)
         age = format_age(self.app.fleet.now() - session.since)

@@ -7,7 +7,7 @@ from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.keyboard.keymap import Keymap
 from agentfactory.app.workspace.keyboard.keys import Scope
 from agentfactory.app.workspace.views.reader import Reader
-from agentfactory.core.ops.terminal.attaching import detach_keys
+from agentfactory.core.terminal.handover import detach_keys
 from agentfactory.widgets.spans import Spans, spread, wrap
 
 _COLUMN = 62

@@ -13,10 +13,10 @@ from agentfactory.app.workspace.popups.questions import Seek
 from agentfactory.app.workspace.state.board import Board
 from agentfactory.app.workspace.state.memory import Layout
 from agentfactory.app.workspace.views.view import View
-from agentfactory.core.errors import AfError
-from agentfactory.core.model import Session
-from agentfactory.core.ops.looking import triage
-from agentfactory.core.text import joined, one_line
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import Session
+from agentfactory.core.monitor import triage
+from agentfactory.core.text.display import joined, one_line
 from agentfactory.widgets import tiles
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.pane import PaneView

@@ -9,12 +9,12 @@ from textual.containers import Horizontal, Vertical
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.state.queue import Need, Queue
 from agentfactory.app.workspace.views.view import View
-from agentfactory.core.durations import format_age
-from agentfactory.core.errors import AfError
-from agentfactory.core.model import Session
-from agentfactory.core.ops.driving import answering, replying
-from agentfactory.core.ops.looking import triage
-from agentfactory.core.text import one_line
+from agentfactory.core.input import answers, replies
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import Session
+from agentfactory.core.monitor import triage
+from agentfactory.core.text.display import one_line
+from agentfactory.core.text.durations import format_age
 from agentfactory.widgets.menu import Entry, Menu
 from agentfactory.widgets.pane import PaneView
 from agentfactory.widgets.request import Hints, Request
@@ -95,7 +95,7 @@ class Inbox(View):
         question = need.session.question
         if action in ("approve", "deny") and question and question.options:
             try:
-                answering.pick(question, "yes" if action == "approve" else "no")
+                answers.pick(question, "yes" if action == "approve" else "no")
             except AfError:
                 return False
         wanted = {
@@ -149,9 +149,9 @@ class Inbox(View):
             raise AfError(
                 f"af has only part of this request, so nothing was approved. Press {attach} to read the rest."
             )
-        picked = question.options[answering.pick(question, choice)] if question.options else choice
+        picked = question.options[answers.pick(question, choice)] if question.options else choice
         self._settle(
-            need, picked, answering.answer(self.app.engine, need.session.reference, choice, shown=question)
+            need, picked, answers.answer(self.app.engine, need.session.reference, choice, shown=question)
         )
 
     def do_option(self) -> None:
@@ -181,7 +181,7 @@ class Inbox(View):
         shown = None if need.outcome else session.question
 
         def reply(text: str) -> None:
-            delivery = replying.reply(self.app.engine, session.reference, text, shown=shown)
+            delivery = replies.reply(self.app.engine, session.reference, text, shown=shown)
             self._settle(need, "replied", self.app.actions.deliver(session, text, delivery))
 
         title = f"Turn this down, and tell {one_line(session.address)} what to do"

@@ -4,9 +4,9 @@ import codecs
 
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.views.reader import Reader
-from agentfactory.core.model import Session
-from agentfactory.core.ops.looking import transcripts
-from agentfactory.core.text import one_line
+from agentfactory.core.logs import log_text
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import one_line
 from agentfactory.widgets.pager import Line, split_lines
 
 _FIRST_LINES = 5_000
@@ -35,7 +35,7 @@ class Logs(Reader):
         lines: list[Line] = []
         decoder, unfinished, first = codecs.getincrementaldecoder("utf-8")("replace"), "", True
         with self.app.reporting():
-            async for block in transcripts.stream_logs(
+            async for block in log_text.stream_logs(
                 self.app.engine, self._reference, lines=_FIRST_LINES, follow=follow
             ):
                 whole, newline, unfinished = (unfinished + decoder.decode(block)).rpartition("\n")

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.questions import Seek
 from agentfactory.app.workspace.views.view import View
-from agentfactory.core.model import Session
+from agentfactory.core.model.session import Session
 from agentfactory.widgets.pager import Pager
 
 

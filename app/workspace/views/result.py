@@ -5,8 +5,8 @@ from agentfactory.app.workspace.commands.execution import Output
 from agentfactory.app.workspace.commands.orders import Order
 from agentfactory.app.workspace.popups.questions import Confirm
 from agentfactory.app.workspace.views.reader import Reader
-from agentfactory.core.errors import AfError
-from agentfactory.core.text import one_line
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.text.display import one_line
 from agentfactory.widgets.pager import split_lines
 from agentfactory.widgets.spans import wrap
 from agentfactory.widgets.status import roll_call

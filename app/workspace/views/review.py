@@ -11,12 +11,12 @@ from textual.widgets import Static
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.popups.comment import CommentBox
 from agentfactory.app.workspace.views.view import View
-from agentfactory.core.errors import AfError
-from agentfactory.core.model import Session
-from agentfactory.core.ops.git import changes, reviewing
-from agentfactory.core.patch import FileDiff
-from agentfactory.core.review import Comment
-from agentfactory.core.text import counted, joined, one_line
+from agentfactory.core.git import changes, comment_store
+from agentfactory.core.git.patch import FileDiff
+from agentfactory.core.git.review import Comment
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import counted, joined, one_line
 from agentfactory.widgets.diff.files import FileList
 from agentfactory.widgets.diff.frame import DiffList
 from agentfactory.widgets.diff.hunks import Hunks
@@ -101,7 +101,7 @@ class Review(View):
                     raise
                 self._notice.update(one_line(str(error), 1000))
                 return
-            self.comments = await reviewing.comments(self.app.engine, self.session.id)
+            self.comments = await comment_store.comments(self.app.engine, self.session.id)
             self._notice.update("Nothing has changed since this session started.")
             # A comment stays in sight even if its file no longer differs.
             reverted = {each.path for each in self.comments} - {file.path for file in files}
@@ -171,7 +171,7 @@ class Review(View):
 
     async def _save(self, old: Comment, new: Comment | None) -> None:
         async with self._saving:
-            self.comments = await reviewing.replace(
+            self.comments = await comment_store.replace(
                 self.app.engine, self.session.id, old, new if new and new.text else None
             )
         self.app.redraw()
@@ -190,7 +190,7 @@ class Review(View):
         try:
             async with self._saving:  # the last keystroke's save comes first
                 pass
-            sent = await reviewing.send(self.app.engine, self.session.id)
+            sent = await comment_store.send(self.app.engine, self.session.id)
         except AfError as error:
             app.say(one_line(str(error), 600), "error", "Your comments are kept" if self.comments else "")
         else:

@@ -8,9 +8,9 @@ from textual.screen import Screen
 
 from agentfactory.app.workspace.keyboard.keys import SCOPES as ALL_SCOPES
 from agentfactory.app.workspace.keyboard.keys import Scope
-from agentfactory.core.errors import AfError, sole_error
-from agentfactory.core.model import Session
-from agentfactory.core.text import one_line
+from agentfactory.core.model.errors import AfError, sole_error
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import one_line
 from agentfactory.widgets.bars import Hint, KeyBar, TopBar
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.pane import PaneView

@@ -10,8 +10,8 @@ import anyio
 from agentfactory.app.workspace.state.queue import same_need
 from agentfactory.app.workspace.watchers.herald import Herald
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.model import Session
-from agentfactory.core.text import one_line
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import one_line
 from agentfactory.widgets.status import badge, gist, headline
 
 if TYPE_CHECKING:

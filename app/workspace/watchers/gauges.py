@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from agentfactory.core.durations import format_age
-from agentfactory.core.model import LOCAL, Session
-from agentfactory.core.ops.git import tallies
-from agentfactory.core.ops.hosts import measuring
-from agentfactory.core.readings import Forward, Gpu, Readings, format_memory
-from agentfactory.core.text import counted, joined, one_line
+from agentfactory.core.git import diffstat
+from agentfactory.core.machines import metrics
+from agentfactory.core.machines.readings import Forward, Gpu, Readings, format_memory
+from agentfactory.core.model.session import LOCAL, Session
+from agentfactory.core.text.display import counted, joined, one_line
+from agentfactory.core.text.durations import format_age
 from agentfactory.widgets.sidebar import Heading
 from agentfactory.widgets.spans import Span
 
@@ -47,17 +47,17 @@ def host_figures(found: Readings) -> list[str]:
 class Gauges:
     def __init__(self, app: "Workspace") -> None:
         self._app = app
-        self.tallies: dict[str, tallies.Tally] = {}
+        self.diffstats: dict[str, diffstat.DiffStat] = {}
         self.readings: dict[str, Readings] = {}
         self.forwards: list[Forward] = []
         self._answered_at: dict[str, float] = {}
 
     def start(self) -> None:
-        self._app.spawn(tallies.watch_tallies(self._app.engine, self._counted))
+        self._app.spawn(diffstat.watch_diffstats(self._app.engine, self._counted))
         self._app.spawn(self._watch_hosts())
 
-    def _counted(self, tallies: dict[str, tallies.Tally]) -> None:
-        self.tallies |= tallies
+    def _counted(self, diffstat: dict[str, diffstat.DiffStat]) -> None:
+        self.diffstats |= diffstat
         self._app.redraw()
 
     def _read(self, latest: dict[str, Readings]) -> None:
@@ -70,20 +70,20 @@ class Gauges:
 
     async def _watch_hosts(self) -> None:
         app, engine = self._app, self._app.engine
-        while len(engine.sites) == 1:
+        while len(engine.by_host) == 1:
             await anyio.sleep(2)
-        from agentfactory.core.ops.hosts import services
+        from agentfactory.core.machines import services
 
-        app.spawn(measuring.watch_readings(engine, self._read))
+        app.spawn(metrics.watch_readings(engine, self._read))
         app.spawn(services.forward_services(engine, self._forwarded))
 
     def headings(self) -> dict[str, Heading]:
         now, headings = self._app.fleet.now(), {}
-        for name, site in self._app.engine.sites.items():
+        for name, host_sessions in self._app.engine.by_host.items():
             found = self.readings.get(name)
-            if site.problem:
+            if host_sessions.problem:
                 age = f" {format_age(now - self._answered_at[name])}" if name in self._answered_at else ""
-                headings[name] = Heading(name, note=f"stale{age}", trouble=site.problem)
+                headings[name] = Heading(name, note=f"stale{age}", trouble=host_sessions.problem)
             elif found and not found.problem:
                 self._answered_at[name] = now
                 headings[name] = Heading(name, note=found.trip, figures=tuple(host_figures(found)))
@@ -92,8 +92,8 @@ class Gauges:
         return headings
 
     def branch(self, session: Session) -> str:
-        tally = self.tallies.get(session.id)
-        return one_line((tally.branch if tally else session.branch) or "")
+        diffstat = self.diffstats.get(session.id)
+        return one_line((diffstat.branch if diffstat else session.branch) or "")
 
     def gpu_memory(self, session: Session) -> str:
         found = self.readings.get(session.host)
@@ -105,10 +105,12 @@ class Gauges:
     def notes(self, session: Session) -> list[Span]:
         """Lines changed, background work, GPU memory and ports, for those that have any."""
         notes: list[Span] = []
-        if (tally := self.tallies.get(session.id)) and tally.files:
-            lines = [(f" +{tally.added}", "green"), (f" -{tally.removed}", "red")]
+        if (diffstat := self.diffstats.get(session.id)) and diffstat.files:
+            lines = [(f" +{diffstat.added}", "green"), (f" -{diffstat.removed}", "red")]
             notes += (
-                lines if tally.added or tally.removed else [(f" {counted(tally.files, 'file')}", "muted")]
+                lines
+                if diffstat.added or diffstat.removed
+                else [(f" {counted(diffstat.files, 'file')}", "muted")]
             )
         if background := session.metadata.get("background"):
             notes.append((f" {background}", "blue"))

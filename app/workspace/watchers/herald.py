@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from agentfactory.core.errors import AfError
-from agentfactory.core.fleet.site import Site
+from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.model import Session
-from agentfactory.core.ops.terminal import clients
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.session import Session
 from agentfactory.core.store.documents import Documents
-from agentfactory.core.text import one_line
+from agentfactory.core.terminal import clients
+from agentfactory.core.text.display import one_line
 from agentfactory.widgets.status import gist, headline
 
 if TYPE_CHECKING:
@@ -50,16 +50,23 @@ class Herald:
         return first
 
     async def pass_on(self, session: Session) -> None:
-        async def tell(site: Site) -> None:
+        async def tell(host_sessions: HostSessions) -> None:
             message = f"af: {headline(session)}: {gist(session)}"
             with contextlib.suppress(AfError):
                 bell = session.blocked and self._settings.bell
-                await clients.tell_attached(site, message, about=session.id, bell=bell)
+                await clients.tell_attached(host_sessions, message, about=session.id, bell=bell)
 
         if await self._is_first(session):
             if self._settings.command:
                 self._app.spawn(self._run_command(session))
-            await gather(tell, [site for site in self._app.engine.sites.values() if not site.problem])
+            await gather(
+                tell,
+                [
+                    host_sessions
+                    for host_sessions in self._app.engine.by_host.values()
+                    if not host_sessions.problem
+                ],
+            )
 
     async def _run_command(self, session: Session) -> None:
         facts = {

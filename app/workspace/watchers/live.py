@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from agentfactory.core.errors import AfError
-from agentfactory.core.fleet.site import Site
+from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.model import Pane, Session
-from agentfactory.core.ops.looking import screens
-from agentfactory.core.ops.terminal import panes
+from agentfactory.core.logs import screens
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.pane import Pane
+from agentfactory.core.model.session import Session
+from agentfactory.core.terminal import panes
 from agentfactory.widgets.pane import PaneView
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class LivePanes:
         self._plan_sizes()
 
     def _known(self, session: Session) -> Pane | None:
-        return self._frames.get(session.id) or self._app.engine.site(session.host).panes.get(session.id)
+        return self._frames.get(session.id) or self._app.engine.on_host(session.host).panes.get(session.id)
 
     def _arrived(self, session_id: str, pane: Pane) -> None:
         before = self._frames.pop(session_id, None)
@@ -62,15 +63,15 @@ class LivePanes:
         async with anyio.create_task_group() as tasks:
             for host in {each.host for each in sessions if each.live}:
                 ids = [each.id for each in sessions if each.live and each.host == host]
-                tasks.start_soon(self._follow_host, self._app.engine.site(host), ids)
+                tasks.start_soon(self._follow_host, self._app.engine.on_host(host), ids)
             for session in sessions:
                 if not session.live:
                     tasks.start_soon(self._last_screen, session)
 
-    async def _follow_host(self, site: Site, ids: list[str]) -> None:
+    async def _follow_host(self, host_sessions: HostSessions, ids: list[str]) -> None:
         while True:
             with contextlib.suppress(AfError):  # the list says what is wrong with a host
-                await panes.follow(site, ids, self._arrived, lambda: bool(self._app.typist.session))
+                await panes.follow(host_sessions, ids, self._arrived, lambda: bool(self._app.typist.session))
             await anyio.sleep(1)
 
     async def _last_screen(self, session: Session) -> None:

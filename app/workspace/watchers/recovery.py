@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from agentfactory.core.model import Session
-from agentfactory.core.ops.sessions import restoring
-from agentfactory.core.text import counted, one_line
+from agentfactory.core.model.session import Session
+from agentfactory.core.sessions import recovery
+from agentfactory.core.text.display import counted, one_line
 from agentfactory.widgets.spans import Span
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ class Recovery:
 
     async def update(self) -> None:
         await self._app.engine.load(live=False)
-        self.cut_off = restoring.known_restorable(self._app.engine)
+        self.cut_off = recovery.known_restorable(self._app.engine)
 
     def offer(self) -> list[Span]:
         """The line to show, if any."""
@@ -43,8 +43,8 @@ class Recovery:
     async def restore(self) -> None:
         app = self._app
 
-        def progress(outcome: restoring.Restoration) -> None:
-            self.cut_off = restoring.known_restorable(app.engine)
+        def progress(outcome: recovery.Restoration) -> None:
+            self.cut_off = recovery.known_restorable(app.engine)
             if outcome.error:
                 app.say(outcome.error, "error")
             app.fleet_changed()
@@ -54,7 +54,7 @@ class Recovery:
         self._restoring = True
         app.redraw()
         try:
-            if not await restoring.restore(app.engine, progress=progress):
+            if not await recovery.restore(app.engine, progress=progress):
                 app.say("No agent was cut off, so there is nothing to restore.")
         finally:
             self._restoring = False

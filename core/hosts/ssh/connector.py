@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from agentfactory.core.hosts.base import Asker
-from agentfactory.core.hosts.ssh.faults import BrokenLinkError, LinkError, RefusedError
+from agentfactory.core.hosts.base import Prompter
+from agentfactory.core.hosts.ssh.errors import BrokenLinkError, LinkError, RefusedError
 
 if TYPE_CHECKING:
     from agentfactory.core.hosts.ssh.link import Link
@@ -23,7 +23,7 @@ class Connector:
         self,
         destination: str,
         ssh_config: str,
-        asker: Callable[[], Asker | None],
+        asker: Callable[[], Prompter | None],
         greet: Callable[["Link"], Awaitable[None]],
     ) -> None:
         self._route = (destination, ssh_config)

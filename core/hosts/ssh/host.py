@@ -13,13 +13,13 @@ from anyio.abc import ByteSendStream, ByteStream
 
 from agentfactory.core.config.settings import HostSettings
 from agentfactory.core.config.shared_disks import own_folder
-from agentfactory.core.errors import AfError, SetupError, UnreachableError
-from agentfactory.core.hosts.base import Asker, Findings, Outcome, Probe, whole
+from agentfactory.core.hosts.base import Outcome, Probe, Prompter, ReadResult, whole
 from agentfactory.core.hosts.ssh import wire
 from agentfactory.core.hosts.ssh.connector import Connector
-from agentfactory.core.hosts.ssh.faults import BrokenLinkError, LinkError, RefusedError
-from agentfactory.core.scripts import load
-from agentfactory.core.text import one_line
+from agentfactory.core.hosts.ssh.errors import BrokenLinkError, LinkError, RefusedError
+from agentfactory.core.model.errors import AfError, SetupError, UnreachableError
+from agentfactory.core.shell.scripts import load
+from agentfactory.core.text.display import one_line
 
 if TYPE_CHECKING:
     from agentfactory.core.hosts.ssh.link import Link, Shell
@@ -38,7 +38,7 @@ def _new_mark() -> str:
 class SshHost:
     has_own_ports = True
 
-    def __init__(self, name: str, settings: HostSettings, asker: Callable[[], Asker | None]) -> None:
+    def __init__(self, name: str, settings: HostSettings, asker: Callable[[], Prompter | None]) -> None:
         self.name = name
         self.where = f" on {name}"
         self.settings = settings
@@ -83,7 +83,7 @@ class SshHost:
 
     def _shell_script(self, mark: str) -> str:
         receipts = f"{self.data_dir}/receipts"
-        return load("ssh/shell").compose(
+        return load("hosts/ssh/shell").compose(
             {
                 "tools": self._tools,
                 "tmux": self.tmux,
@@ -165,31 +165,31 @@ class SshHost:
         if self._skew is None or not at_least <= self._skew <= at_most:
             self._skew = at_most
 
-    async def _look(
+    async def _read_once(
         self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, patience: float
-    ) -> Findings:
+    ) -> ReadResult:
         for _ in range(3):
             shell, sent = await link.shell(), time.time()
-            call, paths = shell.names.look(probes, tmux, wait, patience)
+            call, paths = shell.names.read_request(probes, tmux, wait, patience)
             reply = await self._ask(shell, _new_mark(), call, wait + link.timeout)
             if (theirs := wire.clock(reply)) is not None:
                 self._adjust_skew(theirs, sent)
             chunks, short = wire.chunks(reply, paths)
             if not short:  # as a log is, if it is rotated while we read
-                return Findings(chunks, wire.outcome(reply), self._skew or 0)
+                return ReadResult(chunks, wire.outcome(reply), self._skew or 0)
             wait = 0
         raise SetupError(f"cannot read {short[0]} on {self.name}; check its permissions")
 
     async def _await_change(
         self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, patience: float
-    ) -> Findings:
+    ) -> ReadResult:
         if self._waits >= min(_MOST_WAITS, link.capacity - 1):
             await anyio.sleep(min(wait, 0.1 if any(probe.urgent for probe in probes) else patience))
-            return await self._look(link, probes, tmux, 0, 0)
+            return await self._read_once(link, probes, tmux, 0, 0)
         self._waits += 1
         try:
             patience = max(patience, self._least_patience, 0.02)
-            found = await self._look(link, probes, tmux, min(wait, _LONGEST_WAIT), patience)
+            found = await self._read_once(link, probes, tmux, min(wait, _LONGEST_WAIT), patience)
         finally:
             self._waits -= 1
         if unwatched := [found.chunks.get(probe.path) for probe in probes if probe.cap and not probe.urgent]:
@@ -198,15 +198,15 @@ class SshHost:
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
-    ) -> Findings:
-        look = self._await_change if wait > 0 else self._look
+    ) -> ReadResult:
+        read_request = self._await_change if wait > 0 else self._read_once
         with self._reaching():
             link = await self._connector.link()
             try:
-                return await look(link, probes, tmux, max(wait, 0), patience)
+                return await read_request(link, probes, tmux, max(wait, 0), patience)
             except BrokenLinkError:
                 # A connection can die unnoticed while it is idle.
-                return await self._look(await self._connector.link(), probes, tmux, 0, 0)
+                return await self._read_once(await self._connector.link(), probes, tmux, 0, 0)
 
     @contextlib.asynccontextmanager
     async def feed(self, script: str) -> AsyncIterator[ByteSendStream]:
@@ -246,7 +246,7 @@ class SshHost:
                 ) from None
 
     def environment(self) -> str:
-        return f"{{ (\n{load('ssh/environment').compose({})}); }}"
+        return f"{{ (\n{load('hosts/ssh/environment').compose({})}); }}"
 
     def absolute(self, path: str) -> str:
         inside_home = path[2:].lstrip("/") if path == "~" or path.startswith("~/") else path

@@ -6,7 +6,7 @@ from typing import Any
 
 import asyncssh
 
-from agentfactory.core.hosts.ssh.faults import RefusedError
+from agentfactory.core.hosts.ssh.errors import RefusedError
 
 _USER_FILES = ["~/.ssh/known_hosts", "~/.ssh/known_hosts2"]
 _SYSTEM_FILES = ["/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"]

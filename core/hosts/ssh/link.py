@@ -13,7 +13,7 @@ import anyio
 import asyncssh
 
 from agentfactory.core.hosts.ssh import wire
-from agentfactory.core.hosts.ssh.faults import BrokenLinkError, SilenceError
+from agentfactory.core.hosts.ssh.errors import BrokenLinkError, SilenceError
 
 SH = "/bin/sh"
 MOST_SHELLS = 8  # which leaves a channel for typing and one for attaching

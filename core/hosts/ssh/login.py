@@ -13,12 +13,12 @@ import anyio
 import asyncssh
 from asyncssh.config import SSHClientConfig
 
-from agentfactory.core.hosts.base import Asker
+from agentfactory.core.hosts.base import Prompter
 from agentfactory.core.hosts.ssh.destination import parse_destination
-from agentfactory.core.hosts.ssh.faults import LinkError, RefusedError, SilenceError
+from agentfactory.core.hosts.ssh.errors import LinkError, RefusedError, SilenceError
 from agentfactory.core.hosts.ssh.identities import Identities, unlock
 from agentfactory.core.hosts.ssh.known_keys import KnownKeys
-from agentfactory.core.text import one_line
+from agentfactory.core.text.display import one_line
 
 TIMEOUT = 6.0  # unless ConnectTimeout is longer
 _TIME_TO_AUTHENTICATE = 30.0  # a key may want a touch, and a second factor a tap on a phone
@@ -54,7 +54,7 @@ class Login:
         self._destination = destination
         self._ssh_config = os.path.expanduser(ssh_config)
 
-    async def connect(self, asker: Asker | None) -> asyncssh.SSHClientConnection:
+    async def connect(self, asker: Prompter | None) -> asyncssh.SSHClientConnection:
         try:
             return await self._through(self._destination, None if self.declined else asker, 0)
         except (asyncssh.Error, OSError) as error:
@@ -79,7 +79,7 @@ class Login:
             "config": [self._ssh_config] if self._ssh_config else [p for p in usual if os.access(p, os.R_OK)],
         }
 
-    async def _through(self, route: str, asker: Asker | None, depth: int) -> asyncssh.SSHClientConnection:
+    async def _through(self, route: str, asker: Prompter | None, depth: int) -> asyncssh.SSHClientConnection:
         """Connects to the last of `a,b,c` by way of the others, or else of its own ProxyJump."""
         if depth > _MOST_HOPS:
             raise RefusedError("its ProxyJump goes round in a circle; fix the SSH config")
@@ -101,7 +101,7 @@ class Login:
 
 
 class _Hop(asyncssh.SSHClient):
-    def __init__(self, login: Login, target: dict[str, Any], asker: Asker | None) -> None:
+    def __init__(self, login: Login, target: dict[str, Any], asker: Prompter | None) -> None:
         self.options = asyncssh.SSHClientConnectionOptions(**target, client_keys=None)
         self._login = login
         self._target = target

@@ -10,7 +10,7 @@ import anyio
 import asyncssh
 from anyio.abc import ByteStream
 
-from agentfactory.core.hosts.ssh.faults import BrokenLinkError
+from agentfactory.core.hosts.ssh.errors import BrokenLinkError
 from agentfactory.core.hosts.ssh.link import Link
 
 _BLOCK = 65536

@@ -31,7 +31,7 @@ class Names:
             self._new.append(f"s{self._numbers[text]}={shlex.quote(text)}\n")
         return self._numbers[text]
 
-    def look(
+    def read_request(
         self, probes: Sequence[Probe], tmux: str, wait: float, patience: float
     ) -> tuple[str, dict[str, str]]:
         """The request, and the path that each number in its reply stands for."""

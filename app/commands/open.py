@@ -1,0 +1,42 @@
+from agentfactory.app.cli.command import JSON, Arg, Call, command
+from agentfactory.app.commands.recipe_flags import RECIPE, options
+from agentfactory.core.input import delivery
+from agentfactory.core.model.session import Session
+from agentfactory.core.sessions import creation, definitions
+
+
+def announce(call: Call, session: Session) -> None:
+    call.print(session.id if call.args.quiet else f"{session.id}  {session.name}")
+
+
+@command(
+    "open",
+    "Start a session in the background",
+    Arg("definition", "definitions to open", times="*", completes="definition"),
+    Arg("--name", "the session's name (default: the definition's, else the harness's)", "NAME"),
+    Arg("--prompt", "its first turn, delivered once it is ready; - reads standard input", "TEXT"),
+    *RECIPE,
+    Arg("-q --quiet", "print only the id"),
+    JSON,
+    examples=[
+        "af open --harness claude-code -C ~/src/api --name api",
+        "af open --cmd 'npm run dev' --service --name web",
+        "af open reviewer tester",
+        "af open --harness codex --worktree --prompt 'fix the flaky test'",
+        "af open --harness codex -- --search",
+    ],
+    passes_on=True,
+)
+async def open_(call: Call) -> None:
+    """Prints the id and the name. Flags override a definition's fields, and ARGS reach the agent as they are.
+    A name that is taken becomes NAME-2. af result has the answer to --prompt."""
+    args, opened = call.args, []
+    prompt = None if args.prompt is None else call.text([args.prompt], delivery.MAX_PROMPT)
+    for name in args.definition:
+        await definitions.definition(call.engine, name)
+    for name in args.definition or [None]:
+        opened.append(await creation.open(call.engine, name, name=args.name, prompt=prompt, **options(args)))
+        if not args.json:
+            announce(call, opened[-1])
+    if args.json:
+        call.json(opened[0].to_json() if len(opened) == 1 else [each.to_json() for each in opened])

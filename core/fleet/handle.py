@@ -1,0 +1,119 @@
+"""A handle on one session, for operations to work with."""
+
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.host_sessions import HostSessions
+from agentfactory.core.harness.schema import Harness
+from agentfactory.core.hosts.base import Probe
+from agentfactory.core.model.errors import AfError, NotFoundError
+from agentfactory.core.model.pane import Pane
+from agentfactory.core.model.recipe import Recipe
+from agentfactory.core.model.session import Session
+from agentfactory.core.shell.scripts import Reply, Value
+from agentfactory.core.status.state import State
+from agentfactory.core.store.records import Record
+
+
+class SessionHandle:
+    def __init__(self, host_sessions: HostSessions, session_id: str) -> None:
+        self.host_sessions = host_sessions
+        self.host = host_sessions.host
+        self.id = session_id
+
+    @property
+    def record(self) -> Record:
+        if self.id not in self.host_sessions.records:
+            raise NotFoundError(f"session {self.id} has been removed")
+        return self.host_sessions.records[self.id]
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.record.recipe
+
+    @property
+    def state(self) -> State:
+        return self.record.state
+
+    @property
+    def harness(self) -> Harness:
+        return self.host_sessions.harness(self.record.recipe.id)
+
+    @property
+    def pane(self) -> Pane | None:
+        return self.host_sessions.panes.get(self.id) if self.record.live else None
+
+    @property
+    def screen(self) -> str:
+        """As it was last captured, with its colours."""
+        return (self.pane and self.pane.screen) or ""
+
+    @property
+    def folder(self) -> str:
+        return self.host_sessions.folder(self.id)
+
+    @property
+    def session(self) -> Session:
+        record, host_sessions = self.record, self.host_sessions
+        recipe, state, spec = record.recipe, record.state, record.recipe.spec
+        verdict, pane, live = state.verdict, host_sessions.panes.get(self.id), record.live
+        waiting = verdict.status in ("awaiting-input", "done")
+        metadata = {
+            "conversation": state.activity.conversation,
+            "background": state.screen.match.background if live else "",
+            "resets": state.screen.match.resets if verdict.reason == "limit" else "",
+        }
+        return Session(
+            id=self.id,
+            name=record.name,
+            definition=recipe.definition,
+            harness=spec.harness,
+            model=spec.model,
+            command=recipe.command,
+            work_dir=spec.work_dir,
+            status=verdict.status,
+            pid=state.process.pid,
+            pgid=state.process.pgid,
+            exit_code=None if live else state.process.exit_code,
+            service=spec.service,
+            log_path=recipe.log_path,
+            started_at=state.process.started_at,
+            last_active=max(state.output.real_at, state.process.started_at),
+            ended_at=state.process.ended_at,
+            metadata={key: value for key, value in metadata.items() if value},
+            host=host_sessions.host.name,
+            stale=live and (bool(host_sessions.problem) or self.id in host_sessions.hidden),
+            project=spec.project or None,
+            parent=recipe.parent,
+            reason=verdict.reason,
+            question=state.question if verdict.status == "awaiting-input" else None,
+            seen=state.outcomes.seen or not waiting,
+            branch=(recipe.checkout.branch or None) if recipe.checkout else None,
+            since=verdict.at,
+            doing=state.activity.prompt or state.screen.title,
+            reply=state.activity.reply,
+            attached=live and pane is not None and pane.attached,
+        )
+
+    def require_live(self) -> None:
+        name = self.record.name
+        if not self.record.live:
+            raise AfError(f"{name} has finished ({self.session.label}); see af logs {self.id}")
+        if self.host_sessions.hidden.get(self.id) == "orphaned":
+            raise AfError(f"{name} is still running, but its terminal has gone; af close {self.id} ends it")
+        if self.id in self.host_sessions.hidden:
+            raise AfError(f"{name} is running, but its tmux server's socket cannot be reached; see af doctor")
+
+    async def refresh(self, *, fresh: bool = False, wait: float = 0) -> None:
+        await self.host_sessions.refresh([self.id], fresh=fresh, wait=wait)
+
+    async def read(self, name: str) -> bytes:
+        """A file of the session's folder; nothing if it is missing."""
+        path = f"{self.folder}/{name}"
+        chunk = (await self.host.read([Probe(path, 0)])).chunks.get(path)
+        return chunk.data if chunk else b""
+
+    async def run(self, script: str, /, **inputs: Value) -> Reply:
+        return await runner.run(self.host, script, id=self.id, **inputs)
+
+    async def note(self, kind: str, payload: str = "") -> None:
+        """Appends an event to the session's file on its host."""
+        await self.run("fleet/record", kind=kind, payload=payload)

@@ -1,0 +1,73 @@
+"""Each session's branch, and how many lines it has changed."""
+
+import re
+import shlex
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import NoReturn
+
+import anyio
+from msgspec import Struct
+
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.host_sessions import HostSessions
+from agentfactory.core.model.errors import AfError
+
+_LEAST_PAUSE = 3.0
+_TIME_SHARE = 0.03  # of the time, git may be counting on a host
+
+
+class DiffStat(Struct, frozen=True):
+    branch: str = ""  # as it is now; "" when HEAD is detached
+    files: int = 0
+    added: int = 0
+    removed: int = 0
+
+
+def _number(counts: str, word: str) -> int:
+    return int(found[1]) if (found := re.search(rf"(\d+) {word}", counts)) else 0
+
+
+async def diffstats(host_sessions: HostSessions, ids: Collection[str]) -> dict[str, DiffStat]:
+    """Each session's branch and how much has changed, in one round trip. Those with no checkout are left out."""
+    calls = [
+        f"tally {shlex.join([each, checkout.root, checkout.base])}\n"
+        for each in ids
+        if each in host_sessions.records and (checkout := host_sessions.records[each].recipe.checkout)
+    ]
+    if not calls:
+        return {}
+    reply = await runner.query(host_sessions.host, "git/diffstat", diffstat_each="".join(calls))
+    return {
+        each: DiffStat(branch, *(_number(counts, word) for word in ("file", "insertion", "deletion")))
+        for each, branch, counts in re.findall(r"(?m)^(\w+) (\S*) (.*)$", reply.text)
+    }
+
+
+async def _watch_host(
+    host_sessions: HostSessions, counted: Callable[[dict[str, DiffStat]], object]
+) -> NoReturn:
+    counted_at: dict[str, tuple[int, int]] = {}
+    while True:
+        # An agent that has neither printed nor reported anything has changed nothing.
+        due = {
+            each: record.state.position
+            for each, record in host_sessions.records.items()
+            if record.recipe.checkout and (record.live or each in counted_at)
+        }
+        due = {each: progress for each, progress in due.items() if counted_at.get(each) != progress}
+        began = time.monotonic()
+        if due and not host_sessions.problem:
+            with suppress(AfError):
+                counted(await diffstats(host_sessions, due))
+                counted_at |= due
+        await anyio.sleep(
+            max(_LEAST_PAUSE if counted_at else 0.5, min((time.monotonic() - began) / _TIME_SHARE, 60))
+        )
+
+
+async def watch_diffstats(engine: Engine, counted: Callable[[dict[str, DiffStat]], object]) -> None:
+    """Calls `counted` with new tallies, by id, until cancelled. Run it beside `listing.watch`, whose looks it follows."""
+    await engine.follow_hosts(lambda host_sessions: _watch_host(host_sessions, counted))

@@ -1,0 +1,207 @@
+"""Delivering text to an agent: once, whole, and never into a dialog or over a draft."""
+
+import re
+import time
+
+from msgspec import Struct
+
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.finder import find
+from agentfactory.core.fleet.handle import SessionHandle
+from agentfactory.core.harness.schema import Delivery
+from agentfactory.core.input.keys import key_arguments, press
+from agentfactory.core.model.errors import AfError, UsageError
+from agentfactory.core.shell.scripts import Reply, write
+from agentfactory.core.status import may_type
+from agentfactory.core.status.screen import read_screen
+from agentfactory.core.text.display import escape_controls, one_line
+
+MAX_PROMPT = 4 << 20
+_CONFIRM_TIMEOUT = 15.0
+_LEFT_BEHIND = 1.0  # how long text stays in the composer of a resting agent before its key counts as ignored
+_COMPOSER_LINES = 6
+_MOST_PIECES = 5000
+_TEXT_POLLS = 60  # of 50 ms, for the text to show in the composer
+_MOST_CHANGES = 10  # of the composer, between a look and the paste
+
+
+class NotFreeError(AfError):
+    """A dialog or a draft is in the way. Nothing was typed, so it is safe to try again."""
+
+
+class Receipt(Struct, frozen=True):
+    id: str
+    name: str
+    bytes: int
+    confirmed: bool  # False: written, to a program that cannot say whether it took it
+    queued: bool = False
+    hidden: bool = False  # the program did not show the text, so af keeps no record of it
+
+
+def check_size(text: str) -> None:
+    if len(text.encode()) > MAX_PROMPT:
+        raise UsageError(f"the text is over {MAX_PROMPT >> 20} MiB; put it in a file and name that")
+
+
+def prepare(text: str, delivery: Delivery, *, literal: bool) -> str:
+    """The text as it is pasted: nothing in it can act as a key."""
+    text = escape_controls(re.sub(r"\r\n?", "\n", text))
+    for rewrite in [*(delivery.literal if literal else []), *delivery.rewrite]:
+        text = re.sub(rewrite.match, rewrite.to, text, count=1)
+    return text
+
+
+def _pieces(text: str, chunk: int) -> list[str]:
+    pieces = re.findall(rf"[^\n]{{1,{chunk}}}\n?|\n", text) if chunk else []
+    return [text] if text and not 0 < len(pieces) <= _MOST_PIECES else pieces
+
+
+def _refusal(handle: SessionHandle, obstacle: may_type.Obstacle) -> NotFreeError:
+    name, question = handle.record.name, handle.state.question
+    if obstacle == "draft":
+        why = "holds an unsent draft; send or clear it with af attach"
+    elif question:
+        why = f"shows a dialog ({one_line(question.summary, 80)}); answer it with af answer or af attach"
+    else:
+        why = f"is not showing its composer; see af peek {handle.id}"
+    return NotFreeError(f"{name} {why}, or give --force before the text")
+
+
+async def _await_free(handle: SessionHandle, purpose: may_type.Purpose) -> None:
+    began = time.monotonic()
+    while may_type.is_unsettled(handle.state, handle.harness, time.time(), time.monotonic() - began):
+        await handle.refresh(fresh=True, wait=0.1)
+        handle.require_live()
+    if obstacle := may_type.obstacle(handle.state, handle.harness, purpose):
+        raise _refusal(handle, obstacle)
+
+
+async def _await_submission(handle: SessionHandle, submits: int, draft: str, queue_key: bool) -> None:
+    """`draft` is the checksum of the composer with our text in it, if that was seen."""
+    deadline, busy_at = time.monotonic() + _CONFIRM_TIMEOUT, time.monotonic()
+    await handle.refresh(fresh=True)
+    while handle.state.activity.submits <= submits and not (draft and not handle.state.draft):
+        state, name = handle.state, handle.record.name
+        if not handle.record.live:
+            if state.process.exit_code == 0:
+                return  # the text was a command to quit
+            raise AfError(f"{name} ended before it confirmed the text; see af logs {handle.id}")
+        if time.monotonic() > deadline:
+            raise AfError(
+                f"{name} was given the text and Enter, but has not confirmed it;"
+                f" check with af peek {handle.id} before sending it again"
+            )
+        if state.in_turn or not draft or state.draft != draft:
+            busy_at = time.monotonic()
+        elif queue_key and time.monotonic() - busy_at > _LEFT_BEHIND:
+            # The turn ended just before the key that queues, which then did nothing.
+            queue_key = not await press(handle, ["Enter"], unchanged=_COMPOSER_LINES)
+        await handle.refresh(wait=0.25)
+
+
+def _failure(handle: SessionHandle, reply: Reply, tag: str) -> AfError:
+    name = handle.record.name
+    match reply.word:
+        case "dead":
+            return AfError(f"{name} ended before the text could be submitted; see af logs {handle.id}")
+        case "dialog":
+            return NotFreeError(f"{name} has just opened a dialog; answer it with af answer or af attach")
+        case "changed":
+            return NotFreeError(f"{name}'s composer keeps changing, so nothing was typed; see af attach")
+        case "dialog-after-paste":
+            return AfError(
+                f"{name} opened a dialog as the text was pasted, so Enter was not pressed; see af attach"
+            )
+        case "too-long":
+            return AfError(
+                f"{name} reads whole lines, which its terminal cuts at {reply.detail} bytes; send shorter ones"
+            )
+        case "repeated":
+            return AfError(f"{tag} has already been delivered to {name}")
+    return AfError(f"{name} did not show the text in its composer, so Enter was not pressed; see af attach")
+
+
+async def deliver(
+    engine: Engine,
+    handle: SessionHandle,
+    text: str,
+    *,
+    enter: bool = True,
+    delay: float | None = None,
+    force: bool = False,
+    literal: bool = False,
+    confirm: bool = True,
+    purpose: may_type.Purpose = "text",
+    tag: str = "",
+    postscript: str = "",
+) -> Receipt:
+    """For an agent that was just looked at afresh. A `tag` is delivered at most once, whoever tries.
+
+    A `postscript` is af's own, and is left out where the prompt is shown.
+    """
+    check_size(text)
+    harness, delivery, name = handle.harness, handle.harness.delivery, handle.record.name
+    pasted = prepare(
+        text + postscript, delivery if enter else Delivery(literal=delivery.literal), literal=literal
+    )
+    pieces = _pieces(pasted, delivery.chunk)
+    writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
+    changes = 0
+    while True:
+        handle.require_live()
+        if not force:
+            await _await_free(handle, purpose)
+        state = handle.state
+        # An agent that has signalled is still in its turn.
+        busy = state.in_turn and harness.has_ready_rule
+        reply = await handle.run(
+            "input/send",
+            write_pieces=writes,
+            number=state.input.ticket + 1,
+            strict=harness.has_ready_rule and not force,
+            pieces=len(pieces),
+            longest_line=max(map(len, pasted.encode().split(b"\n"))),
+            mode=("queue" if busy else "submit") if enter else "draft",
+            preview=one_line(text, 120),
+            submit_key=key_arguments(delivery.busy_key if busy else "Enter"),
+            delay=float(engine.settings.send_delay if delay is None else delay),
+            gap=delivery.gap or 0,
+            text_polls=_TEXT_POLLS,
+            echo_polls=150 if harness.has_ready_rule else 15,
+            settle_polls=(15 if harness.has_ready_rule else 1) + len(pieces) + len(pasted) // 2000,
+            is_one_line="\n" not in pasted.strip(),
+            tag=tag,
+            **may_type.host_checks(state, harness, handle.screen, pasted, force=force),
+        )
+        changes += reply.word == "changed"
+        if reply.word not in ("overtaken", "changed") or changes > _MOST_CHANGES:
+            break
+        await handle.refresh(fresh=True)
+
+    if reply.word != "written":
+        raise _failure(handle, reply, tag)
+    draft = read_screen(harness.detect, reply.text).draft
+    # Text that was forced onto a person's draft is still the person's.
+    if draft and not enter and may_type.obstacle(state, harness, "text") != "draft":
+        await handle.note("drafted", draft)
+    draft = draft if harness.has_ready_rule else ""
+    confirmable = bool(draft) or any(rule.means == "submitted" for rule in harness.events)
+    confirmed = confirm and enter and bool(text) and confirmable and state.question is None
+    if confirmed:
+        await _await_submission(handle, state.activity.submits, draft, busy and delivery.busy_key != "Enter")
+    return Receipt(handle.id, name, len(text.encode()), confirmed, busy and enter, reply.detail == "hidden")
+
+
+async def send(
+    engine: Engine,
+    session: str,
+    text: str,
+    *,
+    enter: bool = True,
+    delay: float | None = None,
+    force: bool = False,
+    literal: bool = False,
+) -> Receipt:
+    """Pastes text into a session and submits it. With `literal`, `!cmd` and `/cmd` reach the model as text."""
+    handle = await find(engine, session, fresh=True)
+    return await deliver(engine, handle, text, enter=enter, delay=delay, force=force, literal=literal)

@@ -1,0 +1,1 @@
+"""A session's past output: its log, and its last screen."""

@@ -1,0 +1,1 @@
+"""Raw terminal output as readable text."""

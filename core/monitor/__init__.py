@@ -1,0 +1,1 @@
+"""Listing sessions, waiting for them, and finding who needs the user."""

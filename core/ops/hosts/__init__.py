@@ -1,1 +1,0 @@
-"""The machines of the fleet: their settings, their load and their ports."""

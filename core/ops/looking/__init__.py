@@ -1,1 +1,0 @@
-"""What sessions are doing, and what they have shown. Nothing here types into one."""

@@ -1,1 +1,0 @@
-"""A session's life: opening, naming, ending, restoring and forgetting it."""

@@ -1,1 +1,0 @@
-"""Handing tasks to agents, and collecting their results."""

@@ -1,7 +1,0 @@
-# Puts a turn in a session's queue.
-# Uses: prelude
-# Inputs: request
-# Replies: ok disk
-umask 077
-mkdir -p "$dir/turns" && record turn "$request" || reply disk
-reply ok

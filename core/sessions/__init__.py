@@ -1,0 +1,1 @@
+"""A session's life: opening, naming, ending, resuming and removing it."""

@@ -1,0 +1,106 @@
+"""Saved ways to open a session."""
+
+import os
+from typing import TypedDict, Unpack
+
+import msgspec
+
+from agentfactory.core.config.shared_disks import common_folder
+from agentfactory.core.config.values import parse_variable
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.finder import find
+from agentfactory.core.fleet.project_store import require_project
+from agentfactory.core.harness.catalog import PLAIN
+from agentfactory.core.model.errors import NotFoundError, UsageError
+from agentfactory.core.model.recipe import Definition
+from agentfactory.core.sessions.session_names import check_name
+from agentfactory.core.store.documents import Documents
+
+
+class Options(TypedDict, total=False):
+    """What `open` and `define` can set. None means not given; `env` and `config` add to what is there."""
+
+    harness: str | None
+    model: str | None
+    work_dir: str | None
+    env: dict[str, str] | None
+    config: dict[str, str] | None
+    cmd: str | None
+    service: bool | None
+    host: str | None
+    project: str | None
+    autonomous: bool | None
+    effort: str | None
+    mcp: bool | None
+    worktree: str | None
+    args: list[str] | None
+
+
+def overlay(base: Definition, options: Options) -> Definition:
+    given = {key: value for key, value in options.items() if value is not None}
+    if unknown := given.keys() - Options.__annotations__.keys():
+        raise UsageError(f"unknown option {', '.join(sorted(unknown))}")
+    given["env"] = base.env | (options.get("env") or {})
+    config = given["config"] = base.config | (options.get("config") or {})
+    if cmd := given.pop("cmd", None):
+        config["cmd"] = str(cmd)
+        given.setdefault("harness", PLAIN)
+    try:
+        spec = msgspec.convert(msgspec.structs.asdict(base) | given, Definition)
+        for name in spec.env:
+            parse_variable(name)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    return spec
+
+
+async def _store(engine: Engine) -> Documents[Definition]:
+    store = Documents(engine.database, "definition", Definition)
+    go_database = os.path.join(common_folder(engine.settings.data_dir), "agentfactory.db")
+    if os.path.exists(go_database):
+        from agentfactory.core.store.go_import import import_definitions
+
+        await import_definitions(engine.database, go_database)
+    return store
+
+
+async def defs(engine: Engine) -> list[Definition]:
+    """All definitions, by name."""
+    return await (await _store(engine)).all()
+
+
+async def definition(engine: Engine, name: str) -> Definition:
+    if found := await (await _store(engine)).get(name):
+        return found
+    raise NotFoundError(f"no definition {name!r}; af defs lists them")
+
+
+async def define(
+    engine: Engine, name: str, *, source: str | None = None, **options: Unpack[Options]
+) -> Definition:
+    """Creates a definition, or changes the fields given. `source` is a session whose recipe is copied first."""
+    check_name(name)
+    if project := options.get("project"):
+        await require_project(engine, project)
+    copied = None
+    if source:
+        recipe = (await find(engine, source, stale_ok=True)).recipe
+        env = {key: value for key, value in recipe.spec.env.items() if not key.startswith("AF_")}
+        copied = msgspec.structs.replace(recipe.reusable, name=name, env=env)
+
+    def change(stored: Definition | None) -> Definition:
+        spec = overlay(copied or stored or Definition(name=name), options)
+        if not spec.harness:
+            raise UsageError(f"{name} needs a harness; give --harness, --cmd or --from")
+        engine.catalog.get(spec.harness)
+        host = engine.on_host(spec.host).host
+        spec.work_dir = spec.work_dir and host.path_to_store(spec.work_dir)
+        return spec
+
+    return await (await _store(engine)).update(name, change)
+
+
+async def rm_def(engine: Engine, name: str) -> None:
+    """Removes a definition. Sessions opened from it go on."""
+    if not await (await _store(engine)).remove(name):
+        raise NotFoundError(f"no definition {name!r}; af defs lists them")

@@ -1,0 +1,53 @@
+"""`af AGENT`: that agent's session in this folder, opened if need be."""
+
+import os
+from collections.abc import Sequence
+
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.machines.programs import on_path
+from agentfactory.core.model.errors import NotFoundError, SetupError
+from agentfactory.core.model.recipe import Definition
+from agentfactory.core.model.session import Session
+from agentfactory.core.monitor import overview
+from agentfactory.core.sessions import definitions
+from agentfactory.core.sessions.creation import fill_in, start
+from agentfactory.core.sessions.definitions import overlay
+from agentfactory.core.sessions.session_names import MAX_NAME, check_name
+from agentfactory.core.text.display import one_line
+
+
+async def by_word(engine: Engine, word: str) -> Definition:
+    try:
+        return await definitions.definition(engine, word)
+    except NotFoundError:
+        return Definition(name="", harness=engine.catalog.started_by(word))
+
+
+async def find_or_open(
+    engine: Engine,
+    word: str,
+    args: Sequence[str] = (),
+    *,
+    new: bool = False,
+    name: str | None = None,
+    work_dir: str | None = None,
+    host: str | None = None,
+) -> tuple[Session, bool]:
+    """For `af AGENT`: that agent's live session in this folder, or a new one. True if it is new."""
+    base = await by_word(engine, word)
+    spec = overlay(base, {"work_dir": work_dir, "host": host, "args": [*base.args, *args]})
+    # This folder, whatever the project's is.
+    spec.work_dir = spec.work_dir or engine.on_host(spec.host).host.same_folder(".")
+    host_sessions = await fill_in(engine, spec)
+    if not new:
+        for session in reversed(await overview.status(engine, host=host_sessions.host.name)):
+            same = session.definition == base.name if base.name else session.harness == spec.harness
+            folders = (session.work_dir, host_sessions.records[session.id].recipe.reusable.work_dir)
+            if same and spec.work_dir in folders and name in (None, session.name):
+                return session, False
+    binary = engine.catalog.binary(spec.harness)
+    if binary and "PATH" not in spec.env and not await on_path(host_sessions, [binary]):
+        raise SetupError(f"{binary} is not on PATH{host_sessions.host.where}; install it first")
+    folder = one_line(os.path.basename(spec.work_dir) or "root").replace(":", "-")
+    spec.name = check_name(name or f"{word}-{folder}"[:MAX_NAME])
+    return await start(engine, host_sessions, spec, base.name), True

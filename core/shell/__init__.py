@@ -1,0 +1,1 @@
+"""How `sh` scripts are composed, and the pieces that many of them use."""

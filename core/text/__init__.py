@@ -1,0 +1,1 @@
+"""Text for people to read: escaped, shortened, masked or coloured."""

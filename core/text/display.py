@@ -1,0 +1,40 @@
+"""Text for people to read. Other people's text stays text."""
+
+import os
+import re
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(0x2400 + code) if code < 0x20 else "\ufffd"
+
+
+def escape_controls(text: str) -> str:
+    """Control codes become their visible pictures (`␛`). Newlines and tabs stay."""
+    return _CONTROL.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """Inert text for a table cell or a title."""
+    line = escape_controls(" ".join(text[: limit * 4].split()))
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def joined(*parts: str | None, between: str = " · ") -> str:
+    """Those that are not empty."""
+    return between.join(filter(None, parts))
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 file`, `2,048 files`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def short_path(path: str) -> str:
+    """With `~` for this machine's home."""
+    home = os.path.expanduser("~").rstrip("/")
+    return one_line(
+        "~" + path.removeprefix(home) if home and f"{path}/".startswith(f"{home}/") else path, 4096
+    )

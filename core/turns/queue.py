@@ -1,0 +1,175 @@
+"""Moves one session's turns along: reads them, writes down unreported endings, and delivers the next."""
+
+import time
+from collections.abc import Collection
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import anyio
+import msgspec
+
+from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.handle import SessionHandle
+from agentfactory.core.fleet.host_sessions import HostSessions
+from agentfactory.core.hosts.base import Probe
+from agentfactory.core.input.delivery import NotFreeError, deliver, prepare
+from agentfactory.core.model.errors import AfError, NotFoundError, SetupError
+from agentfactory.core.model.session import MAX_RESULT
+from agentfactory.core.turns import progress
+from agentfactory.core.turns.ledger import TOO_LARGE, Ledger, Request, gives_replies
+from agentfactory.core.turns.turn import EndState, Turn
+
+_LOOK_EVERY = 0.5  # while a turn runs; an event or a result file ends the pause sooner
+_DONE_POLL, _DONE_FOLLOWS = 0.04, 3.0  # a `.done` file has no size to watch, but it follows the `.result`
+_DEFERENCE = 1.0  # how long another's turn is left for its own asker to deliver
+_ledgers: WeakKeyDictionary[HostSessions, dict[str, Ledger]] = WeakKeyDictionary()
+
+
+def _ledger(handle: SessionHandle) -> Ledger:
+    known = _ledgers.setdefault(handle.host_sessions, {})
+    if len(known) > len(handle.host_sessions.records):
+        for removed in known.keys() - handle.host_sessions.records.keys():
+            del known[removed]
+    if handle.id not in known:
+        as_typed = partial(prepare, delivery=handle.harness.delivery, literal=True)
+        known[handle.id] = Ledger(handle.id, handle.harness, as_typed)
+    return known[handle.id]
+
+
+class TurnQueue:
+    """Any number may work on one session, from any machine: the host decides every race."""
+
+    def __init__(self, engine: Engine, handle: SessionHandle) -> None:
+        self.engine = engine
+        self.handle = handle
+        self.ledger = _ledger(handle)
+        self._by_file = not gives_replies(handle.harness)
+        self._result_size, self._result_at = 0, 0.0
+        self._deferred = ("", 0.0)
+
+    def _file(self, turn_id: str, suffix: str) -> str:
+        return f"{self.handle.folder}/turns/{turn_id}.{suffix}"
+
+    def _reason_to_wait(self) -> str:
+        ends = [turn.ended_at or 0 for turn in self.ledger.turns.values() if turn.state == "done"]
+        handle, settings = self.handle, self.engine.settings
+        return progress.reason_to_wait(
+            handle.state, handle.harness, settings, time.time(), max(ends, default=0)
+        )
+
+    def view(self, turn_id: str) -> Turn:
+        """A turn, with what the last look says of it if it is open."""
+        turn, handle = self.ledger.turns[turn_id], self.handle
+        state, detail = turn.state, turn.detail
+        if state == "running" and handle.state.events.offset >= self.ledger.offset:
+            state, detail = progress.running_state(handle.state, self.engine.settings, time.time())
+        elif state == "queued" and (first := self.ledger.next):
+            detail = self._reason_to_wait() if first.id == turn_id else f"turn {first.id} comes first"
+        return msgspec.structs.replace(
+            turn, name=handle.record.name, host=handle.host.name, state=state, detail=detail
+        )
+
+    async def read(self, wait: float = 0) -> None:
+        """Takes in new events. With `wait`, it first waits that long for one, or for a result file."""
+        path, start = f"{self.handle.folder}/events", self.ledger.offset
+        probes = [Probe(path, start, urgent=True)]
+        if wait and self._by_file and self.ledger.run:
+            probes.append(Probe(self._file(self.ledger.run.id, "result"), self._result_size, 0, urgent=True))
+        found = await self.handle.host.read(probes, wait=wait)
+        if events := found.chunks.pop(path, None):
+            if events.size < start:
+                _ledgers[self.handle.host_sessions].pop(self.handle.id, None)
+                raise NotFoundError(f"session {self.handle.id} has been removed, and its turns with it")
+            # Another task may have read some of this meanwhile.
+            self.ledger.feed(events.data[self.ledger.offset - start :], found.skew)
+        for result in found.chunks.values():
+            self._result_size, self._result_at = result.size, time.monotonic()
+
+    async def queue(self, request: Request) -> None:
+        await self.handle.run(
+            "turns/queue",
+            request=msgspec.json.encode(request).decode(),
+        )
+        await self.read()
+
+    async def _end(self, turn_id: str, ending: EndState, text: str) -> None:
+        await self.handle.note("turn-ended", f"{turn_id} {ending} {text}")
+        await self.read()
+
+    async def _collect(self) -> None:
+        if not (self._by_file and (run := self.ledger.run)):
+            return
+        if run.signalled or await runner.exists(self.handle.host, self._file(run.id, "done")):
+            await self.handle.run("turns/collect", turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
+            await self.read()
+
+    async def settle(self) -> None:
+        """Writes down the endings that the last look shows."""
+        handle = self.handle
+        if self.ledger.offset < handle.state.events.offset:
+            await self.read()
+        await self._collect()
+        if not handle.record.live:
+            while turn := self.ledger.next:
+                await self._end(turn.id, "failed", f"the session ended first ({handle.session.label})")
+                if self.ledger.next is turn:
+                    raise SetupError(f"cannot record the end of turn {turn.id}; see af doctor")
+        # A status from before the delivery says nothing about the turn.
+        elif (run := self.ledger.run) and handle.state.events.offset == self.ledger.offset:
+            ending = progress.unreported_ending(
+                handle.state, handle.harness, self.engine.settings, time.time()
+            )
+            if ending:
+                await self._end(run.id, *ending)
+
+    def _postscript(self, turn: Turn) -> str:
+        if not self._by_file:
+            return ""
+        result, done = self._file(turn.id, "result"), self._file(turn.id, "done")
+        return f"\nWhen you have finished, write a summary to {result} and then touch {done}"
+
+    async def deliver_next(self, own: Collection[str]) -> None:
+        """Delivers the first turn in the queue if the agent is free."""
+        turn = self.ledger.next
+        if not turn or turn.state != "queued" or self._reason_to_wait():
+            return
+        if self._deferred[0] != turn.id:
+            self._deferred = (turn.id, time.monotonic())
+        if turn.id not in own and time.monotonic() - self._deferred[1] < _DEFERENCE:
+            return
+        await self.handle.refresh(fresh=True)
+        if self._reason_to_wait():
+            return
+        try:
+            await deliver(
+                self.engine,
+                self.handle,
+                turn.prompt,
+                literal=True,
+                confirm=False,
+                purpose="turn",
+                tag=turn.id,
+                postscript=self._postscript(turn),
+            )
+        except NotFreeError:
+            return
+        except SetupError:
+            raise
+        except AfError as error:
+            await self.read()
+            if self.ledger.turns[turn.id].state == "queued":  # or it was typed, by us or by another
+                await self._end(turn.id, "failed", str(error))
+        await self.read()
+
+    async def pause(self) -> None:
+        """Waits a while for news. Watching only the events keeps this cheap however fast the agent prints."""
+        handle, run = self.handle, self.ledger.run
+        if not run and not handle.state.working:
+            await anyio.sleep(0.02)
+            return await handle.refresh(wait=_LOOK_EVERY)
+        imminent = time.monotonic() - self._result_at < _DONE_FOLLOWS
+        await self.read(wait=_DONE_POLL if imminent else _LOOK_EVERY)
+        if self.ledger.run is run:
+            await handle.refresh(wait=0.001)  # unlike a plain look, this asks tmux only if something changed
+        return None

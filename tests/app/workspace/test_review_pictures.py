@@ -1,0 +1,37 @@
+import difflib
+
+import pytest
+
+from agentfactory.core.git import changes
+from tests.app.workspace.conftest import stage  # noqa: F401
+from tests.app.workspace.picture import matches, text_of
+from tests.app.workspace.test_review import AFTER, BEFORE
+from tests.support.rig import until
+
+PATCH = (
+    "diff --git a/billing/tax.py b/billing/tax.py\n"
+    + "".join(difflib.unified_diff(BEFORE.splitlines(True), AFTER.splitlines(True)))
+    + "diff --git a/docs/vat.md b/docs/tax.md\nrename from docs/vat.md\nrename to docs/tax.md\n"
+    + "diff --git a/logo.png b/logo.png\nnew file mode 100644\nBinary files /dev/null and b/logo.png differ\n"
+    + "diff --git a/rates.txt b/rates.txt\ndeleted file mode 100644\n@@ -1 +0,0 @@\n-DE 19\n"
+)
+
+
+@pytest.mark.parametrize("size", [(60, 15), (150, 40)], ids=["small", "large"])
+async def test_the_review(stage, size, monkeypatch):  # noqa: F811
+    async def patch(*_):
+        return PATCH.encode()
+
+    monkeypatch.setattr(changes, "patch", patch)
+    stage.add("billing", "idle")
+    async with stage.workspace(size) as pilot:
+        await pilot.press("D")
+        await until(lambda: "4 files +5 -5" in text_of(pilot.app))
+        await pilot.press(*"j" * 13, "c", *"Raise instead", "enter")
+        await until(
+            lambda: "┃ Raise instead" in text_of(pilot.app) and "1 comment to send" in text_of(pilot.app)
+        )
+        await matches(pilot, "review")
+        await pilot.press("T", "c")
+        assert pilot.app.focused.text == "Raise instead"
+        await matches(pilot, "review-light")

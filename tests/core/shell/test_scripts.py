@@ -1,0 +1,57 @@
+"""The boundary between Python and the `sh` that runs on hosts is as each script declares it."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from agentfactory.core.fleet import runner
+from agentfactory.core.harness.catalog import Catalog, builtin_names
+from agentfactory.core.model.errors import AfError
+from agentfactory.core.shell import scripts
+
+ROOT = Path(__file__).parents[3]
+FILES = sorted(path for folder in ("app", "core") for path in (ROOT / folder).rglob("*.sh"))
+SCRIPTS = {str(path.relative_to(ROOT)): scripts.load(str(path.with_suffix(""))) for path in FILES}
+
+
+def composed(script):
+    variables = dict.fromkeys(script.variables, "a value")
+    return script.compose(variables | dict.fromkeys(script.functions, ""), comments=True)
+
+
+@pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
+def test_shellcheck_passes_each_script_as_it_is_composed(tmp_path):
+    texts = {name: composed(script) for name, script in SCRIPTS.items()}
+    for harness in builtin_names():
+        files = Catalog({}).get(harness).files
+        texts |= {f"{harness}/{name}": text for name, text in files.items() if name.endswith(".sh")}
+    for name, text in texts.items():
+        (tmp_path / name.replace("/", "-")).write_text(text)
+    # SC2034 is an unused variable: no script uses all that the prelude sets.
+    options = ["--shell=sh", "--severity=warning", "--exclude=SC2034"]
+    done = subprocess.run(["shellcheck", *options, *tmp_path.iterdir()], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_script_declares_the_replies_that_it_gives_and_uses_its_inputs(name):
+    script = SCRIPTS[name]
+    code = re.sub(r"(?m)^\s*#.*\n", "", script.source)
+    assert set(re.findall(r"\b(?:reply|begin_reply|give_up) ([a-z][a-z-]*)", code)) == script.replies
+    assert [each for each in script.variables | script.functions if not re.search(rf"\b{each}\b", code)] == []
+
+
+@pytest.mark.parametrize("inputs", [{"kind": "-d"}, {"kind": "-d", "path": "/", "other": 1}])
+async def test_a_missing_or_unknown_input_runs_nothing(engine, inputs):
+    with pytest.raises(TypeError, match=r"path|other"):
+        await runner.query(engine.local.host, "fleet/exists", **inputs)
+
+
+@pytest.mark.parametrize(("body", "cause"), [("reply fine", "replied 'fine'"), ("exit 7", "exit code 7")])
+async def test_an_undeclared_reply_is_an_error(rig, body, cause):
+    (rig.work / "odd.sh").write_text(f"# Uses: shell/prelude\n# Replies: ok\n{body}\n")
+    with pytest.raises(AfError, match=cause):
+        await runner.run(rig.host_sessions.host, str(rig.work / "odd"))

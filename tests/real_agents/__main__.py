@@ -1,0 +1,22 @@
+"""Runs the real agent programs against a mock model, with a scratch home and no network but loopback.
+
+    python -m tests.real_agents conformance [--prompts 100] [HARNESS ...]
+    python -m tests.real_agents teams [delegation] [pipeline] [files] [endings] [endings:HARNESS]
+    python -m tests.real_agents restore [HARNESS ...]
+    python -m tests.real_agents first-minutes [claude-code|codex]
+
+It installs any agent that is missing under `AF_AGENTS` (default: .agents/). It needs Linux, Node 24, unshare
+and ip, and is not part of CI.
+"""
+
+import sys
+
+from tests.real_agents import conformance, first_minutes, lab, restore, teams
+
+RUNS = {"conformance": conformance, "teams": teams, "restore": restore, "first-minutes": first_minutes}
+
+if len(sys.argv) < 2 or sys.argv[1] not in RUNS:
+    sys.exit(__doc__)
+lab.install()
+lab.isolate()
+RUNS[sys.argv[1]].main(sys.argv[2:])
