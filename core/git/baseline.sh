@@ -32,8 +32,14 @@ keep_blobs() (
         word[4] in wanted { print word[4]; delete wanted[word[4]] }
         END { for (blob in wanted) print blob }' part=absent "$store/absent" part=entries "$scratch/entries" part=recent - |
         read_git cat-file --batch-check='%(objectname) %(objectsize)' |
-        awk '$2 != "missing" && $2 <= 16777216 && total + $2 <= 67108864 { total += $2; print $1 }' | pack "$scratch/pack" &&
-        mv "$scratch"/pack/*.pack "$scratch"/pack/*.idx "$store/objects/pack/"
+        awk '$2 != "missing" && $2 <= 16777216 && total + $2 <= 67108864 { total += $2; print $1 }' >"$scratch/blobs"
+    # Sessions that start from the same files share one copy.
+    name=objects/pack/blobs-$(read_git hash-object --stdin <"$scratch/blobs")
+    for other in "$data"/baselines/*/"$name.idx"; do
+        ln "${other%.idx}.pack" "$other" "$store/objects/pack/" && exit
+    done
+    pack "$scratch/pack" <"$scratch/blobs" && mv "$scratch"/pack/*.pack "$store/$name.pack" &&
+        mv "$scratch"/pack/*.idx "$store/$name.new" && mv "$store/$name.new" "$store/$name.idx"
 )
 
 # `tree` appears once the baseline can be used. It is empty, where version 0.5.0 named a tree in it.
@@ -47,7 +53,7 @@ record_baseline() {
     (cd "$store" && rm -f flagged entries paths changed tracked wanted sizes old)
     true >"$store/tree"
     # In a large checkout the copying goes on beside the agent. A gc has more to do before it prunes anything.
-    if [ "$(wc -c <"$store/index")" -lt 100000 ]; then keep_blobs; else cd / && { keep_blobs & } && renice -n 10 -p $!; fi
+    if [ "$(wc -c <"$store/index")" -lt 100000 ]; then keep_blobs; else cd / && { keep_blobs & }; fi
 }
 
 # A huge checkout does not hold its agent up: after a second, the recording goes on beside it.

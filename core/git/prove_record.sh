@@ -40,11 +40,11 @@ prove_record() {
     while IFS=$tab read -r mode size _ _ _ _ path; do prove_entry "$mode" "$size" "$path"; done <"$work/git-touched"
     staged "$git_dir" >"$work/staged" || cannot_check files
     keep_if_any "$work/staged" "uncommitted changes"
-    keep_if_any "$work/unknown" "files of its own in git's folder"
     # A reftable holds these with no file to show for them.
     in_record for-each-ref --format='%(refname)' refs/worktree refs/bisect refs/rewritten >"$work/refs" || cannot_check commits
     keep_if_any "$work/refs" "refs of its own"
     for name in MERGE_AUTOSTASH CHERRY_PICK_HEAD REVERT_HEAD; do
         ! in_record rev-parse -q --verify "$name" >/dev/null || keep "a merge, cherry-pick or revert under way"
     done
+    keep_if_any "$work/unknown" "files of its own in git's folder"
 }

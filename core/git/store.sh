@@ -23,10 +23,13 @@ END
 # Sets `sparse` in a sparse checkout.
 use_store() {
     store=$1 baseline=$data/baselines/$id
-    git_dir=$(git rev-parse --absolute-git-dir) && mkdir -p "$store/objects/pack" "$store/all/info" "$store/all/pack" && {
-        git rev-parse --path-format=absolute --git-path objects && printf '%s\n' "$store/objects" &&
-            if [ -d "$baseline/objects" ]; then printf '%s\n' "$baseline/objects"; fi
-    } >"$store/all/info/alternates" || return
+    { IFS= read -r git_dir && IFS= read -r objects; } <<END || return
+$(git rev-parse --absolute-git-dir --path-format=absolute --git-path objects)
+END
+    set -- "$objects" "$store/objects"
+    [ ! -d "$baseline/objects" ] || set -- "$@" "$baseline/objects"
+    mkdir -p "$store/objects/pack" "$store/all/info" "$store/all/pack" &&
+        printf '%s\n' "$@" >"$store/all/info/alternates" || return
     sparse=$(git config --bool core.sparseCheckout) && [ "$sparse" = true ] || sparse=''
     disable_filters
     # A partial clone must not fetch what it lacks.

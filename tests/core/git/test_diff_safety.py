@@ -33,15 +33,23 @@ def record_as_version_0_5_0(rig, repo, session):
 async def test_it_outlives_the_commit_that_it_began_from(rig, repo, first):
     repo.sh(first)
     session = await started(rig)
-    await until(lambda: list(rig.data.glob(f"baselines/{session.id}/objects/pack/*.idx")))
+    await until(lambda: list(rig.data.glob(f"baselines/{session.id}/objects/pack/blobs-*.idx")))
     repo.sh(f"{REWRITE}; git update-index --no-split-index; rm -f .git/sharedindex.*")
     assert await summary(rig, session) == REWRITTEN
+
+
+async def test_sessions_share_a_copy_that_outlives_the_first(rig, repo):
+    first, second = await started(rig), await started(rig)
+    await until(lambda: len(list(rig.data.glob("baselines/*/objects/pack/blobs-*.idx"))) == 2)
+    shutil.rmtree(rig.data / "baselines" / first.id)
+    repo.sh(REWRITE)
+    assert await summary(rig, second) == REWRITTEN
 
 
 async def test_a_large_checkout_is_copied_beside_the_agent(rig, repo):
     repo.commit({f"src/{'long' * 20}{number}": f"{number}\n" for number in range(800)})
     session = await started(rig)
-    await until(lambda: list(rig.data.glob(f"baselines/{session.id}/objects/pack/*.idx")))
+    await until(lambda: list(rig.data.glob(f"baselines/{session.id}/objects/pack/blobs-*.idx")))
     repo.sh(REWRITE)
     assert await summary(rig, session) == REWRITTEN
 

@@ -32,7 +32,11 @@ ODD_NAMES = r"""for name in 'a"b' 'a\b' "$(printf 'a\nb\t\377\r')" ' é ' -n; do
 KEPT = {
     "assume-unchanged": ("", "git update-index --assume-unchanged app.py; disguise app.py", "app.py"),
     "skip-worktree": ("", "git update-index --skip-worktree app.py; echo x >>app.py", "app.py"),
-    "outside the sparse cone": ("git sparse-checkout set src", "mkdir docs; echo x >docs/guide.md", "guide"),
+    "outside the sparse cone": (
+        "git sparse-checkout set src",
+        "mkdir -p docs; echo x >docs/guide.md",
+        "guide",
+    ),
     "ignoreStat": ("git config core.ignoreStat true", "echo x >>app.py", "app.py"),
     "no ctime": ("git config core.trustctime false", "disguise app.py", "app.py"),
     "fileMode": ("git config core.fileMode false", "chmod +x app.py", "app.py"),
