@@ -67,7 +67,8 @@ async def _run(command: Command, call: Call) -> int:
         gc.enable()
         start_courier_if_needed(settings)
         code = await command.run(call) or 0
-        start_courier_if_needed(settings)  # the command may have ended an asker
+        # The command may have killed a process that was waiting to deliver a turn.
+        start_courier_if_needed(settings)
         return code
 
 

@@ -1,4 +1,4 @@
-"""The demo's fleet, from its first agent to its last trace."""
+"""Sets up the demo's fleet, and removes all of it afterwards."""
 
 import os
 import shlex
@@ -75,7 +75,8 @@ async def demo_fleet() -> AsyncIterator[Engine]:
         "harnesses": {NAME: demo_harness(folder)},
     }
     Path(folder, "config.yaml").write_bytes(msgspec.json.encode(config))
-    # By variables, so that what the demo starts, and commands such as `:host add`, stay inside it too.
+    # These are set in the environment, so that what the demo starts, and commands such as `:host add`, stay
+    # inside the demo too.
     os.environ.update(
         AF_CONFIG=f"{folder}/config.yaml", AF_SOCKET=os.path.basename(folder), AF_DATA_DIR=f"{folder}/data"
     )

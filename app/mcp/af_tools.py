@@ -27,7 +27,7 @@ def _patience(seconds: float) -> float:
 
 
 def _turn_json(turn: Turn, *, timed_out: bool = False) -> Json:
-    """The asker knows its prompt, and would pay to read it again."""
+    """A turn without its prompt, which the caller wrote and would only pay tokens to read again."""
     return {key: value for key, value in turn.to_json().items() if key != "prompt"} | {"timed_out": timed_out}
 
 

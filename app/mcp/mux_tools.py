@@ -49,7 +49,7 @@ class MuxTools(Toolset):
         return [each for each in await overview.status(self.engine, all=all) if each.project == project]
 
     async def _agent(self, name: str) -> Session:
-        """A live one, else the last that had the name."""
+        """The live session with this name, or else the last finished one."""
         project = await self._current()
         for everyone in (False, True):
             for session in reversed(await self._members(project, all=everyone)):

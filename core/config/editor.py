@@ -46,7 +46,7 @@ def _end(lines: list[str], key: Node) -> int:
 
 
 def _by_lines(text: str, name: str, fields: dict[str, str] | None) -> str:
-    """For the usual layout, one key a line."""
+    """Edits a `hosts:` section that has the usual layout, with one key on each line."""
     lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
     hosts = _entry(YAML(typ="safe", pure=True).compose(text), "hosts")
     if fields is None:
@@ -67,11 +67,11 @@ def _by_lines(text: str, name: str, fields: dict[str, str] | None) -> str:
 
 
 def _by_tree(text: str, name: str, fields: dict[str, str] | None) -> str:
-    """For any other, such as `hosts: {}`. Comments stay, but the spacing may change."""
+    """Edits any other layout, such as `hosts: {}`. Comments stay, but the spacing may change."""
     yaml, out = YAML(), io.StringIO()
     yaml.preserve_quotes, yaml.width = True, 4096
     tree: Any = yaml.load(text) or {}
-    # Left to choose, the library writes some values bare that it then cannot read.
+    # The YAML library leaves some values unquoted that it cannot read back, so the quoting is not left to it.
     quoted = {key: DoubleQuotedScalarString(value) for key, value in (fields or {}).items()}
     if fields is None:
         tree["hosts"].pop(name, None)

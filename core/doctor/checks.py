@@ -70,7 +70,7 @@ async def _is_clock_behind(host: Host) -> bool:
 
 
 async def _reconcile(engine: Engine, name: str) -> str:
-    """Looks at a host's sessions, and fails on anything that was wrong, even if the look has put it right."""
+    """Looks at a host's sessions, and fails on anything that was wrong, even if the refresh has put it right."""
     host_sessions = engine.on_host(name)
     sessions = await overview.status(engine, host=name)
     faults = {*host_sessions.repairs.made, host_sessions.problem} - {""}

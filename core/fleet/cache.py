@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 
 from agentfactory.core.store.records import Record, Records
 
-_SAVE_EVERY = 10.0  # while only offsets move
+# Seconds between saves while no status changes and only the offsets into files do.
+_SAVE_EVERY = 10.0
 
 
 class SessionCache:
@@ -26,7 +27,8 @@ class SessionCache:
 
     async def offset(self) -> int:
         """How far the host's `roster` file has been read."""
-        # Read before any record, or a session that another af stores in between would be missed.
+        # This must be read before any record. Otherwise another af could store a new session and a later
+        # offset in between, and this one would never hear of that session.
         if self._offset is None:
             self._offset = await self._stored.roster_offset()
         return self._offset

@@ -69,18 +69,20 @@ class Engine:
         from agentfactory.core.hosts.ssh.host import SshHost
 
         host = SshHost(name, settings, lambda: self._ask_one_at_a_time if self.asker else None)
-        # What was read under this name is no use once the name means another machine or folder.
+        # The cache's key has the destination and the folder, because a host's name can come to mean another
+        # machine.
         self._add_host(host, f"/{host.destination}/{settings.data_dir}")
 
     async def _ask_one_at_a_time(self, question: str, secret: bool) -> str | None:
-        """Several hosts may connect at once, and there is one person."""
+        """Several hosts may want a password at once, so their questions take turns."""
         async with self._asking:
             return await self.asker(question, secret) if self.asker else None
 
     async def set_hosts(self, hosts: dict[str, HostSettings]) -> None:
         """Makes these the remote hosts. Those whose settings are the same keep their connections."""
         before, self.settings.hosts = self.settings.hosts, hosts
-        self.by_host = dict(self.by_host)  # someone may be going through the old one
+        # Another task may be iterating over the old dictionary.
+        self.by_host = dict(self.by_host)
         gone = [self.by_host.pop(name) for name in before if hosts.get(name) != before[name]]
         for name in hosts:
             if name not in self.by_host:
@@ -117,7 +119,7 @@ class Engine:
         return self.by_host[name or LOCAL]
 
     def select_hosts(self, name: str | None) -> list[HostSessions]:
-        """That host's, or with no name all."""
+        """The host with this name, or all hosts if there is no name."""
         return [self.on_host(name)] if name else list(self.by_host.values())
 
     async def load(self, *, live: bool) -> None:

@@ -1,4 +1,4 @@
-"""From what the user typed to one session."""
+"""Finds the one session that an id, a name or `host:name` means."""
 
 import anyio
 

@@ -1,4 +1,4 @@
-"""One host's sessions, and the look that brings them up to date."""
+"""One host's sessions, and the refresh that brings them up to date."""
 
 import contextlib
 import re
@@ -24,10 +24,12 @@ from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import next_change
 from agentfactory.core.store.records import Record, Records
 
-_HEARTBEAT = 10.0  # a listener asks tmux this often even when no file has changed
+# A refresh that waits asks tmux this often, even when no file has changed.
+_HEARTBEAT = 10.0
 _BATCH = 500
 _ROSTER_LINE = re.compile(rb"([+-])([a-z0-9]{6})\n")
-# After a flood, only the end of the output can still matter. Agents also report their state in it.
+# How much of a log's end is read after a flood of output. Agents get more, because their titles and status
+# reports are in it.
 _PLAIN_CAP, _AGENT_CAP = 16 << 10, 256 << 10
 
 
@@ -37,13 +39,15 @@ class HostSessions:
     ) -> None:
         self.host = host
         self.essential = (
-            essential  # its failure fails a command; another host's only makes its sessions stale
+            # If an essential host fails, so does the command. Any other only has its sessions marked stale.
+            essential
         )
         self.cache = SessionCache(stored)
         self.records = self.cache.records
         self.panes: dict[str, Pane] = {}  # the latest of each; its screen may be older, or None
-        self.problem = ""  # why the last look failed
-        self.effort = 0.0  # CPU seconds that the last look took to digest
+        self.problem = ""  # why the last refresh failed
+        # CPU seconds that the last refresh took
+        self.effort = 0.0
         self.repairs = Repairs(host)
         self.hidden = self.repairs.hidden
         self.foreign: set[str] = set()  # af's panes that have no recipe in this data folder
@@ -90,7 +94,11 @@ class HostSessions:
             await self._refresh(ids, fresh, wait, patience)
 
     async def refresh_announced(self, recipe: Recipe) -> None:
-        """For a session that has just been announced with this recipe: one round trip, where news takes three."""
+        """Refreshes a session that we have just opened or renamed.
+
+        Its recipe is known already, so this takes one round trip. Discovering it from the roster would take
+        three.
+        """
         await self.cache.load_ids([recipe.id])
         self._register(recipe)
         with self._noting_problems():
@@ -182,7 +190,7 @@ class HostSessions:
         for each, record in records.items():
             then = self.capture(each) if capture else ""
             cap = _AGENT_CAP if self.harness(each).reports_turns else _PLAIN_CAP
-            # Events first: each must find the output that came before it.
+            # The events are read before the log, so that the output which preceded each event is there too.
             probes.append(
                 Probe(f"{self.folder(each)}/events", record.state.events.offset, None, then, urgent)
             )

@@ -2,7 +2,7 @@
 # Uses: git/store
 
 # The repository has a filtered file only in its cleaned form, so the baseline takes the bytes on disk.
-# Those past the limits are flagged, or git would read them at each look.
+# Those past the limits are flagged, or git would read them at each refresh.
 take_in_filtered() {
     list_filtered -s >"$store/entries" && cut -f2 "$store/entries" >"$store/paths" || return
     [ -s "$store/paths" ] || return 0

@@ -1,4 +1,4 @@
-# What the git scripts share. Paths are in lines, as git prints them: one with an odd character is in C quotes.
+# What the git scripts share. Paths are one to a line, as git prints them: one with an odd character is in C quotes.
 # Uses: shell/prelude
 
 # af may be run from a git hook, whose variables name another repository.
@@ -8,7 +8,7 @@ unset GIT_LITERAL_PATHSPECS
 export GIT_OPTIONAL_LOCKS=0 GIT_TERMINAL_PROMPT=0
 tab='	'
 
-# Git for looking: it runs no hook, starts no monitor, takes no short cut and keeps an index whole, in one file.
+# Git for reading: it runs no hook, starts no monitor, takes no short cut and keeps an index whole, in one file.
 read_git() {
     LC_ALL=C git -c core.quotePath=false -c core.hooksPath=/dev/null -c core.fsmonitor= -c core.splitIndex=false \
         -c core.untrackedCache=false -c index.sparse=false -c core.sparseCheckout=false -c core.safecrlf=false \

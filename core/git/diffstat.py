@@ -16,7 +16,8 @@ from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.model.errors import AfError
 
 _LEAST_PAUSE = 3.0
-_TIME_SHARE = 0.03  # of the time, git may be counting on a host
+# The share of the time that git may spend counting lines on a host.
+_TIME_SHARE = 0.03
 
 
 class DiffStat(Struct, frozen=True):
@@ -69,5 +70,8 @@ async def _watch_host(
 
 
 async def watch_diffstats(engine: Engine, counted: Callable[[dict[str, DiffStat]], object]) -> None:
-    """Calls `counted` with new tallies, by id, until cancelled. Run it beside `listing.watch`, whose looks it follows."""
+    """Calls `counted` with new counts, by session id, until cancelled.
+
+    It goes by what `overview.watch` finds, so run it beside that.
+    """
     await engine.follow_hosts(lambda host_sessions: _watch_host(host_sessions, counted))

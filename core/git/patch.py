@@ -72,7 +72,8 @@ def _file(section: str) -> FileDiff:
         change, old_path, path = "renamed", _unquoted(facts["rename from"]), _unquoted(facts["rename to"])
     else:
         change = next((_CHANGES[fact] for fact in facts if fact in _CHANGES), "modified")
-        # Both names are the same here, so the space between them is in the middle.
+        # A path may hold spaces, but here the old and the new one are the same, so the line splits in its
+        # middle.
         old_path = path = _unquoted(names[len(names) // 2 + 1 :])[2:]
     mode = f"{facts['old mode']} → {facts['new mode']}" if "new mode" in facts else ""
     return FileDiff(

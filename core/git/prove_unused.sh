@@ -4,7 +4,8 @@
 # Uses: git/proof
 
 # Prints the ids of the processes that have their folder, a file, a mapping or a mount in the worktree, and of
-# those that its session started. Processes come and go as it reads, so finding this shell is its sign of success.
+# those that its session started. Processes end while it reads, so errors mean nothing; it has worked if it finds this
+# shell itself.
 users_in_proc() (
     cd /proc || exit
     unset QUOTING_STYLE

@@ -62,7 +62,8 @@ clear_flags() {
 # list_filtered OPTION: the index's files that have a filter.
 list_filtered() { read_git ls-files "$1" -- . ':(exclude,attr:!filter)' ':(exclude,attr:-filter)'; }
 
-# stamps LIST: each path as `SIZE<tab>TIME<tab>PATH`. One that is gone or in quotes has no size or time.
+# stamps LIST: each path as `SIZE<tab>TIME<tab>PATH`. A path that is missing, or that git has quoted, gets an empty size
+# and time, and so counts as changed.
 stamps() {
     [ -s "$1" ] || return 0
     if has_gnu_stat; then set -- "$1" -c "%s$tab%y$tab%n"; else set -- "$1" -f "%z$tab%Fm$tab%N"; fi

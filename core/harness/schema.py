@@ -107,7 +107,8 @@ class EventRule(Struct, kw_only=True):
     turn: str = ""  # a field that is the same in all events of one turn
     conversation: str = ""
     request: RequestFields | None = None
-    late: bool = False  # it trails another report of the same thing, so status takes only its fields
+    # A late event repeats what another has already reported. Its fields count, but it changes no status.
+    late: bool = False
 
 
 class Rewrite(Struct, kw_only=True):
@@ -132,7 +133,7 @@ class FirstStart(Struct, kw_only=True):
     """The arguments that a resume leaves out. The defaults are what most agents call them."""
 
     prompt_flags: list[str] = field(default_factory=lambda: ["--prompt", "--prompt-interactive", "-i"])
-    # These choose a conversation: with a value, which may be left out, and with none.
+    # Both lists choose a conversation. A flag may be followed by a value, and a switch never is.
     flags: list[str] = field(
         default_factory=lambda: ["--resume", "-r", "--session", "--session-id", "resume"]
     )

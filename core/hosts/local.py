@@ -19,7 +19,8 @@ from agentfactory.core.model.session import LOCAL
 
 T = TypeVar("T")
 _POLL, _QUIET_POLL = 0.02, 0.04
-_QUIET_AFTER = 3.0  # with no change for this long, waking half as often saves more than it costs
+# After this long with no change, files are polled half as often, to save CPU.
+_QUIET_AFTER = 3.0
 
 
 async def _in_thread(work: Callable[[], T]) -> T:

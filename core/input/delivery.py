@@ -18,11 +18,15 @@ from agentfactory.core.text.display import escape_controls, one_line
 
 MAX_PROMPT = 4 << 20
 _CONFIRM_TIMEOUT = 15.0
-_LEFT_BEHIND = 1.0  # how long text stays in the composer of a resting agent before its key counts as ignored
+# If our text stays this long in the composer of an agent at rest, the key that should have queued it did
+# nothing.
+_LEFT_BEHIND = 1.0
 _COMPOSER_LINES = 6
 _MOST_PIECES = 5000
-_TEXT_POLLS = 60  # of 50 ms, for the text to show in the composer
-_MOST_CHANGES = 10  # of the composer, between a look and the paste
+# How many times, 50 ms apart, the host looks for the text in the composer.
+_TEXT_POLLS = 60
+# How often the composer may change between a refresh and the paste before a send gives up.
+_MOST_CHANGES = 10
 
 
 class NotFreeError(AfError):
@@ -135,7 +139,7 @@ async def deliver(
     tag: str = "",
     postscript: str = "",
 ) -> Receipt:
-    """For an agent that was just looked at afresh. A `tag` is delivered at most once, whoever tries.
+    """For an agent that was just refreshed with its screen. A `tag` is delivered at most once, whoever tries.
 
     A `postscript` is af's own, and is left out where the prompt is shown.
     """

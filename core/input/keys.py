@@ -42,7 +42,7 @@ async def press(
 ) -> list[str]:
     """Returns the keys that were pressed. A program that reads whole lines gets `line` and Enter instead.
 
-    With `unchanged`, none is pressed unless that many lines at the screen's bottom are as the last look saw
+    With `unchanged`, none is pressed unless that many lines at the screen's bottom are as the last refresh saw
     them, and nobody has typed since.
     """
     # The pause keeps Escape and the next key from reading as one Alt key.

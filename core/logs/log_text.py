@@ -20,7 +20,7 @@ _FIRST_TAIL = 64 << 10
 
 
 class _Raw:
-    """In place of a `Transcript`, it changes nothing."""
+    """In place of a `LogRenderer`, it changes nothing."""
 
     def feed(self, data: bytes) -> bytes:
         return data
@@ -35,7 +35,10 @@ class _Raw:
 async def _ending(
     handle: SessionHandle, lines: int, *, follow: bool, raw: bool
 ) -> tuple[bytes, parts.LogChunk, LogRenderer | _Raw]:
-    """The last lines, from ever longer tails; the tail that had enough; and the reader, to go on with."""
+    """Reads ever longer ends of the log until one has enough lines.
+
+    It returns those lines, that end of the log, and the renderer, with which a follower goes on.
+    """
     size = _FIRST_TAIL
     while True:
         tail = await parts.tail(handle, size, sized=not raw)

@@ -14,7 +14,7 @@ from agentfactory.core.text.display import escape_controls
 
 
 async def last_screen(handle: SessionHandle) -> str:
-    """With its colours. For a session that was just looked at afresh."""
+    """With its colours. For a session that was just refreshed with its screen."""
     if handle.pane and handle.pane.screen is not None:
         return handle.pane.screen
     if saved := await handle.read("screen"):

@@ -15,7 +15,7 @@ from agentfactory.core.machines.readings import Gpu, Readings
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.text.display import one_line
 
-_INTERVAL = 10.0  # nvidia-smi is too dear to run more often
+_INTERVAL = 10.0  # nvidia-smi costs too much to run more often
 _TIMEOUT = 10.0
 _MIB = 1 << 20
 _FIGURE = r"(?:(\d{1,15})|[^,\n]*), "  # or words, such as [N/A]

@@ -50,7 +50,7 @@ async def _ports_as_they_change(host_sessions: HostSessions) -> AsyncGenerator[s
 async def forward_services(engine: Engine, changed: Callable[[list[Forward]], object]) -> None:
     """Forwards the ports of every remote service session until cancelled, each to the same port here if that is free.
 
-    It goes by what `listing.watch` finds, so run it beside that. `changed` gets all the present forwards.
+    It goes by what `overview.watch` finds, so run it beside that. `changed` gets all the present forwards.
     """
     present: list[Forward] = []
 

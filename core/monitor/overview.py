@@ -16,13 +16,14 @@ from agentfactory.core.model.errors import AfError, SetupError, UnreachableError
 from agentfactory.core.model.session import Session
 from agentfactory.core.status.explanation import Explanation, explain_state
 
-_CPU_SHARE = 0.03  # of one core, for following the output of sessions that nobody is looking at
+# The share of one core that may go on following the output of sessions that nobody is watching.
+_CPU_SHARE = 0.03
 _LONGEST_BACKOFF = 15.0
 _LEAST_WAIT = 3.0  # a wait ends when something changes, so a short one would only add cost
 
 
 def known_sessions(engine: Engine, *, all: bool = False, host: str | None = None) -> list[Session]:
-    """What the last looks found, oldest first. No I/O."""
+    """What the last refreshes found, oldest first. No I/O."""
     sessions = [
         SessionHandle(host_sessions, each).session
         for host_sessions in engine.select_hosts(host)
@@ -67,14 +68,14 @@ async def explain(engine: Engine, session: str) -> Explanation:
 
 
 async def _rest(host_sessions: HostSessions, seconds: float) -> None:
-    """Cut short if someone else gets through to a host that was down."""
+    """Sleeps, but wakes early if another task gets through to a host that was down."""
     problem, end = host_sessions.problem, time.monotonic() + seconds
     while (left := end - time.monotonic()) > 0 and (host_sessions.problem or not problem):
         await anyio.sleep(min(left, 0.5))
 
 
 async def watch_host(engine: Engine, host_sessions: HostSessions, changed: Callable[[], object]) -> NoReturn:
-    """Keeps a host's sessions up to date, and calls `changed` after each look that found something."""
+    """Keeps a host's sessions up to date, and calls `changed` after each refresh that found something."""
     await host_sessions.cache.load(live=True)
     tick, wait, patience, backoff = max(engine.settings.tui.tick, 0.05), 0.0, 0.25, 0.5
     told = None
@@ -86,7 +87,7 @@ async def watch_host(engine: Engine, host_sessions: HostSessions, changed: Calla
         except AfError as error:
             host_sessions.problem = str(error)
             pause, backoff = backoff, min(backoff * 2, _LONGEST_BACKOFF)
-        # Against the last call, since other looks update the site too.
+        # This compares with what the caller was last told, because other tasks refresh the same sessions.
         if told != (host_sessions.records, host_sessions.panes, host_sessions.problem):
             told = (dict(host_sessions.records), dict(host_sessions.panes), host_sessions.problem)
             changed()

@@ -22,7 +22,10 @@ from agentfactory.core.turns import delegation
 
 
 async def _join_project(engine: Engine, spec: Definition, host: Host) -> None:
-    """The project named, else the parent's, else the current one. A child starts where its parent stands."""
+    """Puts the session in the project named, else its parent's, else the current one.
+
+    A project's folder is the default, except for a child, which starts in its caller's folder.
+    """
     if not spec.project and (parent := await lineage.caller(engine)):
         spec.project = parent.recipe.spec.project or await engine.current_project()
     elif name := spec.project or await engine.current_project():

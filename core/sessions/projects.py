@@ -43,7 +43,7 @@ async def create_project(engine: Engine, name: str, *, work_dir: str | None = No
 
 
 async def known_projects(engine: Engine) -> list[ProjectSummary]:
-    """By name, with the sessions that the last looks found. It asks no host."""
+    """By name, with the sessions that the last refreshes found. It asks no host."""
     counts = Counter(each.project for each in overview.known_sessions(engine) if each.project)
     folders = {each.name: each.work_dir for each in await stored_projects(engine).all()}
     current = await engine.current_project()

@@ -18,7 +18,9 @@ from agentfactory.core.sessions.launcher import AlreadyRunningError, launch
 from agentfactory.core.status.events import HOOK, interpret, parse_events
 from agentfactory.core.status.verdict import STARTUP_LIMIT
 
-_SURELY_READ = 256 << 10  # of a log; a look passes over the start of a longer flood, and any titles in it
+# A log up to this size has been read whole. Of a longer one, a refresh may have skipped titles that showed a
+# turn.
+_SURELY_READ = 256 << 10
 _SERVER_CHECK = 2.0  # how soon after a session's end its host has said whether tmux went on
 
 
@@ -34,7 +36,10 @@ def was_cut_off(handle: SessionHandle) -> bool:
 
 
 def _conversation(handle: SessionHandle) -> str:
-    """The one to go back to. An agent saves none until its first prompt, and refuses an id that it has not saved."""
+    """The id of the conversation to resume, or nothing if there is none.
+
+    An agent saves no conversation until its first prompt, and refuses an id that it has not saved.
+    """
     harness, recipe, state = handle.harness, handle.recipe, handle.state
     if not harness.has_conversations:
         return ""
@@ -97,7 +102,7 @@ async def resume(engine: Engine, session: str, *, fresh: bool = False) -> Sessio
 
 
 def known_restorable(engine: Engine, *, host: str | None = None, project: str | None = None) -> list[Session]:
-    """As `restorable`, by what the last looks found. No I/O."""
+    """As `restorable`, by what the last refreshes found. No I/O."""
     sessions = [
         SessionHandle(host_sessions, each).session
         for host_sessions in engine.select_hosts(host)

@@ -24,7 +24,7 @@ def check_name(name: str) -> str:
 
 
 def name_key(project: str, name: str) -> str:
-    """What is claimed in tmux: short, and free of anything that tmux would expand."""
+    """The form in which a name is claimed in tmux. It is short, and has nothing that tmux would expand."""
     return hashlib.sha256(f"{project}:{name}".encode()).hexdigest()[:16]
 
 

@@ -55,7 +55,7 @@ def field_of(payload: str, path: str) -> str | None:
 
 
 def interpret(harness: Harness, name: str, payload: str) -> Report | None:
-    """By the first of the harness's rules that fits."""
+    """What an event means, by the first of the harness's rules that fits it."""
     rules = [rule for rule in harness.events if rule.event == name]
     body = decode(payload) if rules else None
     for rule in rules:

@@ -1,6 +1,6 @@
 """The one decision on whether af may type into a session.
 
-`obstacle` decides from the last look. The screen can change after that, so `host_checks` says what the
+`obstacle` decides from the last refresh. The screen can change after that, so `host_checks` says what the
 script that types must see for itself, just before the paste and just before Enter.
 """
 
@@ -104,7 +104,7 @@ def _last_sign(text: str) -> str:
 def host_checks(
     state: State, harness: Harness, screen: str, text: str, *, force: bool
 ) -> dict[str, str | int]:
-    """The inputs of the script `input/composer`, for typing `text` after a look that saw `screen`."""
+    """The inputs of the script `input/composer`, for typing `text` after a refresh that saw `screen`."""
     delivery = harness.delivery
     frame = frame_on(harness.detect, "" if force else screen)
     dialog_hooks = {rule.event for rule in harness.events if rule.means in ("permission", "question")}

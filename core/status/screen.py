@@ -127,7 +127,7 @@ def _summary(rule: Rule, region: str, text: str) -> str:
 
 def _dialog(detect: Detect, rule: Rule, found: _Found) -> tuple[Question, int | None]:
     question, selected = read_dialog(found.text, rule)
-    # These two ask the same thing every time, so their start is no loss.
+    # A trust or login dialog asks the same every time, so nothing is lost if its start has scrolled away.
     has_start = found.has_start or rule.state in ("trust", "login")
     whole = bool(re.search(rule.whole, found.text, re.M)) if rule.whole else has_start
     partial = not whole or bool(detect.cut and re.search(detect.cut, found.text, re.M))
@@ -198,7 +198,7 @@ def read_screen(detect: Detect, screen: str, title: str = "", width: int = 0) ->
         matched = replace(matched, background=one_line(found[0]) if found else "")
     takes_text = not matched.question or ("composer" in whole.regions and not matched.dialog)
     if takes_text and (draft := _draft(detect, screen, title)) is not None:
-        # Without what a resize would change.
+        # Spaces and frames are left out, because a resize changes them.
         letters = re.sub(r"[\s\u2500-\u259f]", "", draft)
         matched = replace(matched, draft=f"{zlib.crc32(letters.encode(errors='replace')):08x}")
     return matched

@@ -35,7 +35,7 @@ REASONS: dict[str, Reason] = {
 
 
 def _current_match(state: State, settings: Settings, now: float) -> ScreenMatch:
-    """The screen, if it counts at this moment."""
+    """The rule that matches the screen, unless it needs a pause in the output and there is none."""
     paused = now - state.output.real_at >= min(QUIET, settings.idle_threshold)
     return (
         state.screen.match

@@ -71,7 +71,10 @@ class Records:
             return 0
 
     async def save(self, changed: Collection[Record], removed: Collection[str], roster_offset: int) -> None:
-        """The roster's offset goes with the records, so a slow writer makes others read again and miss nothing."""
+        """Saves the records together with the roster offset that they reflect.
+
+        A slow writer may put an older offset back. Others then read some lines twice, but miss none.
+        """
         async with self._database.transaction() as transaction:
             await transaction.each(
                 "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)",

@@ -1,4 +1,4 @@
-"""Text for people to read. Other people's text stays text."""
+"""Makes any text safe to print: nothing in it acts as a control code."""
 
 import os
 import re
@@ -17,13 +17,13 @@ def escape_controls(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    """Inert text for a table cell or a title."""
+    """The text on one line, escaped and shortened, for a table cell or a title."""
     line = escape_controls(" ".join(text[: limit * 4].split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def joined(*parts: str | None, between: str = " · ") -> str:
-    """Those that are not empty."""
+    """Joins the parts that are not empty."""
     return between.join(filter(None, parts))
 
 

@@ -9,7 +9,7 @@ _CODE = re.compile(r"\x1b\[([0-9;:]*)m|([\x0e\x0f])|\x1b\][^\x07\x1b]*(?:\x07|\x
 _PARAMETER = re.compile(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+")
 _SET = {1: "bold", 2: "dim", 3: "italic", 4: "underline", 7: "reverse", 8: "conceal", 9: "strike"}
 _CLEAR = {22: {"bold", "dim"}} | {code + 20: {name} for code, name in _SET.items() if code > 2}
-LINE_DRAWING = "lines"  # among a pen's effects
+LINE_DRAWING = "lines"  # counted as one of the effects
 
 Colour = int | tuple[int, ...] | None  # one of the 256; red, green and blue; or the default
 
@@ -55,7 +55,7 @@ def _apply(attributes: Attributes, parameters: str) -> Attributes:
 
 
 def read_runs(capture: str, attributes: Attributes) -> tuple[list[Run], Attributes]:
-    """Each stretch of text with its pen, starting from this one, and the pen that is left at the end."""
+    """Each run of text with its attributes, starting from these, and the attributes in force at the end."""
     runs, pieces = [], [*_CODE.split(capture), None, None]
     for text, parameters, shift in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         if text:

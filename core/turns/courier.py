@@ -80,7 +80,8 @@ class Courier:
 
 async def main(data_dir: str, socket: str) -> None:
     pending_turns = PendingTurns(data_dir, socket)
-    # An errand that came while the lock was still held sent for nobody, so look once more after letting go.
+    # A turn that arrived while we held the lock could not start another courier, so check once more after
+    # releasing it.
     while True:
         if pending_turns.unattended():
             config = _config_stamp()
@@ -92,5 +93,5 @@ async def main(data_dir: str, socket: str) -> None:
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(AfError):  # the next command reports it, and sends for another courier
+    with contextlib.suppress(AfError):  # the next command reports it, and starts another
         anyio.run(main, sys.argv[1], sys.argv[2])

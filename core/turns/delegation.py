@@ -70,7 +70,7 @@ def _pending_turns(engine: Engine) -> PendingTurns:
 
 
 async def _last_lines(handle: SessionHandle) -> str:
-    """Nothing, if the host does not answer: the caller must still learn the turn's id."""
+    """The end of the screen, or nothing if the host does not answer: the caller must still get the turn's id."""
     with contextlib.suppress(SetupError), anyio.move_on_after(_SCREEN_PATIENCE):
         await handle.refresh(fresh=True)
         lines = escape_controls(plain(await screens.last_screen(handle))).split("\n")

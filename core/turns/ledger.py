@@ -59,7 +59,7 @@ def gives_replies(harness: Harness) -> bool:
 
 
 def _fingerprint(prompt: str) -> str:
-    """Agents trim a prompt, change its white space and wrap it in tags before they report it."""
+    """What is left of a prompt after an agent has trimmed it, changed its white space and wrapped it in tags."""
     return re.sub(r"</?[\w-]+(?: [^<>]{0,200})?>|[^\w<]+|<", "", prompt)
 
 
@@ -163,7 +163,8 @@ class Ledger:
         elif ours:
             self._conclude(run, report, at)
         elif ours is None and (run.taken or not self._confirms):
-            # With nothing to tell them apart, the first ending is ours only if every prompt has had one.
+            # This agent does not say which prompt an ending belongs to. The first is surely ours only once
+            # every later prompt has had its own.
             run.endings.append(report)
             if len(run.endings) > len(run.later) or run.endings[0].means != "ended":
                 self._conclude(run, run.endings[0], at)

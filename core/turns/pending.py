@@ -1,6 +1,7 @@
 """The turns that this machine has yet to deliver, and the courier that delivers those nobody waits for.
 
-An errand is an empty file named `TURN@HOST`. Whoever sees to it holds a lock on it, as the courier does on
+Each is an empty file named `TURN@HOST`. The process that is delivering it holds a lock on that file, as the
+courier does on
 its own file.
 """
 
@@ -67,7 +68,9 @@ class PendingTurns:
 
 
 def start_courier_if_needed(settings: Settings) -> None:
-    """Sends for a courier if a turn needs one. With nothing to deliver it costs one system call."""
+    """Starts a courier if a turn has nobody to deliver it. With nothing to deliver, this costs one system
+    call.
+    """
     pending_turns = PendingTurns(settings.data_dir, settings.socket)
     if pending_turns.unattended():
         pending_turns.start_courier([settings.data_dir, settings.socket])

@@ -10,7 +10,8 @@ from agentfactory.core.turns.ledger import gives_replies
 from agentfactory.core.turns.turn import DIALOG, DRAFT, EndState, TurnState
 
 QUIET_AFTER = 60.0  # of a working agent that prints nothing
-# How long a hook may trail the screen: when the screen shows what went wrong, and when it only shows rest.
+# How long to wait for a hook once the screen shows that a turn is over: less if it shows an error or an
+# interrupt, more if it only shows the composer.
 _SHOWN_LAG, _HOOK_LAG = 0.5, 3.0
 _CLOSING_WORDS = 2.0
 

@@ -1,4 +1,6 @@
-"""Moves one session's turns along: reads them, writes down unreported endings, and delivers the next."""
+"""A session's queue of turns: reading it, recording the endings that no hook reports, and delivering the
+next.
+"""
 
 import time
 from collections.abc import Collection
@@ -21,8 +23,11 @@ from agentfactory.core.turns.ledger import TOO_LARGE, Ledger, Request, gives_rep
 from agentfactory.core.turns.turn import EndState, Turn
 
 _LOOK_EVERY = 0.5  # while a turn runs; an event or a result file ends the pause sooner
-_DONE_POLL, _DONE_FOLLOWS = 0.04, 3.0  # a `.done` file has no size to watch, but it follows the `.result`
-_DEFERENCE = 1.0  # how long another's turn is left for its own asker to deliver
+# The `.done` file is empty, so no change of size reveals it. It is polled for a while after the `.result`
+# file has grown.
+_DONE_POLL, _DONE_FOLLOWS = 0.04, 3.0
+# How long a turn that another process asked for is left to that process, before this one delivers it.
+_DEFERENCE = 1.0
 _ledgers: WeakKeyDictionary[HostSessions, dict[str, Ledger]] = WeakKeyDictionary()
 
 
@@ -38,7 +43,9 @@ def _ledger(handle: SessionHandle) -> Ledger:
 
 
 class TurnQueue:
-    """Any number may work on one session, from any machine: the host decides every race."""
+    """One session's turns. Any number of these may work on it at once, from any machine: the host decides
+    races.
+    """
 
     def __init__(self, engine: Engine, handle: SessionHandle) -> None:
         self.engine = engine
@@ -59,7 +66,7 @@ class TurnQueue:
         )
 
     def view(self, turn_id: str) -> Turn:
-        """A turn, with what the last look says of it if it is open."""
+        """A turn, with what the last refresh says of it if it is open."""
         turn, handle = self.ledger.turns[turn_id], self.handle
         state, detail = turn.state, turn.detail
         if state == "running" and handle.state.events.offset >= self.ledger.offset:
@@ -105,7 +112,7 @@ class TurnQueue:
             await self.read()
 
     async def settle(self) -> None:
-        """Writes down the endings that the last look shows."""
+        """Writes down the endings that the last refresh shows."""
         handle = self.handle
         if self.ledger.offset < handle.state.events.offset:
             await self.read()
@@ -171,5 +178,7 @@ class TurnQueue:
         imminent = time.monotonic() - self._result_at < _DONE_FOLLOWS
         await self.read(wait=_DONE_POLL if imminent else _LOOK_EVERY)
         if self.ledger.run is run:
-            await handle.refresh(wait=0.001)  # unlike a plain look, this asks tmux only if something changed
+            await handle.refresh(
+                wait=0.001
+            )  # unlike a plain refresh, this asks tmux only if something changed
         return None

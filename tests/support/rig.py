@@ -37,7 +37,7 @@ class Rig:
 
     @property
     def host_sessions(self):
-        return self.engine.host_sessions(self.host)
+        return self.engine.on_host(self.host)
 
     def tmux(self, *words):
         return self.sandbox.tmux(*words, socket=self.host_sessions.host.socket)

@@ -31,7 +31,8 @@ class Connector:
         self._greet = greet
         self._login: Login | None = None
         self._link: Link | None = None
-        # A task of its own, so that a caller who is cancelled takes nobody's prompt or connection along.
+        # The login runs in a task of its own. Cancelling one caller then leaves it, and any question that it
+        # is asking, to the others.
         self._attempt: asyncio.Task[Link | LinkError] | None = None
         self._refusal: RefusedError | None = None
         self._refused_until = 0.0
@@ -58,7 +59,8 @@ class Connector:
         return result
 
     async def _connect(self) -> "Link | LinkError":
-        # A quarter of a second, for which the workspace must not stop.
+        # Importing asyncssh takes a quarter of a second, which would freeze the workspace if it were done on
+        # the event loop.
         await anyio.to_thread.run_sync(importlib.import_module, "asyncssh")
         from agentfactory.core.hosts.ssh.link import Link
         from agentfactory.core.hosts.ssh.login import Login

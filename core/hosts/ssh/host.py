@@ -24,9 +24,11 @@ from agentfactory.core.text.display import one_line
 if TYPE_CHECKING:
     from agentfactory.core.hosts.ssh.link import Link, Shell
 
-# Of a link's eight shells. Scripts can be slow, and must never keep a look waiting for longer than a wait does.
+# A link has eight shells. Scripts can be slow, so they may hold only half of them, and a refresh always gets
+# one soon.
 _MOST_SCRIPTS, _MOST_WAITS = 4, 4
-_LONGEST_WAIT = 3.0  # with the link's timeout, how long a hung host can pass for a quiet one
+# A hung host looks like a quiet one for this long, plus the link's timeout.
+_LONGEST_WAIT = 3.0
 _RECOVERY = 20.0  # how long to try to learn what became of a change
 _FLOOD_RATE = 200_000  # bytes a second, before compression, of output that nobody is watching
 
@@ -138,7 +140,8 @@ class SshHost:
                 outcome = wire.outcome(await self._ask(shell, mark, sweep + call, None))
                 shell.tell(f'rm -f "$receipts/{mark}"')
             except LinkError:
-                # This receipt stays, as the first request may yet arrive.
+                # The receipt is not removed here: the first request may still reach the host, and must find
+                # it.
                 outcome = await self._recover(mark, f"{call} again")
         if not outcome:
             raise UnreachableError(
@@ -160,7 +163,11 @@ class SshHost:
         return None
 
     def _adjust_skew(self, theirs: float, sent: float) -> None:
-        """Each reply gives an upper bound. The lowest is the best, until a clock is set and it cannot be right."""
+        """Estimates how far our clock is ahead of the host's.
+
+        A reply takes time to arrive, so each gives an upper bound, and the lowest so far is kept. It is
+        dropped when a reply contradicts it, which means that one of the clocks has been set.
+        """
         at_most, at_least = time.time() - theirs, sent - theirs - 1
         if self._skew is None or not at_least <= self._skew <= at_most:
             self._skew = at_most
@@ -175,7 +182,8 @@ class SshHost:
             if (theirs := wire.clock(reply)) is not None:
                 self._adjust_skew(theirs, sent)
             chunks, short = wire.chunks(reply, paths)
-            if not short:  # as a log is, if it is rotated while we read
+            # A log comes back short if it is rotated as we read it, and is then read again.
+            if not short:
                 return ReadResult(chunks, wire.outcome(reply), self._skew or 0)
             wait = 0
         raise SetupError(f"cannot read {short[0]} on {self.name}; check its permissions")

@@ -58,7 +58,10 @@ class Shell(asyncssh.SSHClientSession[bytes]):
         self._write(f"\n{{ {command}; }} >/dev/null 2>&1\n".encode())
 
     def hurry(self) -> None:
-        """Ends a wait that nobody wants. It may take repeating: the shell can read it ahead with the request."""
+        """Ends a wait whose caller has gone, by sending a newline.
+
+        The shell may swallow that along with the request, so it is sent until the shell answers.
+        """
         if self._abandoned and not self._answered:
             self._write(b"\n")
 
@@ -67,7 +70,8 @@ class Shell(asyncssh.SSHClientSession[bytes]):
         self._link.discard(self)
 
     async def _hear(self, silence: float | None) -> None:
-        # The second wait is for a process that was itself stopped, and finds its time up and its answer there.
+        # If this process was suspended, the time has run out though the answer is there. The second wait
+        # gives it a moment to be read.
         for seconds in (silence, 0.3):
             with anyio.move_on_after(seconds):
                 self._news = anyio.Event()
@@ -79,7 +83,10 @@ class Shell(asyncssh.SSHClientSession[bytes]):
         raise SilenceError
 
     async def ask(self, mark: str, call: str, silence: float | None) -> list[wire.Section]:
-        """Gives the shell back. `silence` is how long the host may say nothing."""
+        """Sends a request and returns its reply. The shell then goes back to the pool.
+
+        `silence` is how long the host may say nothing before the link counts as broken.
+        """
         self._received, self._ending = bytearray(), wire.ending(mark)
         self._answered = self._abandoned = False
         self._write(wire.request(mark, call))
@@ -93,7 +100,8 @@ class Shell(asyncssh.SSHClientSession[bytes]):
                 self._abandoned = True
                 self.hurry()
         if not self._answered:
-            # An account that may not run commands says why. From a shell that has worked, it would be a mere banner.
+            # What a new shell printed before it ended says why the account may not run commands. From a shell
+            # that has worked before, it is only a login banner.
             said = (
                 b""
                 if self.prepared or mark.encode() in self._received
@@ -156,7 +164,10 @@ class Link:
             self._tell()
 
     async def shell(self) -> Shell:
-        """An idle shell, to `ask` at once. Shells open in tasks of their own, so that cancelling loses none."""
+        """An idle shell, which the caller must `ask` at once.
+
+        New shells are opened in tasks of their own, so that a cancelled caller does not leak one.
+        """
         self._wanted += 1
         try:
             with anyio.move_on_after(self.timeout):

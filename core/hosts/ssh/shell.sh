@@ -68,7 +68,7 @@ change() {
     cat "$receipt"
 } 2>/dev/null
 
-# Those that broken links left, a day ago or more.
+# Removes the receipts that broken links left behind a day ago or more.
 sweep_receipts() { find "$receipts" -type f -mtime +0 -exec rm -f {} + 2>/dev/null; }
 
 # paths_of PROBES: sets `paths` to words for `eval`.
@@ -155,7 +155,7 @@ sentry() {
         ;;
     esac
     following=$!
-    # What was written before tail had opened the file.
+    # This catches what was written before tail had opened the files.
     nap 0.02
     survey "$3" && echo
     wait
@@ -185,7 +185,7 @@ look() {
         dd bs=1 count=1 >/dev/null 2>&1
         kill $finished 2>/dev/null
         report "$1" "$2" 4<&-
-        # Now, because tail can be slow to exit.
+        # The reply is ended here, without waiting for tail, which can be slow to exit.
         section .
         exec cat >/dev/null
     }

@@ -1,6 +1,6 @@
 """What is said to a shell on a host, and what its replies mean. No I/O.
 
-`scripts/ssh/shell.sh` is the other end.
+`shell.sh` is the other end.
 """
 
 import re
@@ -19,7 +19,10 @@ class Section(NamedTuple):
 
 
 class Names:
-    """The texts that one shell already holds. A look at a hundred files then takes a kilobyte, not thirty."""
+    """Numbers for the paths and commands that one shell has already been sent.
+
+    A request about a hundred files then takes a kilobyte instead of thirty.
+    """
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
@@ -52,7 +55,8 @@ class Names:
 
 
 def request(mark: str, call: str) -> bytes:
-    # In braces, a request that was cut short is a syntax error. The first byte may be lost to a wait that is ending.
+    # The braces make a request that was cut short a syntax error. It begins with a spare newline, because a
+    # wait that is just ending may swallow one byte.
     return f'\n{{ mark={mark}\n{call}\n[ -z "$mark" ] || section .; }}\n'.encode(errors="surrogateescape")
 
 

@@ -28,7 +28,7 @@ class Emulator:
         self.rows = [""] * size[1]
         self._held = b""
         self._steady: list[str] = []
-        self._shown: Counter[str] = Counter()  # given out by `settle` while still on screen
+        self._shown: Counter[str] = Counter()  # lines that `settle` returned while they were still on screen
         self._history: deque[str] = deque(maxlen=_HISTORY)
         self._redraw = Redraw()
         self._resized = False  # and not drawn since

@@ -9,7 +9,7 @@ _TELLING = 20  # a line with fewer letters could be anywhere, so it counts only 
 
 
 def letters(line: str) -> str:
-    """What wrapping leaves alone: it changes spaces, frames and rules."""
+    """A line's letters and digits, which stay the same however it is wrapped or framed."""
     return re.sub(r"[\s─-▟]+", "", line)
 
 
@@ -25,7 +25,7 @@ class Redraw:
         return bool(self._lines) and self._news < _NEWS
 
     def unseen_part(self, line: str) -> str:
-        """For each line in turn that is not blank: what of it was not given out before."""
+        """The part of a line that is new. Call it with each line that is not blank, in order."""
         if not self.under_way:
             return line
         wanted, same = letters(line), self._lines[line] > 0

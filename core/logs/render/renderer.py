@@ -35,7 +35,7 @@ class LogRenderer:
         if not self._emulator and (move := MOVE.search(data)):
             from agentfactory.core.logs.render.emulator import Emulator
 
-            # The move may go back over the last screenful, but no further.
+            # The cursor can move up over the last screenful of lines, so only those go to the emulator.
             lines = data[: move.start()].rsplit(b"\n", self._size[1])
             if len(lines) > self._size[1]:
                 before, data = self._plain(lines[0] + b"\n"), data[len(lines[0]) + 1 :]
