@@ -47,7 +47,7 @@ class HostSessions:
         self.panes: dict[str, Pane] = {}  # the latest of each; its screen may be older, or None
         self.problem = ""  # why the last refresh failed
         # CPU seconds that the last refresh took
-        self.effort = 0.0
+        self.cpu_time = 0.0
         self.repairs = Repairs(host)
         self.hidden = self.repairs.hidden
         self.foreign: set[str] = set()  # af's panes that have no recipe in this data folder
@@ -83,15 +83,15 @@ class HostSessions:
         *,
         fresh: bool = False,
         wait: float = 0,
-        patience: float = 0.25,
+        poll_every: float = 0.25,
     ) -> None:
         """Updates these sessions, or all live ones, and takes in any that are new. One round trip as a rule.
 
         `fresh` captures screens whether or not they changed. With `wait` it first waits that long for news:
-        an event, output of the sessions named, or, every `patience` seconds, output of any.
+        an event, output of the sessions named, or, every `poll_every` seconds, output of any.
         """
         with self._noting_problems():
-            await self._refresh(ids, fresh, wait, patience)
+            await self._refresh(ids, fresh, wait, poll_every)
 
     async def refresh_announced(self, recipe: Recipe) -> None:
         """Refreshes a session that we have just opened or renamed.
@@ -117,7 +117,7 @@ class HostSessions:
         ids: Collection[str] | None,
         fresh: bool,
         wait: float = 0,
-        patience: float = 0,
+        poll_every: float = 0,
         expected: Recipe | None = None,
     ) -> None:
         await self.host.connect()
@@ -126,7 +126,7 @@ class HostSessions:
         ids_now = self.live_ids() if ids is None else ids
         self._distrust_future(ids_now)
         before = self._present(ids_now)
-        script = self._question(before, of_all=ids is None, fresh=fresh, waiting=bool(wait))
+        script = self._tmux_commands(before, of_all=ids is None, fresh=fresh, waiting=bool(wait))
         if wait:
             now = time.time()
             changes = [next_change(each.state, self._settings, now) + 0.005 for each in before.values()]
@@ -139,7 +139,7 @@ class HostSessions:
         if expected:
             probes.append(self._recipe_probe(expected.id))
         probes += self._probes(before, urgent=ids is not None, capture=not fresh)
-        found = await self.host.read(probes, script, wait=wait, patience=patience)
+        found = await self.host.read(probes, script, wait=wait, poll_every=poll_every)
 
         began = time.thread_time()
         panes = tmux.parse_panes(self.host, found.tmux)
@@ -148,8 +148,8 @@ class HostSessions:
         self.problem = ""
         if wake.path in found.chunks:
             self._wake_size = found.chunks[wake.path].size
-        notable = await self._update(before, found, panes, asked_of_all=bool(script))
-        self.effort = time.thread_time() - began
+        status_changed = await self._update(before, found, panes, asked_of_all=bool(script))
+        self.cpu_time = time.thread_time() - began
 
         news = {each: True for each in panes if each not in before and each not in self.foreign}
         news |= dict.fromkeys(self.cache.unreadable, True)
@@ -160,7 +160,7 @@ class HostSessions:
         await self._apply_news(news)
         if lines:
             self.cache.move_to(lines.size)
-        if notable or not wait or self.cache.save_is_due:
+        if status_changed or not wait or self.cache.save_is_due:
             await self.cache.save()
 
     def _distrust_future(self, ids: Iterable[str]) -> None:
@@ -174,7 +174,7 @@ class HostSessions:
     def _present(self, ids: Iterable[str]) -> dict[str, Record]:
         return {each: self.records[each] for each in ids if each in self.records}
 
-    def _question(self, ids: Collection[str], *, of_all: bool, fresh: bool, waiting: bool) -> str:
+    def _tmux_commands(self, ids: Collection[str], *, of_all: bool, fresh: bool, waiting: bool) -> str:
         """What to ask tmux, whether or not any file has changed."""
         if fresh:
             return "".join(map(self.capture, ids))

@@ -34,7 +34,7 @@ def _number(counts: str, word: str) -> int:
 async def diffstats(host_sessions: HostSessions, ids: Collection[str]) -> dict[str, DiffStat]:
     """Each session's branch and how much has changed, in one round trip. Those with no checkout are left out."""
     calls = [
-        f"tally {shlex.join([each, checkout.root, checkout.base])}\n"
+        f"diffstat {shlex.join([each, checkout.root, checkout.base])}\n"
         for each in ids
         if each in host_sessions.records and (checkout := host_sessions.records[each].recipe.checkout)
     ]

@@ -81,12 +81,12 @@ class Host(Protocol):
         """As `run`, for a script that changes nothing. It leaves no receipt, and may run twice."""
 
     async def read(
-        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
+        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, poll_every: float = 0.25
     ) -> ReadResult:
         """One round trip: reads the files that changed, then runs `tmux` and their commands in one client.
 
         With `wait`, the host first waits up to that long for a change. Files that are not urgent are
-        checked every `patience` seconds. It may return early with nothing.
+        checked every `poll_every` seconds. It may return early with nothing.
         """
 
     def feed(self, script: str) -> AbstractAsyncContextManager[ByteSendStream]:

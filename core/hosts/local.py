@@ -48,12 +48,12 @@ def _chunk(probe: Probe) -> Chunk:
 
 
 def _await_change(
-    probes: Sequence[Probe], wait: float, patience: float, poll: float, abandoned: threading.Event
+    probes: Sequence[Probe], wait: float, poll_every: float, poll: float, abandoned: threading.Event
 ) -> None:
     urgent = [probe for probe in probes if probe.urgent]
     start = swept = time.monotonic()
     while (now := time.monotonic()) < start + wait and not abandoned.is_set():
-        sweep = now - swept >= patience
+        sweep = now - swept >= poll_every
         swept = now if sweep else swept
         for probe in probes if sweep else urgent:
             if _size(probe.path) != probe.offset:
@@ -126,13 +126,13 @@ class LocalHost:
             return ReadResult(chunks, Outcome(TIMED_OUT, b"", ""))
 
     async def read(
-        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
+        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, poll_every: float = 0.25
     ) -> ReadResult:
         abandoned = threading.Event()
 
         def work() -> ReadResult:
             poll = _QUIET_POLL if time.monotonic() - self._changed_at > _QUIET_AFTER else _POLL
-            _await_change(probes, wait, patience, poll, abandoned)
+            _await_change(probes, wait, poll_every, poll, abandoned)
             return ReadResult({}, None) if abandoned.is_set() else self._read(probes, tmux)
 
         try:

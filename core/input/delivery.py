@@ -111,7 +111,7 @@ def _failure(handle: SessionHandle, reply: Reply, tag: str) -> AfError:
         case "dialog":
             return NotFreeError(f"{name} has just opened a dialog; answer it with af answer or af attach")
         case "changed":
-            return NotFreeError(f"{name}'s composer keeps changing, so nothing was typed; see af attach")
+            return NotFreeError(f"{name}'s composer is not taking text, so nothing was typed; see af attach")
         case "dialog-after-paste":
             return AfError(
                 f"{name} opened a dialog as the text was pasted, so Enter was not pressed; see af attach"
@@ -173,7 +173,7 @@ async def deliver(
             text_polls=_TEXT_POLLS,
             echo_polls=150 if harness.has_ready_rule else 15,
             settle_polls=(15 if harness.has_ready_rule else 1) + len(pieces) + len(pasted) // 2000,
-            is_one_line="\n" not in pasted.strip(),
+            is_one_line="\n" not in pasted,
             tag=tag,
             **may_type.host_checks(state, harness, handle.screen, pasted, force=force),
         )

@@ -66,9 +66,9 @@ async def key(engine: Engine, session: str, *keys: str) -> None:
     await press(await find(engine, session), keys)
 
 
-async def await_change(handle: SessionHandle, changed: Callable[[State], bool], patience: float) -> bool:
+async def await_change(handle: SessionHandle, changed: Callable[[State], bool], timeout: float) -> bool:
     """Watches what keys do. False if `changed` does not hold in time; an agent's end is a change."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     await handle.refresh(fresh=True)
     while handle.record.live and not changed(handle.state):
         if time.monotonic() > deadline:

@@ -69,6 +69,8 @@ case $modes in *[[:space:]]-echo[[:space:]]*) shown='' ;; *) shown=yes ;; esac
 case $modes in
 *-icanon*) [ "$is_one_line" ] && [ -z "$top" ] || shown=yes ;;
 *icanon*)
+    # No composer reads whole lines. What does, such as a shell that a crashed agent left, would run each one.
+    [ -z "$top" ] || [ -z "$echoes" ] || [ "$is_one_line" ] || reply changed
     # The terminal driver would cut a longer line short.
     if [ -d /proc/self ]; then limit=4095; else limit=1023; fi
     [ "$longest_line" -le $limit ] || reply too-long $limit

@@ -77,12 +77,12 @@ async def _rest(host_sessions: HostSessions, seconds: float) -> None:
 async def watch_host(engine: Engine, host_sessions: HostSessions, changed: Callable[[], object]) -> NoReturn:
     """Keeps a host's sessions up to date, and calls `changed` after each refresh that found something."""
     await host_sessions.cache.load(live=True)
-    tick, wait, patience, backoff = max(engine.settings.tui.tick, 0.05), 0.0, 0.25, 0.5
+    tick, wait, poll_every, backoff = max(engine.settings.tui.tick, 0.05), 0.0, 0.25, 0.5
     told = None
     while True:
         try:
-            await host_sessions.refresh(wait=wait, patience=min(patience, tick))
-            patience = min(max(0.25, host_sessions.effort / _CPU_SHARE * 2), 0.8)
+            await host_sessions.refresh(wait=wait, poll_every=min(poll_every, tick))
+            poll_every = min(max(0.25, host_sessions.cpu_time / _CPU_SHARE * 2), 0.8)
             pause, backoff = 0.02, 0.5
         except AfError as error:
             host_sessions.problem = str(error)

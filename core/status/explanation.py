@@ -32,7 +32,7 @@ def _evidence(state: State, now: float) -> dict[str, str]:
         and f"{state.activity.signal.status}, {ago(state.activity.signal.at)}",
         "screen": f"rule {matched.rule} means {matched.state}" if matched.state else "no rule matches",
         "draft": bool(matched.draft) and "the composer holds unsent text",
-        "composer": matched.covered and "not on the screen",
+        "composer": matched.composer_hidden and "not on the screen",
         "background": matched.background,
         "title": state.screen.title,
         "report": state.activity.phase

@@ -48,7 +48,7 @@ def _obstacles(state: State, harness: Harness) -> list[Obstacle]:
     present: dict[Obstacle, object] = {
         "dialog": matched.dialog,
         "starting": harness.has_ready_rule and state.verdict.status == "starting",
-        "unknown-screen": matched.covered
+        "unknown-screen": matched.composer_hidden
         or announced
         or (has_composer and harness.has_ready_rule and not matched.state),
         "draft": matched.draft and not is_own,
@@ -86,7 +86,7 @@ def may_interrupt(state: State, harness: Harness) -> bool:
         return True
     matched = state.screen.match
     return state.activity.was_ready and bool(
-        matched.covered or matched.background or matched.state == "working"
+        matched.composer_hidden or matched.background or matched.state == "working"
     )
 
 

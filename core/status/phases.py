@@ -126,7 +126,7 @@ def follow_screen(state: State, detect: Detect, now: float) -> None:
         activity.phase = Phase("working", source, at, by_screen=not phase.in_turn)
     elif phase.means == "ended" and shown.state in ("error", "limit"):
         activity.phase = Phase(shown.state, source, phase.at)
-    elif phase.in_turn and not working and (shown.certain or (phase.by_screen and not shown.covered)):
+    elif phase.in_turn and not working and (shown.certain or (phase.by_screen and not shown.composer_hidden)):
         source = source if shown.state else "the screen stopped showing work"
         if shown.state in ("interrupted", "error", "limit"):
             _apply(state, Report(shown.state, source), at)

@@ -33,7 +33,7 @@ class ScreenMatch(Struct, frozen=True, omit_defaults=True):
     draft: str = ""  # a checksum of the unsent text in the composer, if there is any
     background: str = ""
     resets: str = ""  # when a usage limit ends, in the agent's own words
-    covered: bool = False  # the harness has a composer, and it is not showing
+    composer_hidden: bool = False  # the harness has a composer, and it is not showing
     sideways: bool = False  # the options are in a row
     height: int = 0  # the dialog is this many lines, from the bottom and not counting blank ones
 
@@ -183,7 +183,7 @@ def _draft(detect: Detect, screen: str, title: str) -> str | None:
 def read_screen(detect: Detect, screen: str, title: str = "", width: int = 0) -> ScreenMatch:
     screen = _erased(detect, screen)
     whole = _Screen(detect, screen, title)
-    matched = ScreenMatch(covered=bool(detect.composer) and "dialog" in whole.regions)
+    matched = ScreenMatch(composer_hidden=bool(detect.composer) and "dialog" in whole.regions)
     for rule in _rules(detect, whole):
         if region := whole.find(rule):
             matched = replace(

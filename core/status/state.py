@@ -134,9 +134,9 @@ class Input(Struct, omit_defaults=True):
     waiting_turns: frozenset[str] = frozenset()
     had_turns: bool = False
 
-    def is_being_taken(self, now: float, patience: float) -> bool:
-        """A prompt is being typed, or was sent less than `patience` ago and has had no reaction."""
-        return self.sending or (self.unanswered and now - self.sent_at < patience)
+    def is_being_taken(self, now: float, timeout: float) -> bool:
+        """A prompt is being typed, or was sent less than `timeout` ago and has had no reaction."""
+        return self.sending or (self.unanswered and now - self.sent_at < timeout)
 
 
 class Outcomes(Struct, omit_defaults=True):

@@ -53,7 +53,7 @@ def _reported(phase: Phase, matched: ScreenMatch, now: float) -> Verdict | None:
     if phase.in_turn and matched.state == "working":
         return Verdict("working", None, seen_as if phase.blocked else phase.source, phase.at)
     # The dialog is about to be drawn, and it tells what kind it is.
-    if phase.in_turn and (not phase.blocked or (now - phase.at < STEADY and matched.covered)):
+    if phase.in_turn and (not phase.blocked or (now - phase.at < STEADY and matched.composer_hidden)):
         return Verdict("working", None, phase.source, phase.at)
     if not phase.in_turn and matched.state in ("limit", "error") and phase.means != "limit":
         return Verdict("awaiting-input", REASONS[matched.state], seen_as, phase.at)

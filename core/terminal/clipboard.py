@@ -20,7 +20,7 @@ async def relay_copies(handle: SessionHandle, copy: Callable[[str], object]) -> 
     chunk = (await host.read([Probe(path, 0, cap=0)])).chunks.get(path)
     offset, unfinished = chunk.size if chunk else 0, b""
     while True:
-        reading = await host.read([Probe(path, offset, _LONGEST_COPY)], wait=30, patience=0.2)
+        reading = await host.read([Probe(path, offset, _LONGEST_COPY)], wait=30, poll_every=0.2)
         if chunk := reading.chunks.get(path):
             offset, output, end = chunk.size, unfinished + chunk.data, 0
             for found in _COPY.finditer(output):

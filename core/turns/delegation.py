@@ -31,7 +31,7 @@ from agentfactory.core.turns.turn import Turn
 
 Watcher = Callable[[Turn], object]
 _TURN_ID = r"([a-z0-9]{6})\.[a-z0-9]+"
-_SCREEN_LINES, _SCREEN_PATIENCE = 15, 2.0
+_SCREEN_LINES, _SCREEN_TIMEOUT = 15, 2.0
 
 
 class NoResultError(AfError):
@@ -71,7 +71,7 @@ def _pending_turns(engine: Engine) -> PendingTurns:
 
 async def _last_lines(handle: SessionHandle) -> str:
     """The end of the screen, or nothing if the host does not answer: the caller must still get the turn's id."""
-    with contextlib.suppress(SetupError), anyio.move_on_after(_SCREEN_PATIENCE):
+    with contextlib.suppress(SetupError), anyio.move_on_after(_SCREEN_TIMEOUT):
         await handle.refresh(fresh=True)
         lines = escape_controls(plain(await screens.last_screen(handle))).split("\n")
         return "\n".join([line for line in lines if line.strip()][-_SCREEN_LINES:])

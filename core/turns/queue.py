@@ -22,12 +22,12 @@ from agentfactory.core.turns import progress
 from agentfactory.core.turns.ledger import TOO_LARGE, Ledger, Request, gives_replies
 from agentfactory.core.turns.turn import EndState, Turn
 
-_LOOK_EVERY = 0.5  # while a turn runs; an event or a result file ends the pause sooner
+_REFRESH_EVERY = 0.5  # while a turn runs; an event or a result file ends the pause sooner
 # The `.done` file is empty, so no change of size reveals it. It is polled for a while after the `.result`
 # file has grown.
 _DONE_POLL, _DONE_FOLLOWS = 0.04, 3.0
 # How long a turn that another process asked for is left to that process, before this one delivers it.
-_DEFERENCE = 1.0
+_LEFT_TO_ASKER = 1.0
 _ledgers: WeakKeyDictionary[HostSessions, dict[str, Ledger]] = WeakKeyDictionary()
 
 
@@ -143,7 +143,7 @@ class TurnQueue:
             return
         if self._deferred[0] != turn.id:
             self._deferred = (turn.id, time.monotonic())
-        if turn.id not in own and time.monotonic() - self._deferred[1] < _DEFERENCE:
+        if turn.id not in own and time.monotonic() - self._deferred[1] < _LEFT_TO_ASKER:
             return
         await self.handle.refresh(fresh=True)
         if self._reason_to_wait():
@@ -174,9 +174,9 @@ class TurnQueue:
         handle, run = self.handle, self.ledger.run
         if not run and not handle.state.working:
             await anyio.sleep(0.02)
-            return await handle.refresh(wait=_LOOK_EVERY)
+            return await handle.refresh(wait=_REFRESH_EVERY)
         imminent = time.monotonic() - self._result_at < _DONE_FOLLOWS
-        await self.read(wait=_DONE_POLL if imminent else _LOOK_EVERY)
+        await self.read(wait=_DONE_POLL if imminent else _REFRESH_EVERY)
         if self.ledger.run is run:
             await handle.refresh(
                 wait=0.001

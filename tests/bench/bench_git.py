@@ -1,4 +1,4 @@
-"""What git adds to an open, and how long diffs and tallies take."""
+"""What git adds to an open, and how long diffs and diffstats take."""
 
 import os
 import time

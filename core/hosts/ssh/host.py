@@ -55,7 +55,7 @@ class SshHost:
         self._scripts = anyio.Semaphore(_MOST_SCRIPTS)
         self._waits = 0
         self._skew: float | None = None
-        self._least_patience = 0.0
+        self._least_poll_every = 0.0
         self._swept = False
 
     @contextlib.contextmanager
@@ -173,11 +173,11 @@ class SshHost:
             self._skew = at_most
 
     async def _read_once(
-        self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, patience: float
+        self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, poll_every: float
     ) -> ReadResult:
         for _ in range(3):
             shell, sent = await link.shell(), time.time()
-            call, paths = shell.names.read_request(probes, tmux, wait, patience)
+            call, paths = shell.names.read_request(probes, tmux, wait, poll_every)
             reply = await self._ask(shell, _new_mark(), call, wait + link.timeout)
             if (theirs := wire.clock(reply)) is not None:
                 self._adjust_skew(theirs, sent)
@@ -189,29 +189,29 @@ class SshHost:
         raise SetupError(f"cannot read {short[0]} on {self.name}; check its permissions")
 
     async def _await_change(
-        self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, patience: float
+        self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, poll_every: float
     ) -> ReadResult:
         if self._waits >= min(_MOST_WAITS, link.capacity - 1):
-            await anyio.sleep(min(wait, 0.1 if any(probe.urgent for probe in probes) else patience))
+            await anyio.sleep(min(wait, 0.1 if any(probe.urgent for probe in probes) else poll_every))
             return await self._read_once(link, probes, tmux, 0, 0)
         self._waits += 1
         try:
-            patience = max(patience, self._least_patience, 0.02)
-            found = await self._read_once(link, probes, tmux, min(wait, _LONGEST_WAIT), patience)
+            poll_every = max(poll_every, self._least_poll_every, 0.02)
+            found = await self._read_once(link, probes, tmux, min(wait, _LONGEST_WAIT), poll_every)
         finally:
             self._waits -= 1
         if unwatched := [found.chunks.get(probe.path) for probe in probes if probe.cap and not probe.urgent]:
-            self._least_patience = sum(len(chunk.data) for chunk in unwatched if chunk) / _FLOOD_RATE
+            self._least_poll_every = sum(len(chunk.data) for chunk in unwatched if chunk) / _FLOOD_RATE
         return found
 
     async def read(
-        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, patience: float = 0.25
+        self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, poll_every: float = 0.25
     ) -> ReadResult:
         read_request = self._await_change if wait > 0 else self._read_once
         with self._reaching():
             link = await self._connector.link()
             try:
-                return await read_request(link, probes, tmux, max(wait, 0), patience)
+                return await read_request(link, probes, tmux, max(wait, 0), poll_every)
             except BrokenLinkError:
                 # A connection can die unnoticed while it is idle.
                 return await self._read_once(await self._connector.link(), probes, tmux, 0, 0)

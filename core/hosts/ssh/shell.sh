@@ -85,8 +85,8 @@ describe() {
     esac
 }
 
-# survey PROBES: true if any changed. Sets `changed` to those, each with :SIZE:MODIFIED added.
-survey() {
+# find_changed PROBES: true if any changed. Sets `changed` to those, each with :SIZE:MODIFIED added.
+find_changed() {
     changed='' path='' probes=$1
     [ -n "$probes" ] || return 1
     paths_of "$probes"
@@ -120,7 +120,7 @@ send_change() {
 # report PROBES TMUX
 report() {
     commands=$2 script=''
-    survey "$1"
+    find_changed "$1"
     for each in $changed; do
         IFS=:
         set -- $each
@@ -132,39 +132,39 @@ report() {
     [ -z "$changed" ] || { section clock && date +%s.%N; }
 }
 
-nap() {
+pause() {
     sleep "$1" &
     wait $!
     over=$!
 }
 
-# sentry DELAY INTERVAL PROBES: after the delay, prints something as soon as one changes.
+# watch_files DELAY INTERVAL PROBES: after the delay, prints something as soon as one changes.
 # The interval counts only where the kernel gives no notice: on a network disk, and with BusyBox.
-sentry() {
+watch_files() {
     over=$! following=''
     # A child that is still starting would miss any other signal.
     trap '[ "$!" = "$over" ] || following="$following $!"; kill -s KILL $following; wait; exit' TERM
-    [ "$1" = 0 ] || nap "$1"
+    [ "$1" = 0 ] || pause "$1"
     paths_of "$3"
     case $tools in
     gnu) eval "exec tail -q -c 0 -s $2 -F $paths" & ;;
     bsd) eval "exec tail -q -n 0 -F $paths" & ;;
     *)
-        until survey "$3"; do nap "$2"; done
+        until find_changed "$3"; do pause "$2"; done
         echo && exit
         ;;
     esac
     following=$!
     # This catches what was written before tail had opened the files.
-    nap 0.02
-    survey "$3" && echo
+    pause 0.02
+    find_changed "$3" && echo
     wait
 }
 
-# look PROBES TMUX [WAIT PATIENCE URGENT_PROBES]. A newline on stdin ends the wait.
+# read_files PROBES TMUX [WAIT POLL_EVERY URGENT_PROBES]. A newline on stdin ends the wait.
 # Every helper is waited for: in a container, orphans may stay zombies for good.
-look() {
-    if [ $# = 2 ] || survey "$5"; then
+read_files() {
+    if [ $# = 2 ] || find_changed "$5"; then
         report "$1" "$2"
         return
     fi
@@ -174,8 +174,8 @@ look() {
         { read -r _ <&4; kill $timer; } &
         helpers=$!
         echo $timer $!
-        [ -z "$5" ] || { sentry 0 0.1 "$5" & helpers="$helpers $!"; }
-        [ "$1" = "$5" ] || { sentry "$4" "$4" "$1" & helpers="$helpers $!"; }
+        [ -z "$5" ] || { watch_files 0 0.1 "$5" & helpers="$helpers $!"; }
+        [ "$1" = "$5" ] || { watch_files "$4" "$4" "$1" & helpers="$helpers $!"; }
         wait $timer
         echo
         kill $helpers

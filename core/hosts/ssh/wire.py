@@ -35,7 +35,7 @@ class Names:
         return self._numbers[text]
 
     def read_request(
-        self, probes: Sequence[Probe], tmux: str, wait: float, patience: float
+        self, probes: Sequence[Probe], tmux: str, wait: float, poll_every: float
     ) -> tuple[str, dict[str, str]]:
         """The request, and the path that each number in its reply stands for."""
         if len(self._numbers) > _MOST_NAMES:
@@ -47,9 +47,9 @@ class Names:
             words.append(f"{number}:{offset}:{'' if cap is None else cap}:{self._number(then)}")
             if is_urgent:
                 urgent.append(words[-1])
-        call = f"look '{' '.join(words)}' {self._number(tmux)}"
+        call = f"read_files '{' '.join(words)}' {self._number(tmux)}"
         if wait:
-            call += f" {wait:.3f} {patience:.3f} '{' '.join(urgent)}'"
+            call += f" {wait:.3f} {poll_every:.3f} '{' '.join(urgent)}'"
         definitions, self._new = self._new, []
         return "".join(definitions) + call, paths
 

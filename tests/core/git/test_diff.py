@@ -142,7 +142,7 @@ async def test_no_repository_and_a_folder_that_has_gone(rig, repo):
     assert await diffstat.diffstats(rig.host_sessions, [outside.id, inside.id]) == {}
 
 
-async def test_tallies_follow_the_agent(rig, repo, monkeypatch):
+async def test_diffstats_follow_the_agent(rig, repo, monkeypatch):
     monkeypatch.setattr(diffstat, "_LEAST_PAUSE", 0.05)
     monkeypatch.setattr(diffstat, "_TIME_SHARE", 1)
     session, seen = await started(rig), {}

@@ -96,7 +96,7 @@ async def test_a_wait_ends_when_a_file_grows(host, rig, urgent, exists):
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(write)
         chunks = await await_chunks(
-            host, [Probe(str(path), 0, urgent=urgent)], patience=LONG if urgent else 0.05
+            host, [Probe(str(path), 0, urgent=urgent)], poll_every=LONG if urgent else 0.05
         )
     assert chunks[str(path)].data == b"news"
 

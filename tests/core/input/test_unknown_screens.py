@@ -8,7 +8,7 @@ import pytest
 
 from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet.engine import Engine
-from agentfactory.core.input import delivery
+from agentfactory.core.input import delivery, keys
 from agentfactory.core.logs import screens
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.monitor import waits
@@ -130,6 +130,24 @@ async def test_no_send_presses_enter_on_a_changed_dialog_in_a_real_pane(sandbox,
     assert re.sub(rb"\x1b\[200~.*?\x1b\[201~", b"", keys) == b""
 
 
+@pytest.mark.parametrize("text", ["touch ran", "touch ran\nagain"])
+async def test_a_shell_under_the_composer_that_an_agent_left_runs_nothing(sandbox, monkeypatch, text):
+    monkeypatch.setattr(delivery, "_TEXT_POLLS", 2)
+    (sandbox.work / "screen").write_text(plain(recording("pi", "ready-1")[0]) + "\n")
+    sandbox.configure(harnesses={"pi": {"command": "cat screen; exec sh"}})
+    async with Engine(load_settings()[0]) as engine:
+        session = await creation.open(engine, harness="pi")
+        with pytest.raises(AfError, match="composer"):
+            await delivery.send(engine, session.id, text)
+        await keys.key(engine, session.id, "C-u", *"echo${IFS}over$?", "Enter")
+
+        async def is_over():
+            return "over0" in await screens.peek(engine, session.id)
+
+        await until(is_over)
+    assert not (sandbox.work / "ran").exists()
+
+
 CURSOR = """  $ rm -rf build in .
 
   Run this command?
@@ -147,7 +165,8 @@ def test_cursors_dialog_is_a_dialog(name, below):
     harness = CATALOG.get(name)
     state = resting_at(harness, CURSOR + below + "\n" * 20)
     assert may_type.obstacle(state, harness, "text") == "dialog"
-    assert (state.question.once, state.question.summary[:14]) == (0, "$ rm -rf build")
+    asked = state.screen.match.question
+    assert (asked.once, asked.summary[:14]) == (0, "$ rm -rf build")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 from itertools import groupby, pairwise
+from operator import attrgetter
 
 import msgspec
 from hypothesis import given
@@ -134,8 +135,8 @@ def test_looking_late_tells_the_same_as_looking_all_along(harness, steps):
         getattr(unwatched, method)(*args)
         getattr(watched, method)(*args).refresh()
     assert watched.refresh(2) == unwatched.refresh(2)
-    for field in ("submits", "reply", "conversation", "seen"):
-        assert getattr(watched.state, field) == getattr(unwatched.state, field)
+    facts = attrgetter("activity.submits", "activity.reply", "activity.conversation", "outcomes.seen")
+    assert facts(watched.state) == facts(unwatched.state)
 
 
 @given(harnesses, _steps)
