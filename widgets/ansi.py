@@ -15,12 +15,12 @@ from agentfactory.widgets.palette import LIGHT, Palette
 
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)])
 _BLOCKS = re.compile("[ ▀-▟]+")  # pictures, and the edges of coloured boxes
-_FAINTEST = 40  # the least difference between words and their ground, in CIE lightness
+_MIN_CONTRAST = 40  # the least difference between words and their background, in CIE lightness
 _LINES = str.maketrans("`afgjklmnopqrstuvwxyz{|}~", "◆▒°±┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
 
 
 class AnsiRow(NamedTuple):
-    attributes: Attributes  # what the rows above left set
+    attributes: Attributes  # the style in effect at the start of the row
     source: str
 
     @property
@@ -51,20 +51,20 @@ def _resolve(colour: Colour, default: str, palette: Palette) -> Color:
 
 
 def _legible(foreground: Color, background: Color) -> Color:
-    """Agents pick their colours for a dark ground, so on a light one their words can vanish."""
-    (lightness, *hue), ground = rgb_to_lab(foreground), rgb_to_lab(background).L
-    if (gap := abs(lightness - ground)) >= _FAINTEST:
+    """Agents pick their colours for a dark background, so on a light one their words can vanish."""
+    (lightness, *hue), behind = rgb_to_lab(foreground), rgb_to_lab(background).L
+    if (gap := abs(lightness - behind)) >= _MIN_CONTRAST:
         return foreground
-    # What stood out most on the ground that was assumed still does.
-    strongest = 15 if ground > 50 else 88
-    return lab_to_rgb(Lab(strongest + (ground - strongest) * gap / 100, *hue)).clamped
+    # Keep the order of emphasis: the closer a colour was to this background, the more it is moved away.
+    strongest = 15 if behind > 50 else 88
+    return lab_to_rgb(Lab(strongest + (behind - strongest) * gap / 100, *hue)).clamped
 
 
 @lru_cache(1024)
 def _style(attributes: Attributes, palette: Palette, is_art: bool) -> Style:
     foreground, background = (
         _resolve(attributes.foreground, palette.text, palette),
-        _resolve(attributes.background, palette.ground, palette),
+        _resolve(attributes.background, palette.background, palette),
     )
     if palette is LIGHT and None in (attributes.foreground, attributes.background) and not is_art:
         foreground = _legible(foreground, background)

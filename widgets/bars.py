@@ -9,11 +9,11 @@ from textual.message import Message
 
 from agentfactory.core.model.session import Session
 from agentfactory.widgets.rows import Rows
-from agentfactory.widgets.spans import Span, spread, width_of
+from agentfactory.widgets.spans import Span, justify, width_of
 from agentfactory.widgets.status import badge
 
-_WAYS_OUT = ("back", "cancel", "help", "quit")
-_TALLIES = {
+_EXIT_ACTIONS = ("back", "cancel", "help", "quit")
+_STATUSES = {
     "▲": ("blocked", "bold amber"),
     "◆": ("replied", "green"),
     "✓": ("done", "green"),
@@ -30,28 +30,28 @@ _TALLIES = {
 class TopBar(Rows):
     DEFAULT_CSS = "TopBar { dock: top; height: 1; }"
 
-    _place = ""
+    _breadcrumb = ""
     _counts: Mapping[str, int] = {}
 
-    def show(self, place: str, sessions: Sequence[Session]) -> None:
-        self._place, self._counts = place, Counter(badge(each).glyph for each in sessions)
+    def show(self, breadcrumb: str, sessions: Sequence[Session]) -> None:
+        self._breadcrumb, self._counts = breadcrumb, Counter(badge(each).glyph for each in sessions)
         self.redraw()
 
-    def _tally(self, glyph: str, *, worded: bool) -> Span:
-        word, role = _TALLIES[glyph]
+    def _count(self, glyph: str, *, labelled: bool) -> Span:
+        word, role = _STATUSES[glyph]
         count = f" {glyph} {self._counts[glyph]} "
-        return f"{count}{word} " if worded else count, role
+        return f"{count}{word} " if labelled else count, role
 
     def redraw(self) -> None:
-        left = [(" af ", "bold ground on accent"), (f" {self._place}", "bold")]
-        present = [glyph for glyph in _TALLIES if glyph in self._counts]
+        left = [(" af ", "bold background on accent"), (f" {self._breadcrumb}", "bold")]
+        present = [glyph for glyph in _STATUSES if glyph in self._counts]
         right: list[Span] = []
-        # The least urgent lose their words first.
-        for worded in range(len(present), -1, -1):
-            right = [self._tally(glyph, worded=index < worded) for index, glyph in enumerate(present)]
+        # When space is short, the least urgent statuses lose their labels first.
+        for labelled in range(len(present), -1, -1):
+            right = [self._count(glyph, labelled=index < labelled) for index, glyph in enumerate(present)]
             if min(width_of(left), 30) + width_of(right) < self.size.width:
                 break
-        self.show_rows([spread(left, right, self.size.width, "on raised")])
+        self.show_rows([justify(left, right, self.size.width, "on raised")])
 
 
 class Hint(NamedTuple):
@@ -61,7 +61,7 @@ class Hint(NamedTuple):
 
 
 class KeyBar(Rows):
-    """As many hints as fit, and at the right edge the ways out, which always show."""
+    """Shows as many hints as fit. Those for leaving and for help are always shown, at the right edge."""
 
     DEFAULT_CSS = "KeyBar { dock: bottom; height: 1; }"
 
@@ -71,7 +71,7 @@ class KeyBar(Rows):
             self.action = action
 
     _hints: Sequence[Hint] = ()
-    _actions: Sequence[str] = ()  # for each column
+    _actions: Sequence[str] = ()  # the action under each column, for clicks
 
     def show(self, hints: Sequence[Hint]) -> None:
         if hints != self._hints:
@@ -89,13 +89,13 @@ class KeyBar(Rows):
         def columns(hints: Sequence[Hint]) -> list[str]:
             return [hint.action for hint in hints for _ in range(width_of(spans([hint])))]
 
-        right = [hint for hint in self._hints if hint.action in _WAYS_OUT]
+        right = [hint for hint in self._hints if hint.action in _EXIT_ACTIONS]
         left = [hint for hint in self._hints if hint not in right]
         room = self.size.width - width_of(spans(right))
         while left and width_of(spans(left)) >= room:
             left.pop()
         self._actions = [*columns(left), *[""] * (room - len(columns(left))), *columns(right)]
-        self.show_rows([spread(spans(left), spans(right), self.size.width)])
+        self.show_rows([justify(spans(left), spans(right), self.size.width)])
 
     def on_click(self, event: events.Click) -> None:
         if event.x < len(self._actions) and self._actions[event.x]:

@@ -1,4 +1,4 @@
-"""A list with a cursor. Only the entries in view are drawn, so its length costs nothing."""
+"""A list with a cursor. Only the entries in view are drawn, so a long list is as fast as a short one."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -7,21 +7,21 @@ from textual import events
 from textual.message import Message
 
 from agentfactory.widgets.rows import Rows
-from agentfactory.widgets.spans import Span, Spans, spread
+from agentfactory.widgets.spans import Span, Spans, justify
 
 # An entry's lines, each a left and a right side.
 Entry = list[tuple[list[Span], list[Span]]]
 
 
 class Menu(Rows):
-    SAYS_MORE: ClassVar[bool] = True  # on its last row, if the list goes on
+    SHOWS_MORE_MARKER: ClassVar[bool] = True  # whether the last row says that more entries follow
 
     class Picked(Message):
-        def __init__(self, menu: "Menu", index: int, twice: bool) -> None:
+        def __init__(self, menu: "Menu", index: int, double_click: bool) -> None:
             super().__init__()
             self.menu = menu
             self.index = index
-            self.twice = twice
+            self.double_click = double_click
 
     class Wheeled(Message):
         def __init__(self, menu: "Menu", step: int) -> None:
@@ -41,7 +41,7 @@ class Menu(Rows):
         self.redraw()
 
     def scroll_to_entry(self, index: int) -> None:
-        """Puts it at the top when it is next shown, as far as the cursor and the list's end allow."""
+        """Puts the entry at the top at the next redraw, as far as the cursor and the end of the list allow."""
         self._first = index
 
     def _first_to_show(self, last: int, height: int) -> int:
@@ -66,12 +66,12 @@ class Menu(Rows):
             chosen = index == self._cursor
             for left, right in self._entry(index):
                 edge = ("▌", "accent") if chosen else (" ", "")
-                rows.append(spread([edge, *left], [*right, (" ", "")], width, "on raised" if chosen else ""))
+                rows.append(justify([edge, *left], [*right, (" ", "")], width, "on raised" if chosen else ""))
                 self.in_view.append(index)
             index += 1
         last = self.in_view[:height][-1]
-        if self.SAYS_MORE and last not in (cursor, self._count - 1):
-            rows[height - 1] = spread([], [("more ↓ ", "muted")], width)
+        if self.SHOWS_MORE_MARKER and last not in (cursor, self._count - 1):
+            rows[height - 1] = justify([], [("more ↓ ", "muted")], width)
         return self.show_rows(rows[:height])
 
     def on_click(self, event: events.Click) -> None:

@@ -1,4 +1,4 @@
-"""Text to scroll through and search. Only the lines in view are wrapped, so its length costs nothing."""
+"""Text to scroll through and search. Only the lines in view are wrapped, so long text stays fast."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from agentfactory.widgets.selectable import Selectable
 from agentfactory.widgets.spans import Span, Spans, wrap
 
 Line = str | Spans  # plain text wraps; spans are laid out already
-Position = tuple[int, int]  # a line, and a row of it
+Position = tuple[int, int]  # a line's index, and a row within that line once it is wrapped
 _LONGEST_LINE = 4000
 
 
@@ -38,12 +38,12 @@ class Pager(Selectable):
         self.border_title = Content(title) if title else None
         self.lines: Sequence[Line] = ()
         self.following = False
-        self.sought = ""
+        self.search_text = ""
         self._top: Position = (0, 0)
         self._found: int | None = None
 
     def show(self, lines: Sequence[Line], *, dropped: int = 0) -> None:
-        """`dropped` lines have left the start since last time."""
+        """`dropped` is how many lines were removed from the start since the last call, so that the view holds still."""
         self.lines, self._top = lines, max((0, 0), (self._top[0] - dropped, self._top[1]))
         self._found = None if self._found is None else self._found - dropped
         self.redraw()
@@ -57,16 +57,16 @@ class Pager(Selectable):
         return line if isinstance(line, str) else text_of(line)
 
     def _pattern(self) -> re.Pattern[str]:
-        return re.compile(f"({re.escape(self.sought)})", re.I if self.sought.islower() else 0)
+        return re.compile(f"({re.escape(self.search_text)})", re.I if self.search_text.islower() else 0)
 
     def _rows(self, index: int) -> list[Spans]:
         line = self.lines[index]
         rows: list[Spans] = (
             [((row, ""),) for row in wrap(line, self.size.width)] if isinstance(line, str) else [line]
         )
-        if not self.sought:
+        if not self.search_text:
             return rows
-        mark = "ground on amber" if index == self._found else "amber on raised"
+        mark = "background on amber" if index == self._found else "amber on raised"
 
         def marked(span: Span) -> list[Span]:
             pieces = self._pattern().split(span[0])
@@ -92,7 +92,9 @@ class Pager(Selectable):
             rows, index = rows + self._rows(index), index + 1
         self.show_rows(rows[skip : skip + height])
         place = f"{index}/{len(self.lines)}" if end > (0, 0) else ""
-        note = joined(f"/{self.sought}" if self.sought else "", "following" if self.following else place)
+        note = joined(
+            f"/{self.search_text}" if self.search_text else "", "following" if self.following else place
+        )
         self.border_subtitle = Content(escape_controls(note)) if note else None
 
     def scroll_rows(self, rows: int) -> None:
@@ -105,10 +107,10 @@ class Pager(Selectable):
         self.redraw()
 
     def find(self, text: str, step: int) -> bool:
-        """Goes to the next line that holds the text, upwards if `step` is -1, and round the ends."""
-        if text != self.sought or self._found is None:
+        """Goes to the next line that contains the text, upwards if `step` is -1. It wraps around at the ends."""
+        if text != self.search_text or self._found is None:
             self._found = self._top[0] - 1 if step > 0 else self._moved(self._top, self.size.height)[0]
-        self.sought, start, count = text, self._found, len(self.lines)
+        self.search_text, start, count = text, self._found, len(self.lines)
         pattern = self._pattern()
         order = ((start + step * distance) % count for distance in range(1, count + 1) if text)
         self._found = next((index for index in order if pattern.search(self._text(index))), None)

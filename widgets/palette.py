@@ -9,7 +9,7 @@ from textual.theme import Theme
 
 class Palette(NamedTuple):
     name: str
-    ground: str
+    background: str
     raised: str  # bars and the selected row
     line: str
     muted: str
@@ -19,9 +19,9 @@ class Palette(NamedTuple):
     green: str
     amber: str
     red: str
-    added: str  # grounds for the lines of a diff
+    added: str  # this and the next two are backgrounds for the rows of a diff
     removed: str
-    remark: str
+    comment: str
     ansi: str  # the sixteen colours that programs ask for by number
 
     def theme(self) -> Theme:
@@ -34,8 +34,8 @@ class Palette(NamedTuple):
             error=self.red,
             success=self.green,
             foreground=self.text,
-            background=self.ground,
-            surface=self.ground,
+            background=self.background,
+            surface=self.background,
             panel=self.raised,
             dark=self.name == "dark",
             variables={"border": self.accent, "border-blurred": self.line, "text-muted": self.muted},
@@ -44,7 +44,7 @@ class Palette(NamedTuple):
 
 DARK = Palette(
     "dark",
-    ground="#14161b",
+    background="#14161b",
     raised="#262a35",
     line="#3b4150",
     muted="#8a92a6",
@@ -56,13 +56,13 @@ DARK = Palette(
     red="#ff7a80",
     added="#202c28",
     removed="#302227",
-    remark="#332c22",
+    comment="#332c22",
     ansi="262a35 f2777c 7fd08a e8c26a 6fb1ff cf9bf2 62cdd4 c5cad6"
     " 737b8f ff969a 9fe3a8 f7d98c 98c8ff e0b8ff 8fe3e8 ffffff",
 )
 LIGHT = Palette(
     "light",
-    ground="#fcfcfa",
+    background="#fcfcfa",
     raised="#e9e8ee",
     line="#c4c5cf",
     muted="#666b7a",
@@ -74,7 +74,7 @@ LIGHT = Palette(
     red="#c4262e",
     added="#e6f2e7",
     removed="#f9e8e7",
-    remark="#f7edd8",
+    comment="#f7edd8",
     ansi="23262f c4262e 1c7a37 8f6a00 1660c4 8b3bb8 0c7680 8a8f9c"
     " 666b7a dc3f46 258f44 a67c00 2f78dc a252d0 128d99 a9adb8",
 )
@@ -85,4 +85,4 @@ PALETTES = {f"af-{palette.name}": palette for palette in (DARK, LIGHT)}
 def style(palette: Palette, role: str) -> Style:
     colours = palette._asdict()
     own = Style.parse(" ".join(colours.get(word, word) for word in role.split()))
-    return Style(color=palette.text, bgcolor=palette.ground) + own
+    return Style(color=palette.text, bgcolor=palette.background) + own

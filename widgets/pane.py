@@ -61,14 +61,14 @@ class PaneView(Selectable):
         pass
 
     class WantsHistory(Notice):
-        """Answer with `show_history`."""
+        """Asks for the scrollback. The receiver answers by calling `show_history`."""
 
     def __init__(self) -> None:
         super().__init__()
         self.session: Session | None = None
         self.pane: Pane | None = None
-        self.chosen = True  # only then is the cursor drawn
-        self.back = 0  # lines scrolled
+        self.chosen = True  # whether this is the selected pane; only that one draws a cursor
+        self.back = 0  # how many lines the view is scrolled back
         self._screen_rows: list[AnsiRow] = []
         self._history: list[AnsiRow] | None = None
         self._cursor: tuple[int, int] | None = None
@@ -76,7 +76,7 @@ class PaneView(Selectable):
         self._labels: tuple[object, ...] = ()
 
     def show_session(self, session: Session | None, *, tags: str = "", note: str = "") -> None:
-        """`tags` follow the name, and `note` takes the lower border."""
+        """`tags` follow the name on the top border, and `note` replaces the text on the bottom border."""
         if (session and session.id) != (self.session and self.session.id):
             self.pane, self._screen_rows, self._history, self.back = None, [], None, 0
         self.session, self._tags, self._note = session, tags, note
@@ -96,7 +96,10 @@ class PaneView(Selectable):
             self.scroll_back(0)
 
     def scroll_back(self, lines: int) -> None:
-        """Negative is towards the live screen. What is scrolled back to holds still."""
+        """Scrolls back, or forward if `lines` is negative.
+
+        The scrollback is a snapshot, so new output does not move it.
+        """
         if self.back == 0 and lines > 0:
             self.post_message(self.WantsHistory(self))
         self.back = max(0, self.back + lines)

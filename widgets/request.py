@@ -14,9 +14,8 @@ from agentfactory.widgets.rows import WHEEL_STEP, Rows
 from agentfactory.widgets.spans import Spans, wrap
 
 _LOOK_BELOW = "See its screen below."
-_OWN_KEY = re.compile(
-    r" \((?:[a-z]|esc|tab|shift\+tab)\)$"
-)  # the agent's key for an option is not the inbox's
+# An option's shortcut in the agent. It is hidden, since it would not work in the inbox.
+_AGENT_SHORTCUT = re.compile(r" \((?:[a-z]|esc|tab|shift\+tab)\)$")
 
 
 class Hints(NamedTuple):
@@ -29,13 +28,13 @@ class Hints(NamedTuple):
 
 @lru_cache(2)
 def _rows(text: str, width: int, role: str) -> list[Spans]:
-    """A long request is wrapped once, not at each redraw. A diff's lines have their colours."""
+    """Wraps the text, and colours it if it is a diff. It is cached, since a long request is slow to wrap."""
     roles = {"+": "green", "-": "red", " ": ""} if re.search(r"(?m)^--- .*\n\+\+\+ ", text) else {}
     return [((row, roles.get(line[:1], role)),) for line in text.split("\n") for row in wrap(line, width)]
 
 
-def _pointer(session: Session) -> str:
-    """For an agent that does not report its reply."""
+def _fallback_text(session: Session) -> str:
+    """What to show for an agent that does not report its reply."""
     return f"On: {session.doing}\n{_LOOK_BELOW}" if session.doing else _LOOK_BELOW
 
 
@@ -60,11 +59,11 @@ class Request(Rows):
         self._room = 0
         self._hints = Hints()
         self._top = 0  # the first row of the text that is in view
-        self._page = 0  # how many rows of it are, or 0 if all are
+        self._page = 0  # how many rows of the text are in view, or 0 if all of them fit
         self._numbers: list[int] = []  # the option on each row, or 0
 
     def show(self, title: str, session: Session, room: int, hints: Hints) -> None:
-        text = session.question.text if session.question else session.reply or _pointer(session)
+        text = session.question.text if session.question else session.reply or _fallback_text(session)
         if (resets := session.metadata.get("resets", "")) not in text:
             text += f"\nIt resets {resets}."
         if text != self._text or not self._session or self._session.id != session.id:
@@ -74,7 +73,7 @@ class Request(Rows):
         self.set_class(session.blocked, "-blocked")
         self.redraw()
 
-    def say(self, text: str) -> None:
+    def show_message(self, text: str) -> None:
         self.border_title, self._session, self._text, self._room = None, None, text, 4
         self.remove_class("-blocked")
         self.redraw()
@@ -84,7 +83,7 @@ class Request(Rows):
         options = [
             (number, (("   " if row else f"{number:<3}", "bold accent"), (line, "")))
             for number, option in enumerate(question.options if question else (), 1)
-            for row, line in enumerate(wrap(_OWN_KEY.sub("", option), width - 3))
+            for row, line in enumerate(wrap(_AGENT_SHORTCUT.sub("", option), width - 3))
         ]
         partial = f"af has only part of this request. Press {self._hints.attach} for the agent's own view."
         warning = _rows(partial, width, "bold red") if question and question.partial else []
@@ -113,7 +112,7 @@ class Request(Rows):
         self.redraw()
 
     def turn_page(self, step: int) -> bool:
-        """False if all of the text is in view."""
+        """Scrolls by a page. Returns False if all of the text already fits."""
         self._scroll(step * self._page)
         return bool(self._page)
 

@@ -17,29 +17,29 @@ class Selectable(Rows):
             super().__init__()
             self.text = text
 
-    _anchor: Offset | None = None
-    _reach: Offset | None = None
+    _drag_start: Offset | None = None
+    _drag_end: Offset | None = None
 
     def show_rows(self, rows: Sequence[Row]) -> None:
-        if self._reach is None:  # text holds still while it is being selected
+        if self._drag_end is None:  # text holds still while it is being selected
             super().show_rows(rows)
 
     def _selected(self, y: int) -> tuple[int, int] | None:
-        if self._anchor is None or self._reach is None:
+        if self._drag_start is None or self._drag_end is None:
             return None
-        first, last = sorted((self._anchor, self._reach), key=lambda point: point.transpose)
+        first, last = sorted((self._drag_start, self._drag_end), key=lambda point: point.transpose)
         if not first.y <= y <= last.y:
             return None
         return first.x if y == first.y else 0, last.x + 1 if y == last.y else self.size.width
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if event.button == 1:
-            self._anchor = event.get_content_offset(self)
+            self._drag_start = event.get_content_offset(self)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._anchor is not None and event.button == 1:
+        if self._drag_start is not None and event.button == 1:
             self.capture_mouse()
-            self._reach = self.size.clamp_offset(event.screen_offset - self.content_region.offset)
+            self._drag_end = self.size.clamp_offset(event.screen_offset - self.content_region.offset)
             self.refresh()
 
     def on_mouse_up(self) -> None:
@@ -48,7 +48,7 @@ class Selectable(Rows):
             for y, row in enumerate(self.rows)
             if (columns := self._selected(y))
         ]
-        self._anchor = self._reach = None
+        self._drag_start = self._drag_end = None
         self.release_mouse()
         self.redraw()
         self.refresh()
@@ -58,5 +58,5 @@ class Selectable(Rows):
     def render_line(self, y: int) -> Strip:
         strip, palette = super().render_line(y), self.palette
         if columns := self._selected(y):
-            return restyle(strip, *columns, Style(color=palette.ground, bgcolor=palette.accent))
+            return restyle(strip, *columns, Style(color=palette.background, bgcolor=palette.accent))
         return strip

@@ -4,14 +4,15 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from agentfactory.core.alerts.text import summary
 from agentfactory.core.model.session import Session
 from agentfactory.core.text.display import one_line
 from agentfactory.core.text.durations import format_age
 from agentfactory.widgets.menu import Entry, Menu
 from agentfactory.widgets.spans import Span, width_of, wrap
-from agentfactory.widgets.status import badge, gist
+from agentfactory.widgets.status import badge
 
-_ROOMY, _WIDE = 18, 34  # rows, and columns
+_ROOMY, _WIDE = 18, 34  # the height from which entries get all their rows, and the width for a one-row status
 
 
 class Heading(NamedTuple):
@@ -19,18 +20,18 @@ class Heading(NamedTuple):
     major: bool = True
     note: str = ""
     figures: tuple[str, ...] = ()
-    trouble: str = ""
+    problem: str = ""
 
 
 class Item(NamedTuple):
     session: Session
-    depth: int = 0  # under the sessions that opened it
+    depth: int = 0  # how many parent sessions it is nested under
 
 
 class Sidebar(Menu):
     DEFAULT_CSS = "Sidebar { width: 26%; min-width: 28; max-width: 46; height: 1fr; }"
 
-    _forget: Callable[[], object] = staticmethod(lambda: None)
+    _clear_cache: Callable[[], object] = staticmethod(lambda: None)
 
     def show_sessions(
         self,
@@ -53,20 +54,20 @@ class Sidebar(Menu):
             if note or name not in ("", "main", "master"):
                 branch_line = ([(f"{indent}  {name}", "italic muted")], note)
                 lines.append(branch_line if name else ([(f"{indent} ", ""), *note], []))
-            # A short list shows more than the name only of the selected session.
+            # When rows are scarce, only the selected session gets more than its first line.
             return lines if index == cursor or self.size.height >= min(_ROOMY, 2 * len(items)) else lines[:1]
 
-        self._forget = entry.cache_clear
+        self._clear_cache = entry.cache_clear
         self.show(len(items), cursor, entry)
 
     def on_resize(self) -> None:
-        self._forget()
+        self._clear_cache()
 
     def _heading(self, heading: Heading, *, first: bool) -> Entry:
         roomy, room = self.size.height >= _ROOMY, self.size.width - 2
         lines: Entry = [([], [])] if heading.major and roomy and not first else []
         title = (one_line(heading.title), "bold accent" if heading.major else "accent")
-        note = (f" {heading.note}" if heading.note else "", "red" if heading.trouble else "muted")
+        note = (f" {heading.note}" if heading.note else "", "red" if heading.problem else "muted")
         rule = ("─" * (room - width_of([title, note]) - 1) if heading.major else "", "line")
         lines.append(([title], [rule, note]))
         figures: list[str] = []
@@ -74,9 +75,9 @@ class Sidebar(Menu):
             joins = figures and len(figures[-1]) + len(figure) + 3 <= room
             figures[-1:] = [f"{figures[-1]} · {figure}"] if joins else [*figures[-1:], figure]
         most = 4 if roomy else 1
-        if heading.trouble:
-            trouble = wrap(one_line(heading.trouble, 1000), room)
-            figures = [*trouble[: most - 1], " ".join(trouble[most - 1 :])]
+        if heading.problem:
+            problem = wrap(one_line(heading.problem, 1000), room)
+            figures = [*problem[: most - 1], " ".join(problem[most - 1 :])]
         return lines + [([(text, "muted")], []) for text in figures[:most] if text]
 
     def _session(self, session: Session, indent: str, marked: bool, now: float) -> Entry:
@@ -88,7 +89,7 @@ class Sidebar(Menu):
             (f"+{one_line(session.name)}", "bold accent") if marked else (one_line(session.name), unmarked),
         ]
         status, age = (word, role), (f"{format_age(now - session.since):>3}", "muted")
-        doing = [(f"{indent}  {gist(session)}", "muted")]
+        doing = [(f"{indent}  {summary(session)}", "muted")]
         if self.size.width >= _WIDE and width_of([*name, status, age]) <= self.size.width - 4:
             return [(name, [status, (" ", ""), age]), (doing, [])]
         return [(name, [status]), (doing, [age])]

@@ -15,7 +15,7 @@ def width_of(spans: Sequence[Span]) -> int:
     return sum(cell_len(text) for text, _ in spans)
 
 
-def cut(spans: Sequence[Span], room: int) -> Spans:
+def truncate(spans: Sequence[Span], room: int) -> Spans:
     """No wider than `room`, with an ellipsis where something is missing."""
     if width_of(spans) <= room:
         return tuple(spans)
@@ -28,12 +28,12 @@ def cut(spans: Sequence[Span], room: int) -> Spans:
     return tuple(kept)
 
 
-def spread(left: Sequence[Span], right: Sequence[Span], width: int, ground: str = "") -> Spans:
-    """Exactly `width` wide, with `right` at the right edge. The left side gives way."""
-    right = cut(right, width)
-    left = cut(left, max(0, width - width_of(right) - bool(right)))
+def justify(left: Sequence[Span], right: Sequence[Span], width: int, background: str = "") -> Spans:
+    """One line, exactly `width` wide, with `right` at the right edge. The left side is truncated first."""
+    right = truncate(right, width)
+    left = truncate(left, max(0, width - width_of(right) - bool(right)))
     spans = (*left, (" " * (width - width_of(left) - width_of(right)), ""), *right)
-    return tuple((text, f"{ground} {role}") for text, role in spans if text)
+    return tuple((text, f"{background} {role}") for text, role in spans if text)
 
 
 def wrap(text: str, width: int) -> list[str]:

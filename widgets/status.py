@@ -1,9 +1,10 @@
-"""How sessions are put in words. A status is always a glyph and a word, never colour alone."""
+"""How a session's status is shown. It is always a glyph and a word, never colour alone."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentfactory.core.model.session import Session
-from agentfactory.core.text.display import one_line, short_path
+from agentfactory.core.text.display import one_line
 
 
 class Badge(NamedTuple):
@@ -17,17 +18,6 @@ _PLAIN = {
     "working": Badge("●", "working", "blue"),
     "idle": Badge("○", "idle", "muted"),
     "failed": Badge("✕", "failed", "red"),
-}
-
-
-_NEEDS = {
-    "permission": "asks permission",
-    "question": "has a question",
-    "trust": "asks whether to trust its folder",
-    "login": "needs you to log in",
-    "limit": "has hit a usage limit",
-    "error": "has hit an error",
-    "turn-ended": "has replied",
 }
 
 
@@ -47,25 +37,7 @@ def badge(session: Session) -> Badge:
     return _PLAIN[session.status]
 
 
-def gist(session: Session) -> str:
-    """One line on what it asks, has answered or is doing."""
-    if resets := session.metadata.get("resets"):
-        return one_line(f"resets {resets}")
-    if session.question:
-        return one_line(session.question.summary or session.question.text)
-    if session.reply and session.status in ("awaiting-input", "done"):
-        return one_line(session.reply)
-    return one_line(
-        session.doing or (session.command if session.harness == "custom" else short_path(session.work_dir))
-    )
-
-
-def roll_call(sessions: list[Session]) -> str:
+def session_names(sessions: Sequence[Session]) -> str:
     """`api`, or `3 sessions (api, web, docs)`."""
     listed = one_line(", ".join(each.address for each in sessions), 300)
     return listed if len(sessions) == 1 else f"{len(sessions)} sessions ({listed})"
-
-
-def headline(session: Session) -> str:
-    need = "is done" if session.status == "done" else _NEEDS.get(session.reason or "", "is waiting for you")
-    return one_line(f"{session.address} {need}")

@@ -1,4 +1,4 @@
-"""What the word being typed could be, or what is wrong with the line."""
+"""The list of completions under a field. It also shows errors in what was typed."""
 
 from rich.cells import cell_len
 
@@ -43,7 +43,7 @@ class Suggestions(Menu):
     def step(self, step: int) -> str | None:
         return self.pick(min(step, 0) if self._index is None else self._index + step)
 
-    def complain(self, message: str) -> None:
+    def show_error(self, message: str) -> None:
         lines = wrap(message, (self.size.width or self.screen.size.width - 4) - 3)[:_MOST_ROWS]
         self.values, self.styles.height = [], len(lines)
         self.show(len(lines), None, lambda index: [([(lines[index], "red")], [])])

@@ -6,11 +6,11 @@ from textual.widget import Widget
 
 from agentfactory.widgets.pane import PaneView
 
-_COMFORTABLE = (62, 17)  # a tile in which an agent still has room, frame included
+_COMFORTABLE = (62, 17)  # the smallest tile, with its frame, that suits an agent
 
 
 def capacity(width: int, height: int) -> tuple[int, int]:
-    """Columns and rows. A small terminal still gets four tiles, which crop."""
+    """How many columns and rows of tiles fit. A small terminal still gets two of each, and crops them."""
     return max(2, width // _COMFORTABLE[0]), max(2, height // _COMFORTABLE[1])
 
 

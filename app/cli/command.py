@@ -60,7 +60,7 @@ class Call:
         colour: bool = False,
         width: int | None = None,
         read_input: Callable[[int], str] = _no_input,
-        asker: Prompter | None = None,
+        prompter: Prompter | None = None,
     ) -> None:
         self.args = args
         self.write = write
@@ -68,7 +68,7 @@ class Call:
         self.colour = colour
         self.width = width  # None when the output is not a screen, and must not be cut
         self.read_input = read_input
-        self.asker = asker
+        self.prompter = prompter
         self.was_secret = False  # the command found that its text must not be kept in any history
 
     def print(self, text: str) -> None:

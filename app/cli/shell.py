@@ -61,7 +61,7 @@ async def _run(command: Command, call: Call) -> int:
         _warn(f"warning: {warning}")
     in_memory = command.frees_room and not has_room(settings.data_dir)
     async with Engine(
-        settings, caller=Caller.of(os.environ), asker=call.asker, in_memory=in_memory
+        settings, caller=Caller.of(os.environ), prompter=call.prompter, in_memory=in_memory
     ) as call.engine:
         gc.freeze()
         gc.enable()
@@ -85,8 +85,10 @@ def run(words: list[str]) -> int:
         command, args = parse(words or ["dashboard" if terminal and os.isatty(0) else "help"])
         colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         width = (os.get_terminal_size(1).columns or None) if terminal else None
-        asker = _ask if os.isatty(0) and os.isatty(2) else None
-        call = Call(args, _write, _warn, colour=colour, width=width, read_input=_read_input, asker=asker)
+        prompter = _ask if os.isatty(0) and os.isatty(2) else None
+        call = Call(
+            args, _write, _warn, colour=colour, width=width, read_input=_read_input, prompter=prompter
+        )
         return anyio.run(_run, command, call)
     except Exception as raised:
         error = sole_error(raised)

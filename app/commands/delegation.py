@@ -28,7 +28,7 @@ async def mcp(call: Call) -> None:
     from agentfactory.app.mcp.mux_tools import MuxTools
     from agentfactory.app.mcp.server import Server
 
-    call.engine.asker = None  # standard input is the client's
+    call.engine.prompter = None  # standard input is the client's
     toolset = MuxTools if call.args.toolset == "mux" else AfTools
     await Server(toolset(call.engine)).run_stdio_async()
 

@@ -33,7 +33,7 @@ async def add(call: Call) -> None:
         data_dir=args.remote_data_dir,
         tmux=args.tmux,
     )
-    if call.engine.asker:
+    if call.engine.prompter:
         try:
             await runner.tmux_version(call.engine.on_host(args.name).host)
         except AfError as error:

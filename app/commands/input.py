@@ -1,6 +1,6 @@
 from agentfactory.app.cli.command import JSON, LIVE, QUIET, SESSION, Arg, Call, command
 from agentfactory.core.input import delivery, interrupts, keys
-from agentfactory.core.sessions import session_names
+from agentfactory.core.sessions import names
 from agentfactory.core.text.durations import parse_duration
 
 
@@ -62,5 +62,5 @@ async def interrupt(call: Call) -> None:
     examples=["af rename claude-code api"],
 )
 async def rename(call: Call) -> None:
-    session = await session_names.rename(call.engine, call.args.session, call.args.name)
+    session = await names.rename(call.engine, call.args.session, call.args.name)
     call.say(f"{session.id}  {session.name}")

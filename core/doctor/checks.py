@@ -115,9 +115,9 @@ async def _host(engine: Engine, name: str) -> str:
     return f"{version}, with {len(panes)} of af's panes; agents: {agents}"
 
 
-async def _check_hosts(settings: Settings, asker: Prompter | None) -> list[Check]:
+async def _check_hosts(settings: Settings, prompter: Prompter | None) -> list[Check]:
     # Without the database, which may be the thing that is broken.
-    async with Engine(settings, asker=asker, in_memory=True) as engine:
+    async with Engine(settings, prompter=prompter, in_memory=True) as engine:
         return await gather(
             lambda name: _check(f"host {name}", _host(engine, name)), settings.hosts, limit=100
         )
@@ -140,7 +140,7 @@ async def _check(name: str, test: Awaitable[str]) -> Check:
 
 
 async def doctor(
-    *, socket: str | None = None, data_dir: str | None = None, asker: Prompter | None = None
+    *, socket: str | None = None, data_dir: str | None = None, prompter: Prompter | None = None
 ) -> list[Check]:
     """Runs every check, even with a config or a database that other commands refuse."""
     try:
@@ -161,4 +161,4 @@ async def doctor(
         else:
             checks.append(await _check(name, test(engine)))
     agents = await _check("agents", _agents(Engine(settings)))
-    return [*checks, config, agents, *await _check_hosts(settings, asker)]
+    return [*checks, config, agents, *await _check_hosts(settings, prompter)]

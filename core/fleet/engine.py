@@ -26,12 +26,12 @@ class Engine:
         settings: Settings,
         *,
         caller: Caller | None = None,
-        asker: Prompter | None = None,
+        prompter: Prompter | None = None,
         in_memory: bool = False,
     ) -> None:
         """`in_memory` leaves the database alone: sessions are read from their hosts, and nothing else is known."""
         self.settings = settings
-        self.asker = asker  # None where there is nobody to ask
+        self.prompter = prompter  # None where there is nobody to ask
         self.catalog = Catalog(settings.harnesses)
         self.database = Database(settings.data_dir, in_memory=in_memory)
         self.preferences = Documents(self.database, "preference", str)
@@ -68,7 +68,7 @@ class Engine:
     def _add_remote(self, name: str, settings: HostSettings) -> None:
         from agentfactory.core.hosts.ssh.host import SshHost
 
-        host = SshHost(name, settings, lambda: self._ask_one_at_a_time if self.asker else None)
+        host = SshHost(name, settings, lambda: self._ask_one_at_a_time if self.prompter else None)
         # The cache's key has the destination and the folder, because a host's name can come to mean another
         # machine.
         self._add_host(host, f"/{host.destination}/{settings.data_dir}")
@@ -76,7 +76,7 @@ class Engine:
     async def _ask_one_at_a_time(self, question: str, secret: bool) -> str | None:
         """Several hosts may want a password at once, so their questions take turns."""
         async with self._asking:
-            return await self.asker(question, secret) if self.asker else None
+            return await self.prompter(question, secret) if self.prompter else None
 
     async def set_hosts(self, hosts: dict[str, HostSettings]) -> None:
         """Makes these the remote hosts. Those whose settings are the same keep their connections."""

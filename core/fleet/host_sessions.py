@@ -221,14 +221,17 @@ class HostSessions:
         panes: dict[str, Pane],
         *,
         asked_of_all: bool,
-        final: bool = False,
+        checked: Collection[str] | None = None,
     ) -> bool:
         """Applies what was found to the records that it was asked for. True if any status changed.
 
-        Where the evidence is in doubt, the host is checked and read once more. That second reading is `final`.
+        Where the evidence is in doubt, the host is checked and read once more. That second reading is final,
+        and `checked` then names the sessions whose disappearance the host has looked into.
         """
         now, changed = time.time(), False
+        final = checked is not None
         doubtful: dict[str, Record] = {}
+        vanished: list[str] = []
         checks: list[Callable[[], Awaitable[None]]] = []
         for each, record in self._still_known(before).items():
             pane, harness = panes.get(each), self.harness(each)
@@ -240,11 +243,13 @@ class HostSessions:
                 evidence.gone = (pane is None or pane.dead) and not (final and each in self.hidden)
             state = advance(record.state, evidence, harness, self._settings, now)
             log = found.chunks.get(self.log_path(each))
-            if final:
-                changed |= self._keep(each, record.state, state)
+            if checked is not None:
+                if each in checked or not evidence.gone:  # the next refresh looks into one that has just gone
+                    changed |= self._keep(each, record.state, state)
             elif evidence.gone and (pane or (record.live and state.process.exit_code is None)):
                 # The exit may have been recorded after the files were read and before tmux was asked.
                 doubtful[each] = record
+                vanished.append(each)
                 checks.append(partial(self.repairs.find_vanished, each, state, harness))
             elif pane and (
                 (log and not log.modified) or not pane.piped or state.output.is_behind(pane.activity)
@@ -254,12 +259,15 @@ class HostSessions:
                 checks.append(partial(self.repairs.repair_log, each))
             elif pane and pane.screen is None and pane.id != record.state.process.pane_id:
                 doubtful[each] = Record(record.recipe, state)  # another pane's screen was captured
+            elif harness.reports_turns and state.has_unreported_dialog and not record.state.shows_dialog:
+                # Its report may have been written after the files were read, and would then date the dialog anew.
+                doubtful[each] = record
             else:
                 changed |= self._keep(each, record.state, state)
         if not doubtful:
             return changed
         await gather(lambda check: check(), checks, limit=4)
-        return await self._read_again(doubtful, final=True) or changed
+        return await self._read_again(doubtful, checked=vanished) or changed
 
     def _keep(self, session_id: str, basis: State, state: State) -> bool:
         """Stores a state that was worked out from `basis`. True if its status is new."""
@@ -275,14 +283,16 @@ class HostSessions:
     def _still_known(self, records: dict[str, Record]) -> dict[str, Record]:
         return {each: record for each, record in records.items() if each in self.records}
 
-    async def _read_again(self, records: dict[str, Record], *, final: bool = False) -> bool:
+    async def _read_again(
+        self, records: dict[str, Record], *, checked: Collection[str] | None = None
+    ) -> bool:
         records = self._still_known(records)
         captures = "".join(
             tmux.capture(each, record.state.process.pane_id) for each, record in records.items()
         )
         found = await self.host.read(self._probes(records, capture=False), captures)
         return await self._update(
-            records, found, tmux.parse_panes(self.host, found.tmux), asked_of_all=True, final=final
+            records, found, tmux.parse_panes(self.host, found.tmux), asked_of_all=True, checked=checked
         )
 
     def _recipe_probe(self, session_id: str) -> Probe:

@@ -59,6 +59,10 @@ class Host(Protocol):
     data_dir: str
     af_command: str  # shell words that run af there, or ""
 
+    @property
+    def connected(self) -> bool:
+        """`connect` would return at once, and ask nothing."""
+
     async def connect(self) -> None:
         """Cheap once it has succeeded."""
 

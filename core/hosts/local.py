@@ -65,6 +65,7 @@ class LocalHost:
     name = LOCAL
     where = destination = ""
     has_own_ports = False
+    connected = True
 
     def __init__(self, socket: str, data_dir: str, tmux: str) -> None:
         self.socket = socket

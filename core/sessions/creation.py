@@ -17,7 +17,7 @@ from agentfactory.core.model.session import Session
 from agentfactory.core.sessions import definitions, lineage
 from agentfactory.core.sessions.definitions import Options, overlay
 from agentfactory.core.sessions.launcher import launch
-from agentfactory.core.sessions.session_names import check_name
+from agentfactory.core.sessions.names import check_name
 from agentfactory.core.turns import delegation
 
 

@@ -13,7 +13,7 @@ from agentfactory.core.fleet.project_store import require_project
 from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.model.errors import NotFoundError, UsageError
 from agentfactory.core.model.recipe import Definition
-from agentfactory.core.sessions.session_names import check_name
+from agentfactory.core.sessions.names import check_name
 from agentfactory.core.store.documents import Documents
 
 

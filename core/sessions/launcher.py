@@ -15,7 +15,7 @@ from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.errors import AfError, NotFoundError, UsageError
 from agentfactory.core.model.pane import FIRST_SIZE
 from agentfactory.core.model.recipe import Recipe
-from agentfactory.core.sessions.session_names import free_names, name_key
+from agentfactory.core.sessions.names import free_names, name_key
 from agentfactory.core.shell.scripts import write
 
 MAX_VALUE = 120_000  # Linux passes no argument or variable longer than 128 KiB

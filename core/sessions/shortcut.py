@@ -12,7 +12,7 @@ from agentfactory.core.monitor import overview
 from agentfactory.core.sessions import definitions
 from agentfactory.core.sessions.creation import fill_in, start
 from agentfactory.core.sessions.definitions import overlay
-from agentfactory.core.sessions.session_names import MAX_NAME, check_name
+from agentfactory.core.sessions.names import MAX_NAME, check_name
 from agentfactory.core.text.display import one_line
 
 

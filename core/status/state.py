@@ -212,6 +212,11 @@ class State(Struct, kw_only=True, omit_defaults=True):
         return self.screen.match.dialog
 
     @property
+    def has_unreported_dialog(self) -> bool:
+        """A dialog is up, though the agent has not yet reported the prompt that was sent."""
+        return self.shows_dialog and self.input.unanswered
+
+    @property
     def draft(self) -> str:
         """A checksum of the unsent text in the composer, or nothing if there is none."""
         return self.screen.match.draft

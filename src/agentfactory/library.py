@@ -30,9 +30,9 @@ from agentfactory.core.sessions import (
     cleanup,
     creation,
     definitions,
+    names,
     projects,
     recovery,
-    session_names,
     shortcut,
     termination,
 )
@@ -70,7 +70,7 @@ class Fleet(Engine):
     open = creation.open
     find_or_open = shortcut.find_or_open
     installed_agents = programs.installed_agents
-    rename = session_names.rename
+    rename = names.rename
     attach = handover.attach
 
     status = overview.status

@@ -52,7 +52,7 @@ async def run():
         await app.prepare()
         async with app.run_test(size=(160, 48)) as pilot:
             began = time.perf_counter()
-            await app.push_screen(screen := Review(session))
+            await app.push_screen(screen := Review(app.context, session))
             await until(lambda: screen.files)
             await screen.perform("next_file")
             await pilot.pause(0)

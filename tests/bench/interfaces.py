@@ -11,7 +11,7 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 import agentfactory
-from agentfactory.app.workspace.commands import execution, orders
+from agentfactory.app.workspace.commands import command_line, execution
 from tests.bench.common import distant, inside
 from tests.support.sandbox import AF, Sandbox
 
@@ -45,7 +45,7 @@ class Bench:
             await anyio.run_process([AF, *words], env=self.sandbox.env, input=step.text.encode() or b"\n")
         elif interface == "bar" and not step.text:
             output = execution.Output()
-            await execution.run(self.fleet, orders.read(step.line, None, set()), output, 120)
+            await execution.run(self.fleet, command_line.parse(step.line, None, set()), output, 120)
             assert not output.code or len(output.data) > execution.OUTPUT_LIMIT, (step.line, output.problems)
         elif interface == "MCP" and step.tool:
             answer = await self.client.call_tool(*step.tool)

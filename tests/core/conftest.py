@@ -32,8 +32,8 @@ async def rig_on(sandbox):
     """Makes a new engine, with the config as it is by then, for tests of one remote."""
     async with contextlib.AsyncExitStack() as stack:
 
-        async def make(remote, asker=None):
-            engine = await stack.enter_async_context(Engine(load_settings()[0], asker=asker))
+        async def make(remote, prompter=None):
+            engine = await stack.enter_async_context(Engine(load_settings()[0], prompter=prompter))
             return Rig(sandbox, engine, remote.name, remote)
 
         yield make

@@ -2,7 +2,7 @@
 
 import time
 
-from tests.app.workspace.person import click, launch, send_bytes, tap
+from tests.app.workspace.real_terminal import click, launch, send_bytes, tap
 from tests.real_agents.lab import Lab
 from tests.support.sandbox import eventually
 

@@ -14,7 +14,7 @@ import traceback
 import msgspec
 
 from agentfactory.app.cli import table
-from agentfactory.app.workspace.commands import completing, orders
+from agentfactory.app.workspace.commands import command_line, completion
 from agentfactory.app.workspace.keyboard.splitter import Splitter
 from agentfactory.core.config.reader import read_settings
 from agentfactory.core.config.settings import Settings
@@ -148,8 +148,10 @@ def events(data, chance):
 def command_bar(data, _):
     line = text(data)
     with contextlib.suppress(AfError):
-        assert orders.read(line, Session(id="abcdef", name="api"), {"api"}).command.name in table.MODULES
-    assert completing.rank(line[:30], {line[:30]: ""})
+        assert (
+            command_line.parse(line, Session(id="abcdef", name="api"), {"api"}).command.name in table.MODULES
+        )
+    assert completion.rank(line[:30], {line[:30]: ""})
 
 
 def keys(data, chance):

@@ -22,7 +22,7 @@ _LETTERS = {
 
 
 def _end_of(path: str, room: int) -> str:
-    """A file's name says more than its folders, so the start gives way."""
+    """Shortens a path from the start, since the file's name matters more than its folders."""
     if cell_len(path) <= room:
         return path
     path = path[-room:]
@@ -36,12 +36,12 @@ class FileList(DiffList):
     comments: Sequence[Comment] = ()
 
     def show_files(self, files: Sequence[FileDiff], comments: Sequence[Comment]) -> None:
-        """The cursor stays on its file."""
+        """Shows the files, and keeps the cursor on the same path."""
         if files is self.files and comments is self.comments:
             return
         path = self.files[self.cursor].path if self.files else ""
         self.files, self.comments, self.count = files, comments, len(files)
-        self._remarks = Counter(comment.path for comment in comments)
+        self._comment_counts = Counter(comment.path for comment in comments)
         self.border_title = Content.assemble(
             f"{counted(len(files), 'file')} ",
             (f"+{sum(file.added for file in files):,} ", "not bold $success"),
@@ -52,7 +52,7 @@ class FileList(DiffList):
     def entry(self, index: int) -> Entry:
         file = self.files[index]
         notes = (
-            (self._remarks[file.path], f" ●{self._remarks[file.path]}", "amber"),
+            (self._comment_counts[file.path], f" ●{self._comment_counts[file.path]}", "amber"),
             (file.binary, " binary", "muted"),
             (file.added, f" +{file.added}", "green"),
             (file.removed, f" -{file.removed}", "red"),

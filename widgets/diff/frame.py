@@ -12,14 +12,14 @@ class DiffList(Menu):
     }
     """
 
-    SAYS_MORE = False
+    SHOWS_MORE_MARKER = False
 
     cursor = 0
     count = 0
 
     @property
-    def place(self) -> str:
-        """Where the cursor is, if not all is in view."""
+    def position(self) -> str:
+        """The cursor's position, such as `3/40`, or "" if the whole list fits."""
         return f"{self.cursor + 1}/{self.count}" if self.count > self.size.height else ""
 
     def entry(self, index: int) -> Entry:

@@ -8,10 +8,10 @@ from agentfactory.core.git.patch import FileDiff, Line
 from agentfactory.core.git.review import Comment
 from agentfactory.core.text.display import escape_controls, one_line
 from agentfactory.widgets.diff.frame import DiffList
-from agentfactory.widgets.diff.layout import Remark, Row, arrange, blank_comment, lines_of
+from agentfactory.widgets.diff.layout import CommentRow, Row, arrange, blank_comment, lines_of
 from agentfactory.widgets.diff.syntax import tokens
 from agentfactory.widgets.menu import Entry
-from agentfactory.widgets.spans import Span, spread
+from agentfactory.widgets.spans import Span, justify
 
 _SIGNS = {"added": ("+ ", "green"), "removed": ("- ", "red")}
 _TWO_NUMBERS_FROM = 80  # columns
@@ -54,14 +54,14 @@ class Hunks(DiffList):
         if not self.file:
             return None
         item, *below = self.items[self.cursor : self.cursor + 2]
-        if isinstance(item, Remark):
+        if isinstance(item, CommentRow):
             return item.comment
-        if below and isinstance(below[0], Remark):
+        if below and isinstance(below[0], CommentRow):
             return below[0].comment
         return blank_comment(self.file.path, item)
 
     def to_hunk(self, direction: int) -> bool:
-        """False if there is no other hunk that way."""
+        """Moves to the next or the previous hunk. Returns False if there is none."""
         for index in range(self.cursor + direction, self.count if direction > 0 else -1, direction):
             if isinstance(item := self.items[index], Line) and item.kind == "hunk":
                 self.scroll_to_entry(index)
@@ -85,7 +85,7 @@ class Hunks(DiffList):
 
     @property
     def _room(self) -> int:
-        """Beside the numbers and the list's own margins."""
+        """The columns left for code, after the line numbers and the margins."""
         return max(0, self.size.width - len(self._numbers(0, 0)) - 3)
 
     def _code(self, line: Line) -> list[Span]:
@@ -99,13 +99,13 @@ class Hunks(DiffList):
 
     def entry(self, index: int) -> Entry:
         item, on_cursor = self.items[index], index == self.cursor
-        if isinstance(item, Remark):
-            ground, body = "on remark", [("┃ ", "amber"), (item.text, "")]
+        if isinstance(item, CommentRow):
+            background, body = "on comment", [("┃ ", "amber"), (item.text, "")]
         elif item.kind in ("hunk", "note"):
-            ground, body = "", [(f"  {one_line(item.text, 1000)}", "italic muted")]
+            background, body = "", [(f"  {one_line(item.text, 1000)}", "italic muted")]
         else:
-            ground = f"on {item.kind}" if item.kind in _SIGNS else ""
+            background = f"on {item.kind}" if item.kind in _SIGNS else ""
             body = [_SIGNS.get(item.kind, ("  ", "")), *self._code(item)]
         numbers = self._numbers(item.old, item.new) if isinstance(item, Line) else self._numbers(0, 0)
         gutter = (numbers, "bold" if on_cursor else "muted")
-        return [([gutter, *spread(body, [], self._room, "" if on_cursor else ground)], [])]
+        return [([gutter, *justify(body, [], self._room, "" if on_cursor else background)], [])]

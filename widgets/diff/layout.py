@@ -10,18 +10,18 @@ from agentfactory.widgets.spans import wrap
 _CODE = ("context", "added", "removed")
 
 
-class Remark(NamedTuple):
+class CommentRow(NamedTuple):
     """One row of a comment."""
 
     comment: Comment
     text: str
 
 
-Row = Line | Remark
+Row = Line | CommentRow
 
 
 def lines_of(file: FileDiff) -> list[Line]:
-    """The hunks, after notes on what they cannot show. There is always a line to comment on."""
+    """The file's lines, after notes on a rename, a mode or binary content. There is always a line to comment on."""
     notes = {
         f"Renamed from {file.old_path}": file.change == "renamed",
         f"Mode {file.mode}": file.mode,
@@ -32,14 +32,14 @@ def lines_of(file: FileDiff) -> list[Line]:
 
 
 def blank_comment(path: str, line: Line) -> Comment:
-    """On a hunk's heading or a note, it is about the whole file."""
+    """An empty comment on this line. On a hunk's heading or a note, it is a comment on the whole file."""
     if line.kind not in _CODE:
         return Comment(path, "note", 0, "", "")
     return Comment(path, line.kind, line.new or line.old, line.text, "")
 
 
-def _home(comment: Comment, lines: Sequence[Line]) -> int:
-    """The nearest line that still reads as it did, or -1."""
+def _anchor_index(comment: Comment, lines: Sequence[Line]) -> int:
+    """The index of the nearest line that still has the text that was commented on, or -1."""
     removed = comment.kind == "removed"
     places = [
         (abs((line.new or line.old) - comment.number), index)
@@ -50,10 +50,12 @@ def _home(comment: Comment, lines: Sequence[Line]) -> int:
 
 
 def arrange(lines: Sequence[Line], comments: Sequence[Comment], width: int) -> list[Row]:
-    """Each comment under its line, wrapped. One with no line is at the top."""
+    """The lines, with each comment wrapped under its own. A comment whose line has gone comes first."""
     rows: list[Row] = list(lines)
-    homes = [(_home(each, lines), order, each) for order, each in enumerate(comments)]
-    for home, _, comment in sorted(homes, reverse=True):
-        was = f"(line {comment.number} has changed) " if home < 0 < comment.number else ""
-        rows[home + 1 : home + 1] = [Remark(comment, row) for row in wrap(was + comment.text, max(width, 10))]
+    anchors = [(_anchor_index(each, lines), order, each) for order, each in enumerate(comments)]
+    for anchor, _, comment in sorted(anchors, reverse=True):
+        was = f"(line {comment.number} has changed) " if anchor < 0 < comment.number else ""
+        rows[anchor + 1 : anchor + 1] = [
+            CommentRow(comment, row) for row in wrap(was + comment.text, max(width, 10))
+        ]
     return rows

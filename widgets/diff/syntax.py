@@ -7,7 +7,7 @@ from pygments.lexers import find_lexer_class_for_filename  # type: ignore[import
 from pygments.token import Token  # type: ignore[import-untyped]
 
 _LONGEST = 500
-# The first that a token belongs to names its colour.
+# A token gets the colour of the first family here that it belongs to.
 _STYLES = (
     (Token.Comment, "muted"),
     (Token.String, "green"),

@@ -1,1 +1,1 @@
-"""The real commands, as the `:` bar reads, completes and runs them."""
+"""Parsing, completing and running af's commands in the `:` bar."""

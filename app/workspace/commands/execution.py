@@ -1,10 +1,10 @@
-"""Running an order, within the bar's limits."""
+"""Running a command from the bar, with limits on its time and its output."""
 
 import anyio
 
 from agentfactory.app.cli.command import Call
-from agentfactory.app.workspace.commands.orders import Order
-from agentfactory.app.workspace.views.view import describe
+from agentfactory.app.workspace.commands.command_line import Invocation
+from agentfactory.app.workspace.errors import describe_error
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.errors import AfError, sole_error
 
@@ -27,7 +27,7 @@ class Output:
             raise AfError("stopped at 1 MB of output; run it in a shell for the rest")
 
     def fail(self, error: BaseException) -> None:
-        self.problems.append(describe(error))
+        self.problems.append(describe_error(error))
         self.code = getattr(error, "exit_code", 1)
 
     @property
@@ -35,12 +35,12 @@ class Output:
         return self.data[:OUTPUT_LIMIT].decode(errors="replace")
 
 
-async def run(engine: Engine, order: Order, output: Output, width: int) -> None:
-    call = Call(order.args, output.write, output.problems.append, width=width)
+async def run(engine: Engine, invocation: Invocation, output: Output, width: int) -> None:
+    call = Call(invocation.args, output.write, output.problems.append, width=width)
     call.engine = engine
     try:
         with anyio.move_on_after(TIME_LIMIT) as limit:
-            output.code = await order.command.run(call) or 0
+            output.code = await invocation.command.run(call) or 0
         output.was_secret = call.was_secret
         if limit.cancelled_caught:
             raise AfError(f"stopped after {TIME_LIMIT} s; run it in a shell to wait longer")

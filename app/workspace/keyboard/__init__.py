@@ -1,1 +1,1 @@
-"""From the terminal's bytes to actions, or to an agent."""
+"""Reading keys from the terminal, the table of keys, and forwarding keys to an agent."""

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from agentfactory.app.workspace.keyboard.keys import SCOPES, Scope
+from agentfactory.app.workspace.keyboard.conditions import ViewState
+from agentfactory.app.workspace.keyboard.keys import KEYS, Scope
+from agentfactory.widgets.status import session_names
 
 _NAMED = (
     "enter|escape|tab|space|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right|f[0-9]{1,2}"
@@ -20,20 +22,20 @@ _SHOWN = {
 }
 
 
-def spell(key: str) -> str:
+def display_name(key: str) -> str:
     return key if len(key) == 1 else _SHOWN.get(key, key.title())
 
 
 def _keys_in(setting: str) -> list[str]:
-    """Spaces or commas part them, and a comma alone is a key."""
+    """The keys in a setting. Spaces or commas separate them, but a comma on its own is a key."""
     return [key if len(key) == 1 else key.lower() for key in re.split(r",? +|(?<=\S),(?=\S)", setting) if key]
 
 
 class Keymap:
-    """The table with the user's changes. A key that they give to one action is taken from its rivals."""
+    """The keys of each action. A key that the user assigns wins over the other actions that have it by default."""
 
     def __init__(self, changes: Mapping[str, str]) -> None:
-        self.keys = {key.action: key.keys.split() for scope in SCOPES for key in scope.keys}
+        self.keys = {action: key.keys.split() for action, key in KEYS.items()}
         self.warnings: list[str] = []
         self._changed: set[str] = set()
         for action, value in changes.items():
@@ -55,11 +57,25 @@ class Keymap:
     def binds(self, key: str) -> bool:
         return any(key in keys for keys in self.keys.values())
 
-    def first(self, action: str) -> str:
-        """How to write the action's main key."""
+    def main_key(self, action: str) -> str:
+        """The action's first key, as it is shown to the user."""
         if not (keys := self.keys[action]):
             return ""
-        return f"{keys[0]}-{keys[-1]}" if action == "option" else spell(keys[0])
+        return f"{keys[0]}-{keys[-1]}" if action == "option" else display_name(keys[0])
 
-    def spelled(self, action: str) -> list[str]:
-        return [self.first(action)] if action == "option" else [spell(key) for key in self.keys[action]]
+    def refusal(self, action: str, view: ViewState) -> str:
+        """Why the action cannot be taken in this view, or "" if it can."""
+        if not (unmet := KEYS[action].unmet(view)):
+            return ""
+        return unmet.reason.format(
+            selected=session_names([view.selected] if view.selected else []),
+            targets=session_names(view.targets),
+            key={each: self.main_key(each) for each in self.keys},
+        )
+
+    def all_keys(self, action: str) -> list[str]:
+        return (
+            [self.main_key(action)]
+            if action == "option"
+            else [display_name(key) for key in self.keys[action]]
+        )

@@ -1,6 +1,21 @@
-"""The one table of keys. It feeds the views, their footers, the help and the manual."""
+"""The table of keys, and when each is available. The views, their footers, the help and the manual use it."""
 
 from typing import NamedTuple
+
+from agentfactory.app.workspace.keyboard.conditions import (
+    ANY_SESSION,
+    FINISHED_TARGET,
+    LIVE_SELECTED,
+    LIVE_TARGET,
+    Condition,
+    Requirement,
+    ViewState,
+    can_approve,
+    can_deny,
+    can_show_detail,
+    can_talk,
+    has_options,
+)
 
 
 class Key(NamedTuple):
@@ -8,6 +23,18 @@ class Key(NamedTuple):
     keys: str
     help: str
     label: str = ""  # in the footer
+    # While one of these is unmet, the key shows the reason and does nothing else.
+    requires: tuple[Requirement, ...] = ()
+    # While this is false, the key is left to the next action that has the same key.
+    active_if: Condition = lambda view: True
+    # When the footer shows the key. By default, that is whenever its requirements are met.
+    hint_if: Condition | None = None
+
+    def unmet(self, view: ViewState) -> Requirement | None:
+        return next((each for each in self.requires if not each.holds(view)), None)
+
+    def is_hinted(self, view: ViewState) -> bool:
+        return self.hint_if(view) if self.hint_if else not self.unmet(view)
 
 
 class Scope(NamedTuple):
@@ -30,31 +57,45 @@ MOVING = _scope(
 )
 SESSION = _scope(
     "The selected session",
-    Key("type", "i", "type into its pane", "type"),
-    Key("attach", "a", "attach, with the whole terminal", "attach"),
-    Key("send", "s", "send a prompt to it, or to all marked", "send"),
-    Key("detail", "enter", "details, and why it has its status", "detail"),
-    Key("logs", "l", "its log", "logs"),
-    Key("diff", "D", "what it changed", "diff"),
-    Key("shell", "!", "a shell in its folder, on its host"),
-    Key("interrupt", "c", "interrupt it"),
-    Key("rename", "e", "rename it"),
-    Key("close", "x", "close it, or all marked", "close"),
-    Key("kill", "X", "kill it, or all marked"),
-    Key("resume", "r", "resume it, once it has finished", "resume"),
-    Key("remove", "d", "remove it, once it has finished", "remove"),
+    Key("type", "i", "type into its pane", "type", requires=LIVE_SELECTED, hint_if=can_talk),
+    Key("attach", "a", "attach, with the whole terminal", "attach", requires=LIVE_SELECTED, hint_if=can_talk),
+    Key("send", "s", "send a prompt to it, or to all marked", "send", requires=LIVE_TARGET),
+    Key(
+        "detail",
+        "enter",
+        "details, and why it has its status",
+        "detail",
+        requires=ANY_SESSION,
+        hint_if=can_show_detail,
+    ),
+    Key("logs", "l", "its log", "logs", requires=ANY_SESSION),
+    Key("diff", "D", "what it changed", "diff", requires=ANY_SESSION),
+    Key("shell", "!", "a shell in its folder, on its host", requires=ANY_SESSION),
+    Key("interrupt", "c", "interrupt it", requires=LIVE_TARGET),
+    Key("rename", "e", "rename it", requires=ANY_SESSION),
+    Key("close", "x", "close it, or all marked", "close", requires=LIVE_TARGET),
+    Key("kill", "X", "kill it, or all marked", requires=LIVE_TARGET),
+    Key("resume", "r", "resume it, once it has finished", "resume", requires=FINISHED_TARGET),
+    Key("remove", "d", "remove it, once it has finished", "remove", requires=FINISHED_TARGET),
 )
 FLEET = _scope(
     "The list and the grid",
     Key("open", "o", "open an agent", "open"),
     Key("grid", "g", "grid of panes, or back to the list", "grid"),
-    Key("zoom", "z", "zoom in on the pane, or out", "zoom"),
+    Key("zoom", "z", "zoom in on the pane, or out", "zoom", requires=ANY_SESSION),
     Key("filter", "/", "filter by name, status, host, project or prompt", "filter"),
-    Key("mark", "space m", "mark or unmark"),
-    Key("pin", "p", "pin to every page of the grid", "pin"),
+    Key("mark", "space m", "mark or unmark", requires=ANY_SESSION),
+    Key(
+        "pin",
+        "p",
+        "pin to every page of the grid",
+        "pin",
+        requires=ANY_SESSION,
+        hint_if=lambda view: view.in_grid,
+    ),
     Key("left", "left", "the tile to the left"),
     Key("right", "right", "the tile to the right"),
-    Key("next_page", "]", "next page", "page"),
+    Key("next_page", "]", "next page", "page", hint_if=lambda view: view.has_pages),
     Key("previous_page", "[", "previous page"),
     Key("finished", ".", "show or hide finished sessions"),
     Key("reconnect", "ctrl+r", "try the hosts that are stale now"),
@@ -62,8 +103,8 @@ FLEET = _scope(
 )
 ANYWHERE = _scope(
     "Anywhere",
-    Key("inbox", "t", "the inbox of agents that need you", "inbox"),
-    Key("next", "n", "the next agent that needs you", "next"),
+    Key("inbox", "t", "the inbox of agents that need you", "inbox", hint_if=lambda view: view.anyone_waiting),
+    Key("next", "n", "the next agent that needs you", "next", hint_if=lambda view: view.anyone_waiting),
     Key("command", ":", "run an af command", "command"),
     Key("copy", "Y", "copy the text in view"),
     Key("theme", "T", "light or dark"),
@@ -75,31 +116,43 @@ ANYWHERE = _scope(
 TYPING = _scope("Typing in place", Key("stop_typing", "ctrl+]", "take the keyboard back", "stop typing"))
 INBOX = _scope(
     "The inbox",
-    Key("option", "1 2 3 4 5 6 7 8 9", "pick that option", "pick"),
-    Key("approve", "y", "yes, for this once", "yes"),
-    Key("deny", "d", "no", "no"),
-    Key("dismiss", "enter", "mark a reply as read", "read"),
-    Key("reply", "r s", "reply in words", "reply"),
-    Key("skip", "space n", "skip", "skip"),
-    Key("snooze", "z", "snooze for ten minutes", "snooze"),
+    Key("option", "1 2 3 4 5 6 7 8 9", "pick that option", "pick", hint_if=has_options),
+    Key("approve", "y", "yes, for this once", "yes", hint_if=can_approve),
+    Key("deny", "d", "no", "no", hint_if=can_deny),
+    Key("dismiss", "enter", "mark a reply as read", "read", active_if=lambda view: view.dismissable),
+    Key("reply", "r s", "reply in words", "reply", hint_if=lambda view: not view.settled),
+    Key("skip", "space n", "skip", "skip", hint_if=lambda view: view.anyone_waiting),
+    Key("snooze", "z", "snooze for ten minutes", "snooze", hint_if=lambda view: not view.settled),
 )
 READING = _scope(
     "Logs and results",
     Key("follow", "f", "follow the log", "follow"),
     Key("search", "/", "search", "search"),
-    Key("next_match", "n", "next match, while searching", "next"),
-    Key("previous_match", "N", "previous match", "previous"),
+    Key("next_match", "n", "next match, while searching", "next", active_if=lambda view: view.searching),
+    Key("previous_match", "N", "previous match", "previous", active_if=lambda view: view.searching),
 )
 REVIEW = _scope(
     "Reviewing a diff",
-    Key("comment", "c enter", "comment on the line, or edit its comment", "comment"),
-    Key("uncomment", "d", "delete the comment", "delete"),
-    Key("send_comments", "s", "send all comments as one prompt", "send"),
-    Key("next_hunk", "n", "next hunk", "hunk"),
+    Key(
+        "comment",
+        "c enter",
+        "comment on the line, or edit its comment",
+        "comment",
+        hint_if=lambda view: view.has_files,
+    ),
+    Key("uncomment", "d", "delete the comment", "delete", hint_if=lambda view: view.on_comment),
+    Key(
+        "send_comments",
+        "s",
+        "send all comments as one prompt",
+        "send",
+        hint_if=lambda view: view.has_comments,
+    ),
+    Key("next_hunk", "n", "next hunk", "hunk", hint_if=lambda view: view.has_files),
     Key("previous_hunk", "p", "previous hunk"),
-    Key("next_file", "]", "next file", "file"),
+    Key("next_file", "]", "next file", "file", hint_if=lambda view: view.has_files),
     Key("previous_file", "[", "previous file"),
-    Key("switch", "tab", "between the files and the diff", "files"),
+    Key("switch", "tab", "between the files and the diff", "files", hint_if=lambda view: view.has_files),
     Key("pan_left", "h left", "scroll left"),
     Key("pan_right", "l right", "scroll right"),
     Key("reload", "r", "read the diff again", "reload"),
@@ -108,7 +161,7 @@ PICKER = _scope(
     "Opening an agent",
     Key("choose", "enter", "open it here", "open"),
     Key("customise", "tab e", "choose its model, folder and more first", "options"),
-    Key("forget", "d", "remove the definition", "remove"),
+    Key("forget", "d", "remove the definition", "remove", active_if=lambda view: view.on_definition),
 )
 EDITING = _scope(
     "Prompts, forms and the command bar",
@@ -122,3 +175,4 @@ EDITING = _scope(
 )
 CONFIRMING = _scope("Questions", Key("yes", "y", "yes", "yes"), Key("no", "n escape q ctrl+c", "no", "no"))
 SCOPES = (MOVING, SESSION, FLEET, ANYWHERE, TYPING, INBOX, READING, REVIEW, PICKER, EDITING, CONFIRMING)
+KEYS = {key.action: key for scope in SCOPES for key in scope.keys}

@@ -21,12 +21,15 @@ _SHIFT, _ALT, _CONTROL, _LOCKS = 1, 2, 4, 64 | 128
 
 
 def is_report(key: str) -> bool:
-    """The mouse, the focus or an answer from the terminal, as opposed to something typed."""
+    """Whether it is a mouse event, a focus change or a reply from the terminal, and so was not typed."""
     return bool(_REPORT.fullmatch(key))
 
 
-def classic(key: str) -> str:
-    """The key as every program understands it. One that has no such form, like Shift+Enter, is in CSI u."""
+def to_legacy(key: str) -> str:
+    """Converts an extended key code to the legacy one that every program understands.
+
+    A key that has no legacy code, such as Shift+Enter, is returned as CSI u.
+    """
     if not (found := _KITTY.fullmatch(key) or _XTERM.fullmatch(key)):
         return key
     code, held = int(found["code"]), max(0, int(found["modifiers"] or 1) - 1) & ~_LOCKS
@@ -48,11 +51,11 @@ class Splitter:
 
     @property
     def undecided(self) -> bool:
-        """What is left may be the Escape key, or the start of a longer key. Only time can tell."""
+        """True if the unread input could be Escape or the start of a longer key. Only a timeout can settle that."""
         return bool(self._unread) and not self._unread.startswith(_PASTE_START)
 
     def feed(self, text: str) -> list[Stroke]:
-        """Empty text means that nothing more came."""
+        """Returns the keys and pastes that are now complete. Feed "" after a timeout, to flush an unfinished key."""
         unread, start, strokes = self._unread + text, 0, []
         while start < len(unread):
             if unread.startswith(_PASTE_START, start):
@@ -64,7 +67,7 @@ class Splitter:
                 break
             elif found := _KEY.match(unread, start):
                 key = found[0]
-                strokes += [Stroke(plain)] if (plain := classic(key)) else []
+                strokes += [Stroke(plain)] if (plain := to_legacy(key)) else []
                 start += len(key)
         self._unread = unread[start:]
         return strokes

@@ -2,17 +2,19 @@
 
 import re
 import shlex
+from collections.abc import Awaitable, Callable
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Label
 
-from agentfactory.app.workspace.commands import completing, orders
+from agentfactory.app.workspace.commands import command_line, completion
 from agentfactory.app.workspace.keyboard import keys
-from agentfactory.app.workspace.popups.fields import Line
+from agentfactory.app.workspace.keyboard.handlers import handles
+from agentfactory.app.workspace.popups.fields import LineInput
 from agentfactory.app.workspace.popups.popup import Popup, box
-from agentfactory.app.workspace.state.memory import History
-from agentfactory.app.workspace.views.result import Result
+from agentfactory.app.workspace.state.saved import History
+from agentfactory.app.workspace.view import ViewContext
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.model.session import Session
 from agentfactory.core.text.display import one_line
@@ -31,13 +33,20 @@ class CommandBar(Popup):
     }
     """
     SCOPES = (keys.EDITING,)
+    OMITS = "newline"
     HINTS = "accept complete earlier cancel"
     LABELS = {"accept": "run"}  # noqa: RUF012
 
-    def __init__(self, selected: Session | None, history: History) -> None:
-        super().__init__()
-        self._selected, self._history = selected, history
-        self.input = Line(placeholder="any af command", select_on_focus=False)
+    def __init__(
+        self,
+        context: ViewContext,
+        selected: Session | None,
+        history: History,
+        run: Callable[[command_line.Invocation, str], Awaitable[None]],
+    ) -> None:
+        super().__init__(context)
+        self._selected, self._history, self._run = selected, history, run
+        self.input = LineInput(placeholder="any af command", select_on_focus=False)
         self.suggestions = Suggestions()
         self._head = ""
         self._offered_for: str | None = None
@@ -53,11 +62,11 @@ class CommandBar(Popup):
         self.on_input_changed()
 
     def on_input_changed(self) -> None:
-        self.app.spawn(self._suggest(), only="completion")
+        self.ui.spawn(self._suggest(), only="completion")
 
     async def _suggest(self) -> None:
         if (line := self.input.value) != self._offered_for:
-            head, found = await completing.complete(self.app.engine, line)
+            head, found = await completion.complete(self.engine, line)
             if self.is_active and line == self.input.value and line != self._offered_for:
                 self._head, self._offered_for = head, line
                 self.suggestions.offer(found)
@@ -70,35 +79,37 @@ class CommandBar(Popup):
             self.input.rewrite(f"{self._head}{word} " if finished else self._head + word)
             self._offered_for = None if sole else self.input.value
 
+    @handles("complete")
     async def do_complete(self) -> None:
         await self._suggest()
         self._take(self.suggestions.step(1))
 
+    @handles("complete_back")
     def do_complete_back(self) -> None:
         self._take(self.suggestions.step(-1))
 
     def on_menu_picked(self, message: Menu.Picked) -> None:
         self._take(self.suggestions.pick(message.index))
 
+    @handles("earlier")
     def do_earlier(self) -> None:
         self.input.rewrite(self._history.step(-1, self.input.value))
 
+    @handles("later")
     def do_later(self) -> None:
         self.input.rewrite(self._history.step(1, self.input.value))
 
+    @handles("accept")
     async def do_accept(self) -> None:
-        app, line = self.app, self.input.text.strip()
+        line = self.input.text.strip()
         if line in ("", "q", "quit"):
             self.close()
-            return app.leave() if line else None
-        known = {name for each in app.fleet.sessions.values() for name in (each.id, each.name)}
+            return self.ui.request_quit() if line else None
+        known = {name for each in self.fleet.sessions.values() for name in (each.id, each.name)}
         try:
-            order = orders.read(line, self._selected, known)
+            invocation = command_line.parse(line, self._selected, known)
         except AfError as error:
             self._offered_for = self.input.value
-            return self.suggestions.complain(str(error))
+            return self.suggestions.show_error(str(error))
         self.close()
-        if order.has_text:
-            return await app.push_screen(Result(order, typed=line))
-        app.spawn(app.memory.remember("command", orders.for_history(line)))
-        return await app.push_screen(Result(order, ask=order.command.destructive))
+        return await self._run(invocation, line)

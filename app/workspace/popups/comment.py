@@ -8,14 +8,19 @@ from textual.content import Content
 from textual.widgets import Static
 
 from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.keyboard.handlers import handles
 from agentfactory.app.workspace.popups.fields import Editor
 from agentfactory.app.workspace.popups.popup import Popup, box
+from agentfactory.app.workspace.view import ViewContext
 from agentfactory.core.git.review import Comment
 from agentfactory.core.text.display import one_line
 
 
 class CommentBox(Popup):
-    """The text is saved as it is typed, so every way of leaving keeps it. `save` gets the old and the new."""
+    """Saves the text as it is typed, so that it survives any way of leaving.
+
+    `save` gets the old and the new comment.
+    """
 
     DEFAULT_CSS = """
     CommentBox {
@@ -25,11 +30,14 @@ class CommentBox(Popup):
     }
     """
     SCOPES = (keys.EDITING,)
+    OMITS = "complete complete_back earlier later"
     HINTS = "newline accept"
     LABELS = {"accept": "done"}  # noqa: RUF012
 
-    def __init__(self, comment: Comment, save: Callable[[Comment, Comment], Awaitable[object]]) -> None:
-        super().__init__()
+    def __init__(
+        self, context: ViewContext, comment: Comment, save: Callable[[Comment, Comment], Awaitable[object]]
+    ) -> None:
+        super().__init__(context)
         self._comment, self._save = comment, save
         self.editor = Editor()
 
@@ -51,15 +59,18 @@ class CommentBox(Popup):
             await self._save(old, self._comment)
 
     async def on_text_area_changed(self) -> None:
-        with self.app.reporting():
+        with self.ui.reporting():
             await self._keep()
 
+    @handles("newline")
     def do_newline(self) -> None:
         self.editor.insert("\n")
 
+    @handles("accept")
     async def do_accept(self) -> None:
         await self._keep()
         self.close()
 
+    @handles("cancel")
     async def do_cancel(self) -> None:
         await self.do_accept()

@@ -1,14 +1,14 @@
-"""The text fields of popups. No cursor blinks, so an open popup costs nothing."""
+"""The text fields of popups. Their cursors do not blink, so that an idle popup causes no repainting."""
 
 from typing import Any
 
 from textual import events
 from textual.widgets import Input, TextArea
 
-LINE_BREAK = "⏎"  # stands for one in a field that has a single row
+LINE_BREAK = "⏎"  # stands for a newline in a single-line field
 
 
-class Line(Input):
+class LineInput(Input):
     def __init__(self, value: str = "", **options: Any) -> None:
         super().__init__(value, **options)
         self.cursor_blink = False

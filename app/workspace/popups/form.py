@@ -1,17 +1,19 @@
 """The form for a new session."""
 
 import contextlib
+from collections.abc import Awaitable, Callable
 
 import anyio
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Label
 
-from agentfactory.app.workspace.commands.completing import rank
+from agentfactory.app.workspace.commands.completion import rank
 from agentfactory.app.workspace.keyboard import keys
-from agentfactory.app.workspace.popups.fields import LINE_BREAK, Line
-from agentfactory.app.workspace.popups.picker import start
+from agentfactory.app.workspace.keyboard.handlers import handles
+from agentfactory.app.workspace.popups.fields import LINE_BREAK, LineInput
 from agentfactory.app.workspace.popups.popup import Popup, box
+from agentfactory.app.workspace.view import ViewContext
 from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.machines import folders
 from agentfactory.core.model.errors import AfError
@@ -23,7 +25,10 @@ from agentfactory.core.text.display import short_path
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.suggestions import Suggestions
 
-_HOST_PATIENCE = 1.0
+# Takes a definition's name, options, the session's name and its first prompt. Each of the strings may be "".
+OpenSession = Callable[[str, Options, str, str], Awaitable[None]]
+
+_HOST_TIMEOUT = 1.0
 _PLACEHOLDERS = {
     "agent": "a definition or an agent",
     "command": "what to run",
@@ -37,7 +42,7 @@ _PLACEHOLDERS = {
 
 
 class OpenForm(Popup):
-    """It stays open until the session has started, so a mistake costs nothing."""
+    """The form stays open until the session has started, so that the user can correct a mistake."""
 
     DEFAULT_CSS = """
     OpenForm {
@@ -53,9 +58,12 @@ class OpenForm(Popup):
     HINTS = "accept complete later cancel"
     LABELS = {"accept": "open", "later": "next field"}  # noqa: RUF012
 
-    def __init__(self, spec: Definition, folder: str) -> None:
-        super().__init__()
-        self.fields = {name: Line(placeholder=text, name=name) for name, text in _PLACEHOLDERS.items()}
+    def __init__(
+        self, context: ViewContext, spec: Definition, folder: str, open_session: OpenSession
+    ) -> None:
+        super().__init__(context)
+        self._open_session = open_session
+        self.fields = {name: LineInput(placeholder=text, name=name) for name, text in _PLACEHOLDERS.items()}
         self._spec, self._folder = spec, folder
         self.suggestions = Suggestions()
         self._offered_for: tuple[str, str] | None = None
@@ -83,13 +91,14 @@ class OpenForm(Popup):
     def _in_use(self) -> list[str]:
         plain = self._value("agent") == PLAIN
         unused = {"model" if plain else "command"}
-        if len(self.app.engine.by_host) == 1:
+        if len(self.engine.by_host) == 1:
             unused.add("host")
         return [name for name in self.fields if name not in unused]
 
     def draw(self) -> None:
         in_use = self._in_use()
-        default = short_path(self._folder) if self._host == LOCAL else "your home there"
+        there = self.engine.by_host.get(self._host)  # the name may be half typed
+        default = short_path(there.host.same_folder(self._folder) if there else "") or "your home there"
         self.fields["folder"].placeholder = self._spec.work_dir or default
         for name, field in self.fields.items():
             if field.parent:
@@ -105,7 +114,7 @@ class OpenForm(Popup):
         return (self.focused and self.focused.name) or "agent"
 
     async def _candidates(self, name: str, typed: str) -> dict[str, str]:
-        engine = self.app.engine
+        engine = self.engine
         if name == "agent":
             saved = {each.name: each.harness for each in await definitions.defs(engine)}
             return saved | dict.fromkeys(engine.catalog.names(), "")
@@ -113,12 +122,10 @@ class OpenForm(Popup):
             return dict.fromkeys(engine.by_host, "")
         if name == "folder" and not typed:
             return {
-                each.work_dir: each.name
-                for each in self.app.fleet.sessions.values()
-                if each.host == self._host
+                each.work_dir: each.name for each in self.fleet.sessions.values() if each.host == self._host
             }
         if name == "folder":
-            with anyio.move_on_after(_HOST_PATIENCE), contextlib.suppress(AfError):
+            with anyio.move_on_after(_HOST_TIMEOUT), contextlib.suppress(AfError):
                 return dict.fromkeys(await folders.folders(engine, self._host, typed), "")
         return {}
 
@@ -132,7 +139,7 @@ class OpenForm(Popup):
 
     def on_input_changed(self) -> None:
         self.draw()
-        self.app.spawn(self._suggest(), only="completion")
+        self.ui.spawn(self._suggest(), only="completion")
 
     def on_descendant_focus(self) -> None:
         self.on_input_changed()
@@ -143,11 +150,13 @@ class OpenForm(Popup):
             self._offered_for = None if len(self.suggestions.values) == 1 else (self._current, value)
         return value is not None
 
+    @handles("complete")
     async def do_complete(self) -> None:
         await self._suggest()
         if not self._take(self.suggestions.step(1)):
             self.do_later()
 
+    @handles("complete_back")
     def do_complete_back(self) -> None:
         self.do_earlier()
 
@@ -159,26 +168,30 @@ class OpenForm(Popup):
         place = names.index(self._current) if self._current in names else 0
         self.set_focus(self.fields[names[(place + step) % len(names)]])
 
+    @handles("newline")
     def do_newline(self) -> None:
         if self._current in ("prompt", "command"):
             self.fields[self._current].insert_text_at_cursor(LINE_BREAK)
 
+    @handles("later")
     def do_later(self) -> None:
         self._move(1)
 
+    @handles("earlier")
     def do_earlier(self) -> None:
         self._move(-1)
 
+    @handles("accept")
     def do_accept(self) -> None:
         if not self._opening:
             self._opening = True
-            self.app.spawn(self._open())
+            self.ui.spawn(self._open())
 
     async def _open(self) -> None:
         values = {name: self._value(name) for name in self._in_use()}
         agent, worktree = values["agent"], values["worktree"]
         try:
-            saved = any(each.name == agent for each in await definitions.defs(self.app.engine))
+            saved = any(each.name == agent for each in await definitions.defs(self.engine))
             options: Options = {
                 "harness": None if saved else agent,
                 "cmd": values.get("command") or None,
@@ -187,15 +200,13 @@ class OpenForm(Popup):
                 "work_dir": values["folder"] or None,
                 "worktree": {"": None, "no": None, "yes": ""}.get(worktree, worktree),
             }
-            await start(
-                self.app, agent if saved else "", options, name=values["name"], prompt=values["prompt"]
-            )
+            await self._open_session(agent if saved else "", options, values["name"], values["prompt"])
         except AfError as error:
             if not self.is_active:
                 raise
             # Suggestions that are still on their way must not replace this.
             self._offered_for = (self._current, self.fields[self._current].value)
-            self.suggestions.complain(str(error))
+            self.suggestions.show_error(str(error))
         else:
             self.close()
         finally:

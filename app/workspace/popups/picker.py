@@ -6,24 +6,25 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from agentfactory.app.workspace.keyboard import keys
+from agentfactory.app.workspace.keyboard.conditions import ViewState
+from agentfactory.app.workspace.keyboard.handlers import handles
 from agentfactory.app.workspace.popups.popup import Popup, box
-from agentfactory.app.workspace.popups.questions import Confirm
+from agentfactory.app.workspace.view import ViewContext
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.machines import programs
 from agentfactory.core.model.recipe import Definition
-from agentfactory.core.sessions import creation, definitions
-from agentfactory.core.sessions.definitions import Options
+from agentfactory.core.sessions import definitions
 from agentfactory.core.text.display import joined, one_line, short_path
 from agentfactory.widgets.menu import Entry, Menu
 
 if TYPE_CHECKING:
-    from agentfactory.app.workspace.app import Workspace
+    from agentfactory.app.workspace.popups.form import OpenSession
 
 
 class Choice(NamedTuple):
     label: str
-    spec: Definition  # it has a name if it is a saved definition
+    spec: Definition  # its name is empty unless it is a saved definition
     note: str
 
 
@@ -40,26 +41,18 @@ async def choices(engine: Engine) -> list[Choice]:
     ]
 
 
-async def start(
-    app: "Workspace", definition: str, options: Options, *, name: str = "", prompt: str = ""
-) -> None:
-    session = await creation.open(
-        app.engine, definition or None, name=name or None, prompt=prompt or None, **options
-    )
-    app.fleet.keep(session)
-    app.fleet.update()
-    app.home.reveal(session.id)
-    app.redraw()
-
-
 class Picker(Popup):
     SCOPES = (keys.PICKER, keys.MOVING, keys.ANYWHERE)
+    OMITS = "copy page_up page_down"
     HINTS = "choose customise forget back"
 
-    def __init__(self, choices: list[Choice], folder: str) -> None:
-        super().__init__()
+    def __init__(
+        self, context: ViewContext, choices: list[Choice], folder: str, open_session: "OpenSession"
+    ) -> None:
+        super().__init__(context)
+        self._open_session = open_session
         self.choices = choices
-        self._folder = folder  # where a session starts unless its definition says
+        self._folder = folder  # where a session starts if its definition names no folder
         self.index = 0
         self._menu = Menu()
 
@@ -85,48 +78,59 @@ class Picker(Popup):
         self._menu.styles.height = max(1, min(len(self.choices), self.size.height - 6))
         self._menu.show(len(self.choices), self.index, entry)
 
-    def has(self, action: str) -> bool:
-        if action == "forget":
-            return bool(self.choices[self.index].spec.name)
-        return action != "copy" and super().has(action)
+    def key_state(self) -> ViewState:
+        return ViewState(on_definition=bool(self.choices[self.index].spec.name))
 
+    @handles("down")
     def do_down(self) -> None:
         self.index = min(self.index + 1, len(self.choices) - 1)
 
+    @handles("up")
     def do_up(self) -> None:
         self.index = max(self.index - 1, 0)
 
+    @handles("first")
     def do_first(self) -> None:
         self.index = 0
 
+    @handles("last")
     def do_last(self) -> None:
         self.index = len(self.choices) - 1
 
+    @handles("choose")
     async def do_choose(self) -> None:
         spec = self.choices[self.index].spec
         if self.index == len(self.choices) - 1:
             return await self.do_customise()
         self.close()
-        return self.app.spawn(start(self.app, spec.name, {"harness": spec.harness}))
+        return self.ui.spawn(self._open_session(spec.name, {"harness": spec.harness}, "", ""))
 
+    @handles("customise")
     async def do_customise(self) -> None:
         from agentfactory.app.workspace.popups.form import OpenForm
 
         self.close()
-        await self.app.push_screen(OpenForm(self.choices[self.index].spec, self._folder))
+        await self.app.push_screen(
+            OpenForm(self.context, self.choices[self.index].spec, self._folder, self._open_session)
+        )
 
+    @handles("forget")
     async def do_forget(self) -> None:
-        choice, app = self.choices[self.index], self.app
+        from agentfactory.app.workspace.popups.dialogs import ConfirmDialog
+
+        choice = self.choices[self.index]
 
         async def forget() -> None:
-            await definitions.rm_def(app.engine, choice.spec.name)
+            await definitions.rm_def(self.engine, choice.spec.name)
             self.choices.remove(choice)
-            app.redraw()
+            self.ui.redraw()
 
-        await app.push_screen(
-            Confirm(f"Remove the definition {choice.label}?", "Its sessions go on.", forget)
+        await self.app.push_screen(
+            ConfirmDialog(
+                self.context, f"Remove the definition {choice.label}?", "Its sessions go on.", forget
+            )
         )
 
     def on_menu_picked(self, message: Menu.Picked) -> None:
         self.index = message.index
-        self.later("choose")
+        self.perform_later("choose")

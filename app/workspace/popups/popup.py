@@ -5,11 +5,12 @@ from collections.abc import Awaitable
 from textual.containers import Vertical
 from textual.content import Content
 
-from agentfactory.app.workspace.views.view import View
+from agentfactory.app.workspace.keyboard.handlers import handles
+from agentfactory.app.workspace.view import View
 
 
 class Popup(View):
-    """A view over another, which stays live behind it."""
+    """A box over a view. The view behind it keeps updating."""
 
     DEFAULT_CSS = """
     Popup {
@@ -29,6 +30,7 @@ class Popup(View):
     """
     SCOPED_CSS = False
 
+    @handles("cancel")
     def do_cancel(self) -> Awaitable[None] | None:
         self.close()
         return None

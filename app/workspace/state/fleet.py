@@ -11,15 +11,16 @@ from agentfactory.core.monitor import overview, triage
 SNOOZE = 600.0
 
 
-class KnownFleet:
+class FleetState:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.sessions: dict[str, Session] = {}  # oldest first
         self.with_finished = False
-        self.ended_here: set[str] = set()  # by the user, who need not be shown that they have
-        self._snoozed: dict[str, tuple[float, float]] = {}  # since when it has waited, and until when
+        # Ids that the user closed or killed here; they leave the list at once.
+        self.ended_here: set[str] = set()
+        self._snoozed: dict[str, tuple[float, float]] = {}  # by id: when the wait began, and the snooze's end
         self._finished: dict[str, tuple[object, Session]] = {}
-        self._lingering: set[str] = set()
+        self._kept: set[str] = set()
 
     def now(self) -> float:
         return time.time()
@@ -30,18 +31,18 @@ class KnownFleet:
     async def show_finished(self, wanted: bool) -> None:
         await self.engine.load(live=not wanted)
         self.with_finished = wanted
-        self._lingering.clear()
+        self._kept.clear()
         self.update()
 
     def keep(self, session: Session) -> None:
-        """Lists a session even after it has ended, so that an agent never just vanishes."""
-        self._lingering.add(session.id)
+        """Keeps a session listed after it ends, so that one that fails at once can still be seen."""
+        self._kept.add(session.id)
 
     def update(self) -> None:
         sessions = overview.known_sessions(self.engine)
-        self._lingering |= {each.id for each in sessions}
+        self._kept |= {each.id for each in sessions}
         for host_sessions in self.engine.by_host.values():
-            for each in host_sessions.records if self.with_finished else self._lingering - self.ended_here:
+            for each in host_sessions.records if self.with_finished else self._kept - self.ended_here:
                 if (record := host_sessions.records.get(each)) and not record.live:
                     if self._finished.get(each, (None,))[0] is not record:
                         self._finished[each] = record, SessionHandle(host_sessions, each).session
@@ -55,7 +56,7 @@ class KnownFleet:
         self._snoozed[session.id] = session.since, self.now() + SNOOZE
 
     def waiting(self) -> list[Session]:
-        """Those that need the user, most urgent first."""
+        """The sessions that need the user and are not snoozed, most urgent first."""
 
         def snoozed(session: Session) -> bool:
             since, until = self._snoozed.get(session.id, (0, 0))

@@ -7,7 +7,10 @@ from collections.abc import Mapping
 import anyio
 
 from agentfactory.app.workspace.keyboard import keys
-from agentfactory.app.workspace.views.reader import Reader
+from agentfactory.app.workspace.keyboard.handlers import handles
+from agentfactory.app.workspace.view import ViewContext
+from agentfactory.app.workspace.views.text import TextView
+from agentfactory.app.workspace.watchers.metrics import Metrics
 from agentfactory.core.logs import log_text
 from agentfactory.core.machines.readings import Gpu, Readings, format_memory
 from agentfactory.core.model.errors import AfError
@@ -64,34 +67,36 @@ def _host(found: Readings) -> dict[str, object]:
     } | {f"GPU {each.index}": _gpu(each) for each in found.gpus}
 
 
-class Detail(Reader):
+class Detail(TextView):
     SCOPES = (keys.READING, keys.MOVING, keys.SESSION, keys.ANYWHERE)
+    OMITS = "follow type"
     HINTS = "resume remove attach send logs diff close search next_match back"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(one_line(session.address), session)
+    def __init__(self, context: ViewContext, session: Session, metrics: Metrics) -> None:
+        super().__init__(context, one_line(session.address), session)
+        self.metrics = metrics
         self._reference = session.reference
         self.why: Explanation | None = None
         self.turns: list[Turn] = []
         self.recent: str | None = None
 
     @property
-    def place(self) -> str:
+    def breadcrumb(self) -> str:
         return "detail"
 
     def on_mount(self) -> None:
-        self.run_worker(self._keep_reading())
+        self.run_worker(self._refresh_forever())
 
-    async def _keep_reading(self) -> None:
-        engine, read_at = self.app.engine, None
-        while session := self.subject:
-            with contextlib.suppress(AfError):  # the status says if its host is away
+    async def _refresh_forever(self) -> None:
+        engine, read_at = self.engine, None
+        while session := self.selected:
+            with contextlib.suppress(AfError):  # the status section already shows an unreachable host
                 self.why = await overview.explain(engine, self._reference)
-                self.app.redraw()
+                self.ui.redraw()
                 if read_at != (read_at := (session.last_active, session.status)):
                     self.turns = await delegation.turns(engine, self._reference)
                     self.recent = await log_text.logs(engine, self._reference, lines=_LOG_LINES)
-                    self.app.redraw()
+                    self.ui.redraw()
             await anyio.sleep(_REFRESH)
 
     def _status(self, session: Session) -> dict[str, object]:
@@ -101,12 +106,12 @@ class Detail(Reader):
             "asks": session.question and session.question.spelled(),
             "doing": session.doing,
             "reply": session.reply,
-            "host trouble": self.app.engine.on_host(session.host).problem,
+            "host trouble": self.engine.on_host(session.host).problem,
         }
 
     def _facts(self, session: Session) -> dict[str, object]:
-        gauges, parent = self.app.gauges, self.app.fleet.sessions.get(session.parent or "")
-        diffstat = gauges.diffstats.get(session.id)
+        metrics, parent = self.metrics, self.fleet.sessions.get(session.parent or "")
+        diffstat = metrics.diffstats.get(session.id)
         changed = (
             diffstat
             and diffstat.files
@@ -121,10 +126,10 @@ class Detail(Reader):
             "harness": session.harness,
             "model": session.model,
             "folder": short_path(session.work_dir),
-            "branch": gauges.branch(session),
+            "branch": metrics.branch(session),
             "changed": changed or None,
-            "GPU memory": gauges.gpu_memory(session),
-            "ports": ", ".join(f"{each.port} at {each.address}" for each in gauges.ports(session)),
+            "GPU memory": metrics.gpu_memory(session),
+            "ports": ", ".join(f"{each.port} at {each.address}" for each in metrics.ports(session)),
             "command": session.command,
             "process": session.pid or None,
             "service": "yes" if session.service else None,
@@ -135,12 +140,12 @@ class Detail(Reader):
         }
 
     def draw(self) -> None:
-        session, width = self.subject, self.size.width - 4
-        if not session or session.id not in self.app.engine.on_host(session.host).records:
+        session, width = self.selected, self.size.width - 4
+        if not session or session.id not in self.engine.on_host(session.host).records:
             return self.pager.show(["This session has been removed."])
         glyph, word, role = badge(session)
-        age = format_age(self.app.fleet.now() - session.since)
-        host = self.app.gauges.readings.get(session.host)
+        age = format_age(self.fleet.now() - session.since)
+        host = self.metrics.readings.get(session.host)
         return self.pager.show(
             [
                 ((f"{glyph} {word}", role), (f" for {age}", "muted")),
@@ -149,10 +154,11 @@ class Detail(Reader):
                 *_section("Turns", {each.id: _turn(each) for each in self.turns[-_TURNS:]}, width),
                 *_section("Session", self._facts(session), width),
                 *_section("Host", _host(host) if host else {}, width),
-                *_section("Environment", mask_secrets(self.app.fleet.agent(session).recipe.spec.env), width),
+                *_section("Environment", mask_secrets(self.fleet.agent(session).recipe.spec.env), width),
                 *([(("Recent log", "bold accent"),), *split_lines(self.recent)] if self.recent else []),
             ]
         )
 
+    @handles("detail")
     def do_detail(self) -> None:
         self.close()

@@ -8,11 +8,15 @@ import anyio
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from agentfactory.app.workspace.interfaces import Terminal
 from agentfactory.app.workspace.keyboard import keys
-from agentfactory.app.workspace.popups.questions import Seek
-from agentfactory.app.workspace.state.board import Board
-from agentfactory.app.workspace.state.memory import Layout
-from agentfactory.app.workspace.views.view import View
+from agentfactory.app.workspace.keyboard.conditions import ViewState
+from agentfactory.app.workspace.keyboard.handlers import handles
+from agentfactory.app.workspace.state.saved import Layout
+from agentfactory.app.workspace.state.session_list import SessionList
+from agentfactory.app.workspace.view import View, ViewContext
+from agentfactory.app.workspace.watchers.metrics import Metrics
+from agentfactory.app.workspace.watchers.recovery import Recovery
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.model.session import Session
 from agentfactory.core.monitor import triage
@@ -22,9 +26,9 @@ from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.pane import PaneView
 from agentfactory.widgets.rows import Rows
 from agentfactory.widgets.sidebar import Item, Sidebar
-from agentfactory.widgets.spans import spread
+from agentfactory.widgets.spans import justify
 
-READ_AFTER = 2.0  # a reply that has been in view this long has been seen
+READ_AFTER = 2.0  # seconds in view after which a reply counts as read
 
 
 class Home(View):
@@ -36,9 +40,12 @@ class Home(View):
     )
     SIZES_AGENTS = True
 
-    def __init__(self, layout: Layout) -> None:
-        super().__init__()
-        self.board = Board(layout)
+    def __init__(
+        self, context: ViewContext, layout: Layout, metrics: Metrics, recovery: Recovery, terminal: Terminal
+    ) -> None:
+        super().__init__(context)
+        self.metrics, self.recovery, self._terminal = metrics, recovery, terminal
+        self.session_list = SessionList(layout)
         self.sidebar = Sidebar()
         self.tiles = tiles.Tiles()
         self.page = 0
@@ -54,75 +61,80 @@ class Home(View):
         yield self.key_bar
 
     def on_mount(self) -> None:
-        if not (self.app.fleet.sessions or self.app.recovery.cut_off):
-            self.later("open")
+        if not (self.fleet.sessions or self.recovery.restorable):
+            self.perform_later("open")
 
     @property
-    def subject(self) -> Session | None:
-        return self.board.selected
+    def selected(self) -> Session | None:
+        return self.session_list.selected
 
     @property
-    def subjects(self) -> list[Session]:
-        return self.board.chosen
+    def targets(self) -> list[Session]:
+        return self.session_list.chosen
 
     @property
-    def _gridded(self) -> bool:
-        return self.board.layout.grid and not self.board.layout.zoomed
+    def _in_grid(self) -> bool:
+        return self.session_list.layout.grid and not self.session_list.layout.zoomed
 
     @property
-    def place(self) -> str:
-        board, layout = self.board, self.board.layout
-        marked = sum(each.id in board.marked for each in board.sessions)
+    def breadcrumb(self) -> str:
+        session_list, layout = self.session_list, self.session_list.layout
+        marked = sum(each.id in session_list.marked for each in session_list.sessions)
         unzoomed = "grid" if layout.grid else "agents"
         return joined(
             "zoom" if layout.zoomed else unzoomed,
             f"page {self.page + 1}/{len(self._pages)}" if len(self._pages) > 1 else "",
-            f"/{one_line(board.query)}" if board.query else "",
+            f"/{one_line(session_list.query)}" if session_list.query else "",
             f"{marked} marked" if marked else "",
             "with finished" if layout.finished else "",
         )
 
-    def offers(self, action: str) -> bool:
-        match action:
-            case "inbox" | "next":
-                return bool(self.app.fleet.waiting())
-            case "next_page":
-                return len(self._pages) > 1
-            case "pin":
-                return self._gridded
-        return super().offers(action)
+    def key_state(self) -> ViewState:
+        return ViewState(
+            self.selected,
+            self.targets,
+            anyone_waiting=bool(self.fleet.waiting()),
+            in_grid=self._in_grid,
+            has_pages=len(self._pages) > 1,
+        )
 
     def panes(self) -> Sequence[PaneView]:
         return self.tiles.views
 
     def draw(self) -> None:
-        app, board, layout = self.app, self.board, self.board.layout
-        if app.typist.session:
-            layout.selected = app.typist.session.id
-        board.update(app.fleet.sessions.values(), app.gauges.headings())
-        self._banner.display = bool(offer := app.recovery.offer())
-        self._banner.show_rows([spread(offer, [], self.size.width)])
-        self.sidebar.display = bool(board.items) and not ((layout.grid or layout.zoomed) and board.sessions)
-        self.tiles.display, self._empty.display = bool(board.sessions), not board.sessions
+        session_list, layout = self.session_list, self.session_list.layout
+        if self.context.forwarder.session:
+            layout.selected = self.context.forwarder.session.id
+        session_list.update(self.fleet.sessions.values(), self.metrics.headings())
+        self._banner.display = bool(offer := self.recovery.offer())
+        self._banner.show_rows([justify(offer, [], self.size.width)])
+        self.sidebar.display = bool(session_list.items) and not (
+            (layout.grid or layout.zoomed) and session_list.sessions
+        )
+        self.tiles.display, self._empty.display = bool(session_list.sessions), not session_list.sessions
         if self.sidebar.display:
             self.sidebar.show_sessions(
-                board.items,
-                board.cursor,
-                marked=board.marked,
-                notes=app.gauges.notes,
-                branch=app.gauges.branch,
-                now=app.fleet.now(),
+                session_list.items,
+                session_list.cursor,
+                marked=session_list.marked,
+                notes=self.metrics.notes,
+                branch=self.metrics.branch,
+                now=self.fleet.now(),
             )
         self._draw_tiles()
-        if not board.sessions:
+        if not session_list.sessions:
             self._draw_empty()
-        self._notice_reading()
+        self._track_reading()
 
     def _draw_tiles(self) -> None:
-        board, selected, room = self.board, self.board.selected, (self.size.width, self.size.height - 2)
+        session_list, selected, room = (
+            self.session_list,
+            self.session_list.selected,
+            (self.size.width, self.size.height - 2),
+        )
         self._pages = (
-            board.pages(math.prod(tiles.capacity(*room)))
-            if self._gridded
+            session_list.pages(math.prod(tiles.capacity(*room)))
+            if self._in_grid
             else [[selected] if selected else []]
         )
         if self.page >= len(self._pages) or selected not in self._pages[self.page]:
@@ -130,146 +142,173 @@ class Home(View):
         shown = self._pages[self.page]
         views = self.tiles.lay_out(len(shown), *tiles.shape(max(1, len(self._pages[0])), *room))
         for view, session in zip(views, shown, strict=True):
-            note, view.chosen = self.app.typist.note(session), session is selected
-            pinned = self._gridded and session.id in board.layout.pinned
-            tags = (" pinned" if pinned else "") + (" marked" if session.id in board.marked else "")
+            note, view.chosen = self.context.forwarder.note(session), session is selected
+            pinned = self._in_grid and session.id in session_list.layout.pinned
+            tags = (" pinned" if pinned else "") + (" marked" if session.id in session_list.marked else "")
             view.show_session(session, tags=tags, note=note)
-            view.set_class(self._gridded and session is selected, "-chosen")
+            view.set_class(self._in_grid and session is selected, "-chosen")
             view.set_class(bool(note), "-typing")
 
     def _draw_empty(self) -> None:
-        if self.board.query:
+        if self.session_list.query:
             title, offers = "Nothing matches.", {"back": "clear the filter"}
         else:
-            finished = f"{'hide' if self.board.layout.finished else 'show'} finished sessions"
+            finished = f"{'hide' if self.session_list.layout.finished else 'show'} finished sessions"
             title = "No agents are running."
             offers = {"open": "open an agent", "finished": finished, "help": "see every key"}
         rows = [
-            ((f"{self.app.keymap.first(each):<4}", "bold accent"), (text, "muted"))
+            ((f"{self.keymap.main_key(each):<4}", "bold accent"), (text, "muted"))
             for each, text in offers.items()
         ]
-        # Under a popup the offers would show in part, and their keys would not work.
+        # Hide the key hints under a popup, which would cover part of them and take their keys.
         self._empty.show_rows(
             [((title, "bold"),), (), *rows] if self.app.screen is self else [((title, "bold"),)]
         )
 
-    def _notice_reading(self) -> None:
-        session = self.subject
-        unread = session and not session.seen and not session.blocked and not self._gridded
-        reading = session.reference if session and unread and self.is_active and self.app.app_focus else ""
+    def _track_reading(self) -> None:
+        session = self.selected
+        unread = session and not session.seen and not session.blocked and not self._in_grid
+        reading = (
+            session.reference if session and unread and self.is_active and self._terminal.is_focused else ""
+        )
         if reading != self._reading:
             self._reading = reading
-            self.app.spawn(self._mark_seen(reading), only="seen")
+            self.ui.spawn(self._mark_seen(reading), only="seen")
 
     async def _mark_seen(self, session: str) -> None:
         await anyio.sleep(READ_AFTER)
-        if session and self.is_active and not self.app.away:
+        if session and self.is_active and not self._terminal.handed_over:
             with contextlib.suppress(AfError):
-                await triage.mark_seen(self.app.engine, session)
+                await triage.mark_seen(self.engine, session)
         self._reading = ""
 
     def reveal(self, session_id: str) -> None:
-        if all(each.id != session_id for each in self.board.sessions):
-            self.board.query = ""
-        self.board.layout.selected = session_id
+        if all(each.id != session_id for each in self.session_list.sessions):
+            self.session_list.query = ""
+        self.session_list.layout.selected = session_id
 
     def _pane(self) -> PaneView | None:
-        return next((view for view in self.tiles.views if view.session is self.subject), None)
+        return next((view for view in self.tiles.views if view.session is self.selected), None)
 
     def _scroll(self, pages: int) -> None:
         if pane := self._pane():
             pane.scroll_back(pages * max(1, pane.size.height - 2))
 
+    @handles("down")
     def do_down(self) -> None:
-        self.board.move(self.tiles.columns if self.key == "down" else 1)
+        self.session_list.move(self.tiles.columns if self.key == "down" else 1)
 
+    @handles("up")
     def do_up(self) -> None:
-        self.board.move(-self.tiles.columns if self.key == "up" else -1)
+        self.session_list.move(-self.tiles.columns if self.key == "up" else -1)
 
+    @handles("right")
     def do_right(self) -> None:
-        self.board.move(1 if self._gridded else 0)
+        self.session_list.move(1 if self._in_grid else 0)
 
+    @handles("left")
     def do_left(self) -> None:
-        self.board.move(-1 if self._gridded else 0)
+        self.session_list.move(-1 if self._in_grid else 0)
 
+    @handles("first")
     def do_first(self) -> None:
-        self.board.move(-len(self.board.sessions))
+        self.session_list.move(-len(self.session_list.sessions))
 
+    @handles("last")
     def do_last(self) -> None:
-        self.board.move(len(self.board.sessions))
+        self.session_list.move(len(self.session_list.sessions))
 
+    @handles("page_up")
     def do_page_up(self) -> None:
         self._scroll(1)
 
+    @handles("page_down")
     def do_page_down(self) -> None:
         self._scroll(-1)
 
     def _turn_page(self, step: int) -> None:
-        if not self._gridded:
-            return self.board.move(step * max(1, self.sidebar.size.height // 2))
+        if not self._in_grid:
+            return self.session_list.move(step * max(1, self.sidebar.size.height // 2))
         before, self.page = self._pages[self.page], (self.page + step) % len(self._pages)
         for session in [each for each in self._pages[self.page] if each not in before][:1]:
             self.reveal(session.id)
         return None
 
+    @handles("next_page")
     def do_next_page(self) -> None:
         self._turn_page(1)
 
+    @handles("previous_page")
     def do_previous_page(self) -> None:
         self._turn_page(-1)
 
+    @handles("grid")
     def do_grid(self) -> None:
-        self.board.layout.grid, self.board.layout.zoomed = not self._gridded, False
+        self.session_list.layout.grid, self.session_list.layout.zoomed = not self._in_grid, False
 
+    @handles("zoom")
     def do_zoom(self) -> None:
-        self.board.layout.zoomed ^= True
+        self.session_list.layout.zoomed ^= True
 
+    @handles("mark")
     def do_mark(self) -> None:
-        self.board.marked ^= {self.board.layout.selected}
-        self.board.move(1)
+        self.session_list.marked ^= {self.session_list.layout.selected}
+        self.session_list.move(1)
 
+    @handles("pin")
     def do_pin(self) -> None:
-        layout = self.board.layout
-        layout.pinned = sorted((set(layout.pinned) ^ {layout.selected}) & self.app.fleet.sessions.keys())
+        layout = self.session_list.layout
+        layout.pinned = sorted((set(layout.pinned) ^ {layout.selected}) & self.fleet.sessions.keys())
 
+    @handles("filter")
     async def do_filter(self) -> None:
+        from agentfactory.app.workspace.popups.dialogs import SearchBar
+
         await self.app.push_screen(
-            Seek("Filter", lambda text: setattr(self.board, "query", text), self.board.query)
+            SearchBar(
+                self.context,
+                "Filter",
+                lambda text: setattr(self.session_list, "query", text),
+                self.session_list.query,
+            )
         )
 
+    @handles("finished")
     async def do_finished(self) -> None:
-        self.board.layout.finished ^= True
-        await self.app.fleet.show_finished(self.board.layout.finished)
+        self.session_list.layout.finished ^= True
+        await self.fleet.show_finished(self.session_list.layout.finished)
 
+    @handles("back")
     def do_back(self) -> None:
-        board, pane = self.board, self._pane()
+        session_list, pane = self.session_list, self._pane()
         if pane and pane.back:
             pane.scroll_back(-pane.back)
-        elif board.marked:
-            board.marked.clear()
-        elif board.query:
-            board.query = ""
-        elif board.layout.zoomed:
-            board.layout.zoomed = False
+        elif session_list.marked:
+            session_list.marked.clear()
+        elif session_list.query:
+            session_list.query = ""
+        elif session_list.layout.zoomed:
+            session_list.layout.zoomed = False
         else:
-            self.app.recovery.decline()
+            self.recovery.decline()
 
+    @handles("quit")
     def do_quit(self) -> None:
-        self.app.leave()
+        self.ui.request_quit()
 
     def on_menu_picked(self, message: Menu.Picked) -> None:
-        items = self.board.items
+        items = self.session_list.items
         if message.index < len(items) and isinstance(item := items[message.index], Item):
             self._clicked(item.session)
-            if message.twice:
-                self.later("attach")
+            if message.double_click:
+                self.perform_later("attach")
 
     def on_pane_view_clicked(self, message: PaneView.Clicked) -> None:
         if message.view.session:
             self._clicked(message.view.session)
 
     def _clicked(self, session: Session) -> None:
-        if session.id != self.board.layout.selected:
-            self.app.typist.stop()
+        if session.id != self.session_list.layout.selected:
+            self.context.forwarder.stop()
         self.reveal(session.id)
-        self.app.redraw()
+        self.ui.redraw()

@@ -3,7 +3,9 @@
 import codecs
 
 from agentfactory.app.workspace.keyboard import keys
-from agentfactory.app.workspace.views.reader import Reader
+from agentfactory.app.workspace.keyboard.handlers import handles
+from agentfactory.app.workspace.view import ViewContext
+from agentfactory.app.workspace.views.text import TextView
 from agentfactory.core.logs import log_text
 from agentfactory.core.model.session import Session
 from agentfactory.core.text.display import one_line
@@ -13,19 +15,20 @@ _FIRST_LINES = 5_000
 _MOST_LINES = 50_000
 
 
-class Logs(Reader):
+class Logs(TextView):
     SCOPES = (keys.READING, keys.MOVING, keys.SESSION, keys.ANYWHERE)
+    OMITS = "type"
     HINTS = "follow search next_match previous_match attach send copy back"
     LABELS = {"copy": "copy"}  # noqa: RUF012
     SEARCH_STEP = -1
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(one_line(session.address), session)
+    def __init__(self, context: ViewContext, session: Session) -> None:
+        super().__init__(context, one_line(session.address), session)
         self._reference = session.reference
         self.pager.show([(("Reading…", "muted"),)])
 
     @property
-    def place(self) -> str:
+    def breadcrumb(self) -> str:
         return "log"
 
     def on_mount(self) -> None:
@@ -34,9 +37,9 @@ class Logs(Reader):
     async def _read(self, *, follow: bool) -> None:
         lines: list[Line] = []
         decoder, unfinished, first = codecs.getincrementaldecoder("utf-8")("replace"), "", True
-        with self.app.reporting():
+        with self.ui.reporting():
             async for block in log_text.stream_logs(
-                self.app.engine, self._reference, lines=_FIRST_LINES, follow=follow
+                self.engine, self._reference, lines=_FIRST_LINES, follow=follow
             ):
                 whole, newline, unfinished = (unfinished + decoder.decode(block)).rpartition("\n")
                 lines += split_lines(whole + newline) if newline else []
@@ -48,6 +51,7 @@ class Logs(Reader):
                     self.pager.jump(len(shown))
                 first = False
 
+    @handles("follow")
     def do_follow(self) -> None:
         self.pager.following ^= True
         self.pager.redraw()
@@ -56,5 +60,6 @@ class Logs(Reader):
         else:
             self.workers.cancel_node(self)
 
+    @handles("logs")
     def do_logs(self) -> None:
         self.close()

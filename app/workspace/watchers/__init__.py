@@ -1,1 +1,1 @@
-"""What goes on beside the keyboard, whichever view is up."""
+"""Background work that continues whichever view is open."""

@@ -1,36 +1,36 @@
 """The offer to bring back what a reboot or a crash ended. Nothing is restored unasked."""
 
-from typing import TYPE_CHECKING
-
+from agentfactory.app.workspace.interfaces import Ui
+from agentfactory.app.workspace.keyboard.keymap import Keymap
+from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.session import Session
 from agentfactory.core.sessions import recovery
 from agentfactory.core.text.display import counted, one_line
 from agentfactory.widgets.spans import Span
 
-if TYPE_CHECKING:
-    from agentfactory.app.workspace.app import Workspace
-
 
 class Recovery:
-    def __init__(self, app: "Workspace") -> None:
-        self._app = app
-        self.cut_off: list[Session] = []
+    def __init__(self, engine: Engine, keymap: Keymap, ui: Ui) -> None:
+        self._engine = engine
+        self._keymap = keymap
+        self._ui = ui
+        self.restorable: list[Session] = []
         self._declined: set[str] = set()
         self._restoring = False
 
     async def update(self) -> None:
-        await self._app.engine.load(live=False)
-        self.cut_off = recovery.known_restorable(self._app.engine)
+        await self._engine.load(live=False)
+        self.restorable = recovery.known_restorable(self._engine)
 
     def offer(self) -> list[Span]:
-        """The line to show, if any."""
-        names = one_line(", ".join(each.address for each in self.cut_off))
-        if self._restoring and self.cut_off:
+        """The banner that offers to restore sessions, or nothing."""
+        names = one_line(", ".join(each.address for each in self.restorable))
+        if self._restoring and self.restorable:
             return [(" Restoring, one at a time: ", "bold blue"), (names, "")]
-        if all(each.id in self._declined for each in self.cut_off):
+        if all(each.id in self._declined for each in self.restorable):
             return []
-        count = counted(len(self.cut_off), "agent")
-        key = self._app.keymap.first("restore")
+        count = counted(len(self.restorable), "agent")
+        key = self._keymap.main_key("restore")
         return [
             (f" {key} ", "bold accent"),
             (f"restores {count} cut off by a restart: ", "bold amber"),
@@ -38,24 +38,22 @@ class Recovery:
         ]
 
     def decline(self) -> None:
-        self._declined |= {each.id for each in self.cut_off}
+        self._declined |= {each.id for each in self.restorable}
 
     async def restore(self) -> None:
-        app = self._app
-
         def progress(outcome: recovery.Restoration) -> None:
-            self.cut_off = recovery.known_restorable(app.engine)
+            self.restorable = recovery.known_restorable(self._engine)
             if outcome.error:
-                app.say(outcome.error, "error")
-            app.fleet_changed()
+                self._ui.show_toast(outcome.error, "error")
+            self._ui.fleet_changed()
 
         if self._restoring:
             return
         self._restoring = True
-        app.redraw()
+        self._ui.redraw()
         try:
-            if not await recovery.restore(app.engine, progress=progress):
-                app.say("No agent was cut off, so there is nothing to restore.")
+            if not await recovery.restore(self._engine, progress=progress):
+                self._ui.show_toast("No agent was cut off, so there is nothing to restore.")
         finally:
             self._restoring = False
-            app.redraw()
+            self._ui.redraw()

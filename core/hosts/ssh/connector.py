@@ -23,11 +23,11 @@ class Connector:
         self,
         destination: str,
         ssh_config: str,
-        asker: Callable[[], Prompter | None],
+        prompter: Callable[[], Prompter | None],
         greet: Callable[["Link"], Awaitable[None]],
     ) -> None:
         self._route = (destination, ssh_config)
-        self._asker = asker
+        self._prompter = prompter
         self._greet = greet
         self._login: Login | None = None
         self._link: Link | None = None
@@ -38,6 +38,10 @@ class Connector:
         self._refused_until = 0.0
         self._could_ask = self._closed = False
 
+    @property
+    def connected(self) -> bool:
+        return self._link is not None and not self._link.closed
+
     async def link(self) -> "Link":
         if self._closed:
             raise RefusedError("it is no longer in the fleet")
@@ -46,7 +50,7 @@ class Connector:
         if (
             self._refusal
             and time.monotonic() < self._refused_until
-            and self._could_ask >= bool(self._asker())
+            and self._could_ask >= bool(self._prompter())
         ):
             raise RefusedError(str(self._refusal))
         if not self._attempt or self._attempt.done():
@@ -66,15 +70,15 @@ class Connector:
         from agentfactory.core.hosts.ssh.login import Login
 
         self._login = self._login or Login(*self._route)
-        asker, link = self._asker(), None
+        prompter, link = self._prompter(), None
         try:
-            link = Link(await self._login.connect(asker), self._login.timeout)
+            link = Link(await self._login.connect(prompter), self._login.timeout)
             await self._greet(link)
             self._link = link
             return link
         except LinkError as error:
             if isinstance(error, RefusedError):
-                self._refusal, self._could_ask = error, bool(asker)
+                self._refusal, self._could_ask = error, bool(prompter)
                 self._refused_until = time.monotonic() + _REST_AFTER_REFUSAL
             return error
         finally:

@@ -40,7 +40,7 @@ def _new_mark() -> str:
 class SshHost:
     has_own_ports = True
 
-    def __init__(self, name: str, settings: HostSettings, asker: Callable[[], Prompter | None]) -> None:
+    def __init__(self, name: str, settings: HostSettings, prompter: Callable[[], Prompter | None]) -> None:
         self.name = name
         self.where = f" on {name}"
         self.settings = settings
@@ -51,7 +51,7 @@ class SshHost:
         self.af_command = ""
         self._home = "/"
         self._tools = ""  # whose `stat` and `tail` it has: gnu, bsd or busybox
-        self._connector = Connector(self.destination, settings.ssh_config, asker, self._greet)
+        self._connector = Connector(self.destination, settings.ssh_config, prompter, self._greet)
         self._scripts = anyio.Semaphore(_MOST_SCRIPTS)
         self._waits = 0
         self._skew: float | None = None
@@ -99,6 +99,10 @@ class SshHost:
         if not shell.prepared:
             call, shell.prepared = self._shell_script(mark) + call, True
         return await shell.ask(mark, call, silence)
+
+    @property
+    def connected(self) -> bool:
+        return self._connector.connected
 
     async def connect(self) -> None:
         with self._reaching():

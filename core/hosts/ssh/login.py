@@ -54,9 +54,9 @@ class Login:
         self._destination = destination
         self._ssh_config = os.path.expanduser(ssh_config)
 
-    async def connect(self, asker: Prompter | None) -> asyncssh.SSHClientConnection:
+    async def connect(self, prompter: Prompter | None) -> asyncssh.SSHClientConnection:
         try:
-            return await self._through(self._destination, None if self.declined else asker, 0)
+            return await self._through(self._destination, None if self.declined else prompter, 0)
         except (asyncssh.Error, OSError) as error:
             if isinstance(error, socket.gaierror):
                 raise LinkError("its name is not known; check the spelling and the network") from None
@@ -79,16 +79,18 @@ class Login:
             "config": [self._ssh_config] if self._ssh_config else [p for p in usual if os.access(p, os.R_OK)],
         }
 
-    async def _through(self, route: str, asker: Prompter | None, depth: int) -> asyncssh.SSHClientConnection:
+    async def _through(
+        self, route: str, prompter: Prompter | None, depth: int
+    ) -> asyncssh.SSHClientConnection:
         """Connects to the last of `a,b,c` by way of the others, or else of its own ProxyJump."""
         if depth > _MOST_HOPS:
             raise RefusedError("its ProxyJump goes round in a circle; fix the SSH config")
         earlier, _, destination = route.rpartition(",")
         target = self._target(destination)
-        hop = await anyio.to_thread.run_sync(_Hop, self, target, asker, abandon_on_cancel=True)
+        hop = await anyio.to_thread.run_sync(_Hop, self, target, prompter, abandon_on_cancel=True)
         self.timeout = max(self.timeout, hop.options.connect_timeout or 0)
         jump = earlier or hop.options.tunnel
-        tunnel = await self._through(str(jump), asker, depth + 1) if jump else None
+        tunnel = await self._through(str(jump), prompter, depth + 1) if jump else None
         try:
             connection = await hop.connect(tunnel)
         except BaseException:
@@ -101,11 +103,11 @@ class Login:
 
 
 class _Hop(asyncssh.SSHClient):
-    def __init__(self, login: Login, target: dict[str, Any], asker: Prompter | None) -> None:
+    def __init__(self, login: Login, target: dict[str, Any], prompter: Prompter | None) -> None:
         self.options = asyncssh.SSHClientConnectionOptions(**target, client_keys=None)
         self._login = login
         self._target = target
-        self._asker = asker
+        self._prompter = prompter
         self._who = f"{self.options.username}@{target['host']}"
         self._known = KnownKeys(self.options)
         self._identities = Identities(self.options)
@@ -158,10 +160,10 @@ class _Hop(asyncssh.SSHClient):
         self._login.accepted.add((self._known.name, key.public_data))
 
     async def _ask(self, question: str, *, secret: bool) -> str | None:
-        if not self._asker or self._login.declined:
+        if not self._prompter or self._login.declined:
             return None
         self._deadline.deadline = math.inf
-        answer = await self._asker(question, secret)
+        answer = await self._prompter(question, secret)
         self._deadline.deadline = anyio.current_time() + _TIME_TO_AUTHENTICATE
         self._login.declined = answer is None
         return answer
@@ -172,7 +174,7 @@ class _Hop(asyncssh.SSHClient):
         return not self._known.trusted and (accepted or key in self._known.elsewhere)
 
     def begin_auth(self, username: str) -> None:
-        if self._asker:
+        if self._prompter:
             self._deadline.deadline = anyio.current_time() + _TIME_TO_AUTHENTICATE
 
     async def public_key_auth_requested(self) -> list[asyncssh.SSHKeyPair] | None:
@@ -194,12 +196,12 @@ class _Hop(asyncssh.SSHClient):
         return []
 
     def _may_try(self, what: str) -> bool:
-        if not self._asker:
+        if not self._prompter:
             self._unasked = (
                 self._unasked or f"{self._who} wants {what}; use af in a terminal, or set up a key"
             )
         self._tries -= 1
-        return bool(self._asker) and not self._login.declined and self._tries >= 0
+        return bool(self._prompter) and not self._login.declined and self._tries >= 0
 
     async def password_auth_requested(self) -> str | None:
         if not self._may_try("a password"):

@@ -3,7 +3,7 @@
 import pytest
 
 from agentfactory.app.demo.harness import NAME
-from tests.app.workspace.person import launch, tap
+from tests.app.workspace.real_terminal import launch, tap
 from tests.support.repository import Repository
 from tests.support.sandbox import eventually
 

@@ -6,7 +6,7 @@ import pytest
 
 from agentfactory.app.commands.triage import MAX_SCREEN
 from agentfactory.app.mcp.af_tools import MAX_LOG
-from agentfactory.app.workspace.commands import orders
+from agentfactory.app.workspace.commands import command_line
 from agentfactory.core.config.loader import MAX_CONFIG_BYTES
 from agentfactory.core.git.changes import MAX_PATCH
 from agentfactory.core.harness import template
@@ -14,8 +14,9 @@ from agentfactory.core.input.delivery import MAX_PROMPT
 from agentfactory.core.logs import log_text
 from agentfactory.core.model.errors import UsageError
 from agentfactory.core.model.session import MAX_RESULT
-from agentfactory.core.sessions import launcher, lineage, session_names
+from agentfactory.core.sessions import launcher, lineage, names
 from tests.support.examples import DOCS
+from tests.support.sandbox import eventually
 
 
 def test_the_manual_has_each_limit():
@@ -23,7 +24,7 @@ def test_the_manual_has_each_limit():
     rows = re.findall(r"(?m)\| ([\d,]+)( MiB)?[ a-z]* \|$", table)
     assert [int(number.replace(",", "")) << (20 if mebibytes else 0) for number, mebibytes in rows] == [
         *(
-            session_names.MAX_NAME,
+            names.MAX_NAME,
             launcher.MAX_VALUE,
             MAX_PROMPT,
             MAX_RESULT,
@@ -31,7 +32,7 @@ def test_the_manual_has_each_limit():
             MAX_CONFIG_BYTES,
             MAX_SCREEN,
         ),
-        *(template.MAX_DEPTH, orders.LONGEST_LINE, MAX_LOG, lineage.MAX_DEPTH, lineage.MAX_CHILDREN),
+        *(template.MAX_DEPTH, command_line.LONGEST_LINE, MAX_LOG, lineage.MAX_DEPTH, lineage.MAX_CHILDREN),
     ]
 
 
@@ -55,11 +56,11 @@ def test_past_a_limit_a_command_changes_nothing(sandbox):
 
 def test_the_bar_refuses_a_line_past_its_limit():
     with pytest.raises(UsageError, match="prompt box"):
-        orders.read("send w " + "x" * orders.LONGEST_LINE, None, set())
+        command_line.parse("send w " + "x" * command_line.LONGEST_LINE, None, set())
 
 
 async def test_a_whole_log_is_refused_past_the_limit_given(sandbox, engine):
     session = sandbox.open("seq 200000")
-    sandbox.af("wait", session, "--for", "exited")
+    eventually(lambda: (sandbox.data / "logs" / f"{session}.log").read_bytes().endswith(b"200000\r\n"))
     with pytest.raises(UsageError, match="over 1 MiB"):
         await log_text.logs(engine, session, lines=0, limit=1 << 20)

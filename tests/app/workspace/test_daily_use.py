@@ -7,7 +7,7 @@ import pytest
 from agentfactory.app.demo.harness import HARNESS
 from agentfactory.core.machines import folders
 from agentfactory.core.monitor import overview
-from tests.app.workspace.person import click, hides, launch, mouse, place_of, selected
+from tests.app.workspace.real_terminal import click, hides, launch, mouse, place_of, selected
 from tests.support.remote import Remote
 from tests.support.rig import until
 from tests.support.sandbox import eventually

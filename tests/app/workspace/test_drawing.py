@@ -47,7 +47,7 @@ def test_no_control_code_gets_from_a_screen_to_the_terminal(screen):
 
 @given(WIDE_TEXT, WIDE_TEXT, st.integers(1, 50))
 def test_columns_line_up(left, right, width):
-    assert spans.width_of(spans.spread([(left, ""), (left, "bold")], [(right, "")], width)) == width
+    assert spans.width_of(spans.justify([(left, ""), (left, "bold")], [(right, "")], width)) == width
 
 
 @given(WIDE_TEXT, st.integers(2, 20))

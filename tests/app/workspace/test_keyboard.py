@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agentfactory.app.workspace.keyboard import keys
 from agentfactory.app.workspace.keyboard.keymap import Keymap
-from agentfactory.app.workspace.keyboard.splitter import Splitter, classic
+from agentfactory.app.workspace.keyboard.splitter import Splitter, to_legacy
 from agentfactory.core.terminal.keystrokes import Stroke
 
 MANUAL = Path(__file__).parents[3] / "docs/workspace.md"
@@ -20,7 +20,7 @@ def test_the_manual_has_the_table_of_keys():
     tables = [
         f"### {scope.title}\n\n| Keys | Does | Action |\n|---|---|---|\n"
         + "".join(
-            f"| {' '.join(f'`{each}`' for each in keymap.spelled(key.action))} | {key.help} | `{key.action}` |\n"
+            f"| {' '.join(f'`{each}`' for each in keymap.all_keys(key.action))} | {key.help} | `{key.action}` |\n"
             for key in scope.keys
         )
         for scope in keys.SCOPES
@@ -84,4 +84,4 @@ def test_any_input_is_used_up(text):
     ],
 )
 def test_extended_keys_become_classic_ones(sent, meant):
-    assert classic(sent) == meant
+    assert to_legacy(sent) == meant

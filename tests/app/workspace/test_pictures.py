@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentfactory.app.workspace.textual_adapter import toasts
 from agentfactory.core.model.session import Question
 from agentfactory.core.sessions import definitions, projects
 from tests.app.workspace.picture import matches, text_of
@@ -20,9 +21,9 @@ async def shows(pilot, *texts):
         raise AssertionError(f"{texts} never appeared on:\n{text_of(pilot.app)}") from None
 
 
-async def test_the_list_the_grid_and_zoom(stage, size):
-    stage.fill()
-    async with stage.workspace(size) as pilot:
+async def test_the_list_the_grid_and_zoom(fake_fleet, size):
+    fake_fleet.fill()
+    async with fake_fleet.workspace(size) as pilot:
         await shows(pilot, "▲ 2", "└ ● tax-tests", "permission", "+48 -7", "quantize")
         await matches(pilot, "list")
         await pilot.press("T")
@@ -38,30 +39,30 @@ async def test_the_list_the_grid_and_zoom(stage, size):
         await matches(pilot, "zoom")
 
 
-async def test_hosts_finished_sessions_and_the_filter(stage, size):
-    stage.fill()
-    stage.add("notebook", host="lab")
-    stage.add("nightly", "failed")
-    stage.engine.on_host("lab").problem = "lab does not answer; af keeps trying"
-    async with stage.workspace(size) as pilot:
+async def test_hosts_finished_sessions_and_the_filter(fake_fleet, size):
+    fake_fleet.fill()
+    fake_fleet.add("notebook", host="lab")
+    fake_fleet.add("nightly", "failed")
+    fake_fleet.engine.on_host("lab").problem = "lab does not answer; af keeps trying"
+    async with fake_fleet.workspace(size) as pilot:
         await pilot.app.recovery.update()
         await pilot.press(".", "end", "k")
-        assert pilot.app.home.subject.name == "eval"
+        assert pilot.app.home.selected.name == "eval"
         await shows(pilot, "restores 1 agent", "exited(3)", "out of memory", "stale")
         await matches(pilot, "hosts")
         await pilot.press("escape", "/", *"blocked")
         await until(
-            lambda: [each.name for each in pilot.app.home.board.sessions] == ["migrate-db", "storage"]
+            lambda: [each.name for each in pilot.app.home.session_list.sessions] == ["migrate-db", "storage"]
         )
         await shows(pilot, "│Which database should")
         await matches(pilot, "filter")
 
 
-async def test_the_inbox(stage, size):
-    stage.fill()
-    async with stage.workspace(size) as pilot:
+async def test_the_inbox(fake_fleet, size):
+    fake_fleet.fill()
+    async with fake_fleet.workspace(size) as pilot:
         await pilot.press("t")
-        assert [need.session.name for need in pilot.app.screen.queue.needs] == [
+        assert [item.session.name for item in pilot.app.screen.queue.items] == [
             "migrate-db",
             "storage",
             "翻訳 📚 docs",
@@ -73,15 +74,15 @@ async def test_the_inbox(stage, size):
         await matches(pilot, "inbox-light")
 
 
-async def test_a_long_request_scrolls_and_a_partial_one_is_not_approved(stage, size):
+async def test_a_long_request_scrolls_and_a_partial_one_is_not_approved(fake_fleet, size):
     diff = "--- tax.py\n+++ tax.py\n import decimal\n-RATE = 0.2\n" + "".join(
         f"+STEP_{n} = {n}\n" for n in range(60)
     )
-    stage.ask(
+    fake_fleet.ask(
         "whole", Question(diff + "+os.remove(data)", ("Yes", "No"), summary="Edit tax.py", once=0), age=99
     )
-    stage.ask("part", Question("echo step 70\nls -la", ("Yes", "No"), partial=True, once=0))
-    async with stage.workspace(size) as pilot:
+    fake_fleet.ask("part", Question("echo step 70\nls -la", ("Yes", "No"), partial=True, once=0))
+    async with fake_fleet.workspace(size) as pilot:
         await pilot.press("t")
         await shows(pilot, "--- tax.py", "more lines", "y yes")
         await matches(pilot, "inbox-long")
@@ -91,13 +92,13 @@ async def test_a_long_request_scrolls_and_a_partial_one_is_not_approved(stage, s
         await shows(pilot, "af has only part")
         await matches(pilot, "inbox-partial")
         await pilot.press("y")
-        assert "nothing was approved" in [each.message for each in pilot.app._notifications][-1]
+        assert "nothing was approved" in [each.message for each in toasts(pilot.app)][-1]
         assert len(pilot.app.screen.queue.open) == 2
 
 
-async def test_detail_logs_and_help(stage, size):
-    stage.fill()
-    async with stage.workspace(size) as pilot:
+async def test_detail_logs_and_help(fake_fleet, size):
+    fake_fleet.fill()
+    async with fake_fleet.workspace(size) as pilot:
         await pilot.press("enter")
         await until(lambda: "step 89" in pilot.app.screen.pager.text)
         text = pilot.app.screen.pager.text
@@ -114,9 +115,9 @@ async def test_detail_logs_and_help(stage, size):
         await matches(pilot, "help")
 
 
-async def test_the_prompt_box_the_bar_and_a_question(stage, size):
-    stage.fill()
-    async with stage.workspace(size) as pilot:
+async def test_the_prompt_box_the_bar_and_a_question(fake_fleet, size):
+    fake_fleet.fill()
+    async with fake_fleet.workspace(size) as pilot:
         await shows(pilot, "quantize")
         await pilot.press("space", "space", "s", *"Rebase", "ctrl+j", *"first")
         assert pilot.app.screen.editor.text == "Rebase\nfirst"
@@ -133,18 +134,18 @@ async def test_the_prompt_box_the_bar_and_a_question(stage, size):
         await matches(pilot, "result")
 
 
-async def test_the_picker_names_the_current_projects_folder(stage, size):
-    await projects.create_project(stage.engine, "system", work_dir="/usr")
-    await projects.switch_project(stage.engine, "system")
-    async with stage.workspace(size) as pilot:
+async def test_the_picker_names_the_current_projects_folder(fake_fleet, size):
+    await projects.create_project(fake_fleet.engine, "system", work_dir="/usr")
+    await projects.switch_project(fake_fleet.engine, "system")
+    async with fake_fleet.workspace(size) as pilot:
         await shows(pilot, "Open an agent", "in /usr")
         await pilot.press("tab")
         await shows(pilot, "folder    /usr")
 
 
-async def test_opening_the_first_agent(stage, size):
-    await definitions.define(stage.engine, "reviewer", harness="codex", model="o3", work_dir="/src/api")
-    async with stage.workspace(size) as pilot:
+async def test_opening_the_first_agent(fake_fleet, size):
+    await definitions.define(fake_fleet.engine, "reviewer", harness="codex", model="o3", work_dir="/src/api")
+    async with fake_fleet.workspace(size) as pilot:
         await shows(pilot, "Open an agent", "reviewer", "claude-code", "in /src/shop")
         await matches(pilot, "picker")
         await pilot.press("j", "tab", *"api")

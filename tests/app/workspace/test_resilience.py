@@ -2,14 +2,14 @@
 
 import pytest
 
-from agentfactory.app.workspace.commands import execution, orders
+from agentfactory.app.workspace.commands import command_line, execution
 from agentfactory.app.workspace.views.logs import Logs
 from agentfactory.core.logs import log_text
 from agentfactory.core.model.session import Question
 from agentfactory.core.status.state import Verdict
 from agentfactory.core.store.records import Record
+from tests.app.workspace.fake_fleet import NOW, PERMISSION
 from tests.app.workspace.picture import text_of
-from tests.app.workspace.stage import NOW, PERMISSION
 from tests.support.rig import until
 from tests.support.states import state_with
 
@@ -21,24 +21,24 @@ def broken(*_, **__):
 
 
 @pytest.mark.parametrize(("owner", "name"), [(log_text, "stream_logs"), (Logs, "on_mount"), (Logs, "draw")])
-async def test_an_error_in_a_view_is_a_message(stage, monkeypatch, owner, name):
+async def test_an_error_in_a_view_is_a_message(fake_fleet, monkeypatch, owner, name):
     monkeypatch.delenv("AF_DEBUG")
     monkeypatch.setattr(owner, name, broken)
-    stage.fill()
-    async with stage.workspace() as pilot:
+    fake_fleet.fill()
+    async with fake_fleet.workspace() as pilot:
         await pilot.press("l")
         await until(lambda: "a [bold]bug" in text_of(pilot.app))
         await pilot.press("escape", "j")
-        assert pilot.app.home.subject.name == "tax-tests"
+        assert pilot.app.home.selected.name == "tax-tests"
 
 
-async def test_every_key_is_safe_in_a_tiny_terminal_and_an_empty_fleet(stage):
-    async with stage.workspace((20, 5)) as pilot:
+async def test_every_key_is_safe_in_a_tiny_terminal_and_an_empty_fleet(fake_fleet):
+    async with fake_fleet.workspace((20, 5)) as pilot:
         await pilot.press(
             "escape", *"jkgzg]p mnxXdrsiclYe!Da", "enter", "pageup", "t", *"y1drz", "enter", "escape"
         )
         assert pilot.app.screen is pilot.app.home
-        stage.fill()
+        fake_fleet.fill()
         pilot.app.fleet_changed()
         for key in ["g", "t", "enter", "l", "?", "o", ":", "s", "x"]:
             await pilot.press(key)
@@ -46,13 +46,13 @@ async def test_every_key_is_safe_in_a_tiny_terminal_and_an_empty_fleet(stage):
             await pilot.press("escape")
 
 
-async def test_a_redraw_is_not_a_new_need_and_an_answer_takes_the_toast_down(stage, monkeypatch):
-    stage.add("in view")
+async def test_a_redraw_is_not_a_new_need_and_an_answer_takes_the_toast_down(fake_fleet, monkeypatch):
+    fake_fleet.add("in view")
     announced = []
-    async with stage.workspace() as pilot:
-        app, records = pilot.app, stage.engine.local.records
+    async with fake_fleet.workspace() as pilot:
+        app, records = pilot.app, fake_fleet.engine.local.records
         monkeypatch.setattr(app, "write", announced.append)
-        asker = stage.ask("asker", PERMISSION, age=0)
+        asker = fake_fleet.ask("asker", PERMISSION, age=0)
         recipe, asking = records[asker].recipe, records[asker].state
 
         def becomes(**changes):
@@ -74,5 +74,7 @@ async def test_a_command_is_stopped_at_the_time_limit(here, monkeypatch):
     session = await here.open("cat")
     monkeypatch.setattr(execution, "TIME_LIMIT", 0.05)
     output = execution.Output()
-    await execution.run(here.engine, orders.read("wait --for done --timeout 1h", session, set()), output, 80)
+    await execution.run(
+        here.engine, command_line.parse("wait --for done --timeout 1h", session, set()), output, 80
+    )
     assert output.code == 1 and output.problems[0].startswith("stopped after")

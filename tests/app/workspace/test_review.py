@@ -3,6 +3,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from agentfactory.app.workspace.app import Workspace
+from agentfactory.app.workspace.textual_adapter import toasts
 from agentfactory.app.workspace.views.review import Review
 from agentfactory.core.git import comment_store
 from agentfactory.core.git.patch import Line
@@ -10,7 +11,7 @@ from agentfactory.core.git.review import Comment
 from agentfactory.core.input import answers, delivery
 from agentfactory.core.sessions import cleanup, termination
 from agentfactory.widgets.diff.hunks import Hunks
-from agentfactory.widgets.diff.layout import Remark, arrange
+from agentfactory.widgets.diff.layout import CommentRow, arrange
 from tests.app.workspace.picture import text_of
 from tests.support.repository import Repository
 from tests.support.rig import Rig, until
@@ -67,7 +68,7 @@ async def review(rig, session):
     await app.prepare()
     async with app.run_test(size=(120, 30)) as pilot:
         app.home.reveal(session.id)
-        await until(lambda: app.redraw() or (app.home.subject and app.home.subject.id == session.id))
+        await until(lambda: app.redraw() or (app.home.selected and app.home.selected.id == session.id))
         await pilot.press("D")
         screen = app.screen
         assert isinstance(screen, Review)
@@ -131,7 +132,7 @@ async def test_comments_survive_quitting_and_a_refused_send(rig, session):
     await rig.becomes(session, "awaiting-input", "permission")
     async with review(rig, session) as (pilot, screen):
         await pilot.press("s")
-        await until(lambda: any("shows a dialog" in each.message for each in pilot.app._notifications))
+        await until(lambda: any("shows a dialog" in each.message for each in toasts(pilot.app)))
         assert "┃ half" in text_of(screen.app)
         await answers.answer(rig.engine, session.id, "no")
         await pilot.press("s")
@@ -151,7 +152,7 @@ async def test_a_comment_on_a_reverted_file_stays_until_the_session_is_removed(r
 def test_a_comment_follows_its_line():
     lines = [Line("added", text, 0, number) for number, text in enumerate("xaxb", 1)]
     comment = Comment("f", "added", 4, "x", "here")
-    assert arrange(lines, [comment], 40) == [*lines[:3], Remark(comment, "here"), lines[3]]
+    assert arrange(lines, [comment], 40) == [*lines[:3], CommentRow(comment, "here"), lines[3]]
 
 
 async def test_nothing_to_show_and_then_a_huge_diff(rig, repo, monkeypatch):

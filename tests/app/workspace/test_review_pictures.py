@@ -3,7 +3,7 @@ import difflib
 import pytest
 
 from agentfactory.core.git import changes
-from tests.app.workspace.conftest import stage  # noqa: F401
+from tests.app.workspace.conftest import fake_fleet  # noqa: F401
 from tests.app.workspace.picture import matches, text_of
 from tests.app.workspace.test_review import AFTER, BEFORE
 from tests.support.rig import until
@@ -18,13 +18,13 @@ PATCH = (
 
 
 @pytest.mark.parametrize("size", [(60, 15), (150, 40)], ids=["small", "large"])
-async def test_the_review(stage, size, monkeypatch):  # noqa: F811
+async def test_the_review(fake_fleet, size, monkeypatch):  # noqa: F811
     async def patch(*_):
         return PATCH.encode()
 
     monkeypatch.setattr(changes, "patch", patch)
-    stage.add("billing", "idle")
-    async with stage.workspace(size) as pilot:
+    fake_fleet.add("billing", "idle")
+    async with fake_fleet.workspace(size) as pilot:
         await pilot.press("D")
         await until(lambda: "4 files +5 -5" in text_of(pilot.app))
         await pilot.press(*"j" * 13, "c", *"Raise instead", "enter")

@@ -6,7 +6,7 @@ import sqlite3
 
 import pytest
 
-from tests.app.workspace.person import hides, launch, tap
+from tests.app.workspace.real_terminal import hides, launch, tap
 from tests.support.sandbox import eventually
 
 

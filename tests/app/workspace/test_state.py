@@ -2,10 +2,10 @@
 
 import pytest
 
-from agentfactory.app.workspace.commands import completing, orders
-from agentfactory.app.workspace.state.board import Board
-from agentfactory.app.workspace.state.memory import History, Layout
-from agentfactory.app.workspace.state.queue import GLANCE, Queue
+from agentfactory.app.workspace.commands import command_line, completion
+from agentfactory.app.workspace.state.inbox import GRACE_PERIOD, InboxQueue
+from agentfactory.app.workspace.state.saved import History, Layout
+from agentfactory.app.workspace.state.session_list import SessionList
 from agentfactory.core.model.errors import UsageError
 from agentfactory.core.model.session import Question, Session
 from agentfactory.widgets.sidebar import Heading
@@ -16,8 +16,8 @@ def session(name, **fields):
 
 
 def test_the_list_is_grouped_and_the_selection_stays_put():
-    board, hosts = (
-        Board(Layout(selected="c", pinned=["d"])),
+    session_list, hosts = (
+        SessionList(Layout(selected="c", pinned=["d"])),
         {name: Heading(name) for name in ("gpu", "local")},
     )
     fleet = [
@@ -26,15 +26,15 @@ def test_the_list_is_grouped_and_the_selection_stays_put():
         session("c"),
         session("d", project="p", parent="b"),
     ]
-    board.update(fleet, hosts)
+    session_list.update(fleet, hosts)
     listed = [
         item.title if isinstance(item, Heading) else " " * item.depth + item.session.id
-        for item in board.items
+        for item in session_list.items
     ]
     assert listed == ["local", "c", "p", "b", " d", "gpu", "a"]
-    assert ["".join(each.id for each in page) for page in board.pages(3)] == ["dcb", "da"]
-    board.update([session("new"), *fleet], hosts)
-    assert board.selected.id == "c"
+    assert ["".join(each.id for each in page) for page in session_list.pages(3)] == ["dcb", "da"]
+    session_list.update([session("new"), *fleet], hosts)
+    assert session_list.selected.id == "c"
 
 
 def asking(name, text, since=1):
@@ -42,10 +42,10 @@ def asking(name, text, since=1):
 
 
 def test_inbox_items_never_move():
-    queue = Queue()
+    queue = InboxQueue()
     queue.update([asking("a", "one?"), asking("b", "two?")], 10, first=True)
     queue.update([asking("c", "urgent?"), asking("b", "two?")], 11)
-    assert [(each.session.id, each.outcome) for each in queue.needs] == [
+    assert [(each.session.id, each.outcome) for each in queue.items] == [
         ("a", "moved on"),
         ("b", ""),
         ("c", ""),
@@ -60,12 +60,12 @@ def test_inbox_items_never_move():
 
 
 def test_a_dialog_that_has_just_changed_takes_no_answer():
-    queue = Queue()
+    queue = InboxQueue()
     queue.update([asking("a", "run ls?")], 10, first=True)
     queue.update([asking("a", "run\nls?")], 11)
     assert not queue.just_changed(11)
     queue.update([asking("a", "run rm?")], 12)
-    assert queue.just_changed(12) and not queue.just_changed(12 + GLANCE)
+    assert queue.just_changed(12) and not queue.just_changed(12 + GRACE_PERIOD)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_dialog_that_has_just_changed_takes_no_answer():
     ],
 )
 def test_the_selected_session_is_the_default_target(line, spoken):
-    assert orders.read(line, session("api"), {"api", "web"}).line == spoken
+    assert command_line.parse(line, session("api"), {"api", "web"}).line == spoken
 
 
 @pytest.mark.parametrize(
@@ -96,29 +96,29 @@ def test_the_selected_session_is_the_default_target(line, spoken):
     ],
 )
 def test_all_that_follows_the_session_is_text(line, text, force):
-    args = orders.read(line, session("api"), {"api", "web"}).args
+    args = command_line.parse(line, session("api"), {"api", "web"}).args
     assert (args.text, args.force) == ([text], force)
 
 
 def test_no_value_of_a_variable_is_stored_or_shown():
-    line = "open --cmd 'cat -n' -e A=s3cret --env 'B=a s3cret' --env=C=s3cret -eD=s3cret -e=E=s3cret"
-    kept = "open --cmd 'cat -n' -e A --env B --env=C -eD -e=E"
-    assert orders.for_history(line) == orders.read(line, None, set()).line == kept
+    line = "open --cmd 'cat -n' -e A=s3cret --env 'B=a s3cret' --env=C=s3cret -eD=s3cret -e=E=s3cret -qe F=s3cret"
+    kept = "open --cmd 'cat -n' -e A --env B --env=C -eD -e=E -qe F"
+    assert command_line.for_history(line) == command_line.parse(line, None, set()).line == kept
 
 
 @pytest.mark.parametrize("line", ["mcp", "demo", "claude", "ask hello", "status --socket other"])
 def test_what_cannot_run_in_the_bar_is_turned_down(line):
     with pytest.raises(UsageError):
-        orders.read(line, session("api"), {"api"})
+        command_line.parse(line, session("api"), {"api"})
 
 
 def test_completion_is_fuzzy_and_prefers_prefixes():
-    assert list(completing.rank("re", dict.fromkeys(["prune", "create", "kill", "rename"], ""))) == [
+    assert list(completion.rank("re", dict.fromkeys(["prune", "create", "kill", "rename"], ""))) == [
         "rename",
         "create",
         "prune",
     ]
-    assert list(completing.rank("]^-", {"a]^b-": "", "a": ""})) == ["a]^b-"]
+    assert list(completion.rank("]^-", {"a]^b-": "", "a": ""})) == ["a]^b-"]
 
 
 def test_history_keeps_what_was_being_typed():

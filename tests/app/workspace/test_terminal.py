@@ -6,7 +6,16 @@ import signal
 
 import pytest
 
-from tests.app.workspace.person import RECORDER, has_size, hides, launch, selected, send_bytes, size_of, tap
+from tests.app.workspace.real_terminal import (
+    RECORDER,
+    has_size,
+    hides,
+    launch,
+    selected,
+    send_bytes,
+    size_of,
+    tap,
+)
 from tests.support.rig import until
 from tests.support.sandbox import TMUX, eventually, is_running
 

@@ -5,7 +5,7 @@ import pytest
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.input import answers, delivery, replies
 from agentfactory.core.monitor import triage
-from tests.app.workspace.person import click, launch, selected, tap
+from tests.app.workspace.real_terminal import click, launch, selected, tap
 from tests.support.rig import until
 from tests.support.sandbox import eventually
 

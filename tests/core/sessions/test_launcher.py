@@ -12,7 +12,7 @@ from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.logs import log_text, screens
 from agentfactory.core.model.errors import AfError, NotFoundError, UsageError
 from agentfactory.core.monitor import overview, waits
-from agentfactory.core.sessions import creation, definitions, session_names, termination
+from agentfactory.core.sessions import creation, definitions, names, termination
 from tests.support.rig import until
 
 
@@ -107,8 +107,8 @@ async def test_an_id_wins_over_a_name_and_two_finished_namesakes_are_ambiguous(r
 
 async def test_rename_frees_the_old_name_and_claims_the_new(rig):
     one, _ = await rig.open("cat", name="one"), await rig.open("cat", name="two")
-    assert (await session_names.rename(rig.engine, "one", "two")).name == "two-2"
-    assert (await session_names.rename(rig.engine, one.id, "世界 #{x}")).name == "世界 #{x}"
+    assert (await names.rename(rig.engine, "one", "two")).name == "two-2"
+    assert (await names.rename(rig.engine, one.id, "世界 #{x}")).name == "世界 #{x}"
     with pytest.raises(NotFoundError):
         await overview.session(rig.engine, "one")
     assert (await rig.open("cat", name="one")).name == "one"

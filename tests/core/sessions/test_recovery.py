@@ -14,7 +14,7 @@ from agentfactory.core.input import delivery
 from agentfactory.core.logs import log_text
 from agentfactory.core.model.errors import AfError, SetupError
 from agentfactory.core.monitor import overview
-from agentfactory.core.sessions import cleanup, recovery, session_names, termination
+from agentfactory.core.sessions import cleanup, names, recovery, termination
 from agentfactory.core.sessions.launcher import AlreadyRunningError
 from tests.support.repository import crash, finished
 from tests.support.rig import until
@@ -154,7 +154,7 @@ async def test_no_prompt_yet_or_fresh_starts_a_new_conversation(rig):
 
 async def test_a_renamed_session_keeps_its_name_unless_that_is_taken(rig):
     session = await rig.open("echo I am $AF_SESSION_NAME; exec cat", name="old")
-    await session_names.rename(rig.engine, session.id, "new")
+    await names.rename(rig.engine, session.id, "new")
     await termination.kill(rig.engine, session.id)
     assert (await recovery.resume(rig.engine, "new")).name == "new"
     await rig.shows(session, "I am new")

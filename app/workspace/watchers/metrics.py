@@ -1,25 +1,24 @@
-"""What is measured slowly beside the sessions' status, and how the list words it."""
+"""Figures that are polled in the background (lines changed, host load, GPUs, ports), worded for the list."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import anyio
 
+from agentfactory.app.workspace.interfaces import Ui
+from agentfactory.app.workspace.state.fleet import FleetState
+from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.git import diffstat
 from agentfactory.core.machines import metrics
 from agentfactory.core.machines.readings import Forward, Gpu, Readings, format_memory
-from agentfactory.core.model.session import LOCAL, Session
+from agentfactory.core.model.session import Session
 from agentfactory.core.text.display import counted, joined, one_line
 from agentfactory.core.text.durations import format_age
 from agentfactory.widgets.sidebar import Heading
 from agentfactory.widgets.spans import Span
 
-if TYPE_CHECKING:
-    from agentfactory.app.workspace.app import Workspace
-
 
 def _all_gpus(gpus: Sequence[Gpu]) -> str:
-    """`2×GPU 93% 61/160G`, less what the cards do not report."""
+    """A summary such as `2×GPU 93% 61/160G`. Figures that the cards do not report are left out."""
     uses = [each.use for each in gpus if each.use is not None]
     sizes = [
         (each.memory_used, each.memory_total)
@@ -35,7 +34,7 @@ def _all_gpus(gpus: Sequence[Gpu]) -> str:
 
 
 def host_figures(found: Readings) -> list[str]:
-    """Most telling first."""
+    """A host's figures, most useful first, since the list may have room for only some."""
     figures = [_all_gpus(found.gpus)] if found.gpus else []
     if found.load is not None:
         figures.append(f"load {found.load:.1f}")
@@ -44,51 +43,53 @@ def host_figures(found: Readings) -> list[str]:
     return figures
 
 
-class Gauges:
-    def __init__(self, app: "Workspace") -> None:
-        self._app = app
+class Metrics:
+    def __init__(self, engine: Engine, fleet: FleetState, ui: Ui) -> None:
+        self._engine = engine
+        self._fleet = fleet
+        self._ui = ui
         self.diffstats: dict[str, diffstat.DiffStat] = {}
         self.readings: dict[str, Readings] = {}
         self.forwards: list[Forward] = []
         self._answered_at: dict[str, float] = {}
 
     def start(self) -> None:
-        self._app.spawn(diffstat.watch_diffstats(self._app.engine, self._counted))
-        self._app.spawn(self._watch_hosts())
+        self._ui.spawn(diffstat.watch_diffstats(self._engine, self._counted))
+        self._ui.spawn(self._watch_hosts())
 
     def _counted(self, diffstat: dict[str, diffstat.DiffStat]) -> None:
         self.diffstats |= diffstat
-        self._app.redraw()
+        self._ui.redraw()
 
     def _read(self, latest: dict[str, Readings]) -> None:
         self.readings = latest
-        self._app.redraw()
+        self._ui.redraw()
 
     def _forwarded(self, present: list[Forward]) -> None:
         self.forwards = present
-        self._app.redraw()
+        self._ui.redraw()
 
     async def _watch_hosts(self) -> None:
-        app, engine = self._app, self._app.engine
+        engine = self._engine
         while len(engine.by_host) == 1:
             await anyio.sleep(2)
         from agentfactory.core.machines import services
 
-        app.spawn(metrics.watch_readings(engine, self._read))
-        app.spawn(services.forward_services(engine, self._forwarded))
+        self._ui.spawn(metrics.watch_readings(engine, self._read))
+        self._ui.spawn(services.forward_services(engine, self._forwarded))
 
     def headings(self) -> dict[str, Heading]:
-        now, headings = self._app.fleet.now(), {}
-        for name, host_sessions in self._app.engine.by_host.items():
+        now, headings = self._fleet.now(), {}
+        for name, host_sessions in self._engine.by_host.items():
             found = self.readings.get(name)
             if host_sessions.problem:
                 age = f" {format_age(now - self._answered_at[name])}" if name in self._answered_at else ""
-                headings[name] = Heading(name, note=f"stale{age}", trouble=host_sessions.problem)
+                headings[name] = Heading(name, note=f"stale{age}", problem=host_sessions.problem)
             elif found and not found.problem:
                 self._answered_at[name] = now
                 headings[name] = Heading(name, note=found.trip, figures=tuple(host_figures(found)))
             else:
-                headings[name] = Heading(name, note="" if name == LOCAL else "connecting")
+                headings[name] = Heading(name, note="" if host_sessions.essential else "connecting")
         return headings
 
     def branch(self, session: Session) -> str:

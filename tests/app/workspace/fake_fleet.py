@@ -1,4 +1,4 @@
-"""A fleet that holds still: fixed sessions, screens and clock, with no tmux behind them."""
+"""A fake fleet for tests: fixed sessions, screens and clock, with no tmux behind them."""
 
 import time
 from contextlib import asynccontextmanager
@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import anyio
 
 from agentfactory.app.workspace.app import Workspace
-from agentfactory.app.workspace.watchers.gauges import Gauges
+from agentfactory.app.workspace.watchers.metrics import Metrics
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.git import diffstat
 from agentfactory.core.hosts.local import LocalHost
@@ -56,7 +56,7 @@ def screen(name, state):
     return Pane(screen="\n".join(rows), cursor=None if question else (2, 39))
 
 
-class Stage:
+class FakeFleet:
     def __init__(self, engine, monkeypatch):
         self.engine = engine
         self.count = 0
@@ -89,7 +89,7 @@ class Stage:
         time.tzset()
         monkeypatch.setattr(time, "time", lambda: NOW)
         monkeypatch.setattr(HostSessions, "refresh", nothing)
-        monkeypatch.setattr(Gauges, "start", lambda _: None)
+        monkeypatch.setattr(Metrics, "start", lambda _: None)
         monkeypatch.setattr(LocalHost, "absolute", lambda _, path: path or "/src/shop")
         monkeypatch.setattr(panes, "follow", follow)
         monkeypatch.setattr(panes, "fit", fit)
@@ -157,9 +157,9 @@ class Stage:
         await app.prepare()
         gpu = Gpu(index=0, name="H100", use=93, memory_used=61 << 30, memory_total=80 << 30)
         figures = {"load": 3.2, "cores": 16, "memory_used": 12 << 30, "memory_total": 64 << 30}
-        app.gauges.diffstats = {"id0001": diffstat.DiffStat("af/billing", 2, 48, 7)}
-        app.gauges.forwards = [Forward(host="gpu", port=6006, local_port=6006, session="id0007")]
-        app.gauges.readings = {
+        app.metrics.diffstats = {"id0001": diffstat.DiffStat("af/billing", 2, 48, 7)}
+        app.metrics.forwards = [Forward(host="gpu", port=6006, local_port=6006, session="id0007")]
+        app.metrics.readings = {
             "gpu": Readings(
                 host="gpu", round_trip=0.023, gpus=(gpu,), gpu_memory={"id0006": 58 << 30}, **figures
             )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
-from agentfactory.app.workspace.state.memory import Layout
+from agentfactory.app.workspace.state.saved import Layout
 from agentfactory.core.model.session import LOCAL, Session
 from agentfactory.core.text.display import joined
 from agentfactory.widgets.sidebar import Heading, Item
@@ -29,7 +29,7 @@ def _tree(sessions: list[Session]) -> Iterator[Item]:
         stack += [Item(each, item.depth + 1) for each in reversed(children.get(item.session.id, []))]
 
 
-class Board:
+class SessionList:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.query = ""
@@ -41,7 +41,7 @@ class Board:
     def update(self, sessions: Iterable[Session], hosts: Mapping[str, Heading]) -> None:
         """The order never depends on status, so nothing moves as agents work."""
         listed = [each for each in sessions if not self.query or matches(each, self.query)]
-        projects: dict[str | None, int] = {None: 0}  # in the order in which they began
+        projects: dict[str | None, int] = {None: 0}  # ranked by their oldest sessions
         for each in listed:
             projects.setdefault(each.project, len(projects))
         self.items = []
@@ -49,7 +49,7 @@ class Board:
             here = sorted(
                 (each for each in listed if each.host == host), key=lambda each: projects[each.project]
             )
-            if (len(hosts) > 1 and (here or not self.query)) or hosts[host].trouble:
+            if (len(hosts) > 1 and (here or not self.query)) or hosts[host].problem:
                 self.items.append(hosts[host])
             for project, members in groupby(here, lambda each: each.project):
                 if project:
@@ -86,7 +86,7 @@ class Board:
             self.layout.selected = self.sessions[self._index].id
 
     def move(self, step: int) -> None:
-        """In the grid, pinned tiles come first."""
+        """Moves the selection in display order. In the grid, pinned sessions come first."""
         order = self.tiled() if self.layout.grid else self.sessions
         if self.selected:
             place = min(max(0, order.index(self.selected) + step), len(order) - 1)
@@ -96,7 +96,10 @@ class Board:
         return sorted(self.sessions, key=lambda each: each.id not in self.layout.pinned)
 
     def pages(self, capacity: int) -> list[list[Session]]:
-        """Pinned sessions are on every page, while that leaves a tile for the rest."""
+        """Splits the sessions into pages.
+
+        Pinned ones repeat on every page, but leave at least one tile for the rest.
+        """
         order = self.tiled()
         held = min(sum(each.id in self.layout.pinned for each in order), capacity - 1)
         starts = range(held, max(len(order), held + 1), capacity - held)

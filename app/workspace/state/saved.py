@@ -1,13 +1,13 @@
 """What the workspace remembers from one run to the next."""
 
 import contextlib
+import re
 from collections import defaultdict
 from collections.abc import AsyncIterator
 
 import msgspec
 from msgspec import Struct
 
-from agentfactory.app.workspace.commands.orders import for_history
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.store.documents import Documents
@@ -25,12 +25,12 @@ class Layout(Struct, kw_only=True):
     pinned: list[str] = []
 
 
-class Entry:
-    is_secret: bool | None = None  # None until a delivery has shown which
+class HistoryEntry:
+    is_secret: bool | None = None  # None until the delivery shows whether the agent hid the text
 
 
-class Memory:
-    """Losing any of this is harmless, so a database that cannot be written is not worth a message."""
+class SavedState:
+    """The layout and the histories. Losing them is harmless, so errors in writing them are ignored."""
 
     def __init__(self, engine: Engine) -> None:
         self.layout = Layout()
@@ -49,9 +49,13 @@ class Memory:
 
     async def _remove_values(self) -> None:
         """Takes out the `-e` values that af 0.5.0 kept in the bar's history."""
-        with contextlib.suppress(AfError):
+        with contextlib.suppress(AfError, msgspec.DecodeError):
             lines = await self._histories.get("command") or []
-            if any("-e" in line and for_history(line) != line for line in lines):
+            if not (suspects := [line for line in lines if re.search("-q*e", line)]):
+                return
+            from agentfactory.app.workspace.commands.command_line import for_history
+
+            if any(for_history(line) != line for line in suspects):
                 await self._histories.update("command", lambda stored: [*map(for_history, stored or [])])
                 await self._database.erase_deleted(rebuild=True)
 
@@ -65,9 +69,12 @@ class Memory:
         return History([*(await self._histories.get(kind) or []), *self._unstored[kind]])
 
     @contextlib.asynccontextmanager
-    async def unless_secret(self, kind: str, text: str) -> AsyncIterator[Entry]:
-        """Wraps a delivery, which tells whether the text is a secret. If it cannot, the text is kept in memory only."""
-        entry = Entry()
+    async def unless_secret(self, kind: str, text: str) -> AsyncIterator[HistoryEntry]:
+        """Adds the text to the history if the block sets `is_secret` to False.
+
+        If the block leaves it unset, the text might be a password, so it is kept in memory and never stored.
+        """
+        entry = HistoryEntry()
         try:
             yield entry
         finally:
@@ -87,7 +94,7 @@ class Memory:
 
 
 class History:
-    """Stepping through earlier entries. What was being typed is kept at the end."""
+    """A cursor over earlier entries. The text that was being typed is kept as the last entry."""
 
     def __init__(self, entries: list[str]) -> None:
         self._entries = [*entries, ""]

@@ -1,4 +1,4 @@
-"""Someone at a real terminal, running the installed `af`."""
+"""Helpers that drive the installed `af` in a real terminal, as a user would."""
 
 import re
 

@@ -1,17 +1,17 @@
-"""What the word being typed could be."""
+"""Completion of the last word in the command bar."""
 
 import re
 
 from agentfactory.app.cli import completion, table
-from agentfactory.app.workspace.commands.orders import words_of
+from agentfactory.app.workspace.commands.command_line import words_of
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.errors import AfError
 
-_LONGEST_WORD = 1024  # that is completed
+_LONGEST_WORD = 1024  # longer words get no completions
 
 
 def rank(typed: str, candidates: dict[str, str]) -> dict[str, str]:
-    """Those that hold the typed letters in order: prefixes first, then the tightest."""
+    """The candidates that contain the typed letters in order: an exact match, prefixes, substrings, then the rest."""
     pattern = re.compile("".join(f"[^{char}]*+{char}" for char in map(re.escape, typed.casefold())))
 
     def score(value: str) -> tuple[bool, bool]:

@@ -1,12 +1,16 @@
-"""Passing an alert on beyond this workspace: to attached terminals, and to `notify.command`."""
+"""Sends an alert to the terminals that are attached to other sessions, and to `notify.command`."""
 
 import contextlib
 import os
 import subprocess
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
 import anyio
 
+from agentfactory.core.alerts.policy import Alert
+from agentfactory.core.alerts.text import headline, summary
+from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.model.errors import AfError
@@ -14,27 +18,23 @@ from agentfactory.core.model.session import Session
 from agentfactory.core.store.documents import Documents
 from agentfactory.core.terminal import clients
 from agentfactory.core.text.display import one_line
-from agentfactory.widgets.status import gist, headline
-
-if TYPE_CHECKING:
-    from agentfactory.app.workspace.app import Workspace
 
 _COMMAND_TIMEOUT = 30
-_SAME_MOMENT = 2.0  # two workspaces date one change a little differently
+_SAME_MOMENT = 2.0  # seconds by which two processes may disagree about when one change happened
 
 
-class Herald:
-    def __init__(self, app: "Workspace") -> None:
-        self._app = app
-        self._settings = app.engine.settings.notify
-        self._claims = Documents(app.engine.database, "alerts", dict[str, tuple[float, str]])
+class AlertDispatcher:
+    def __init__(self, engine: Engine, spawn: Callable[[Awaitable[object]], object]) -> None:
+        """`spawn` runs `notify.command` in the background, and gets its failure as an `AfError`."""
+        self._engine = engine
+        self._spawn = spawn
+        self._settings = engine.settings.notify
+        self._claims = Documents(engine.database, "alerts", dict[str, tuple[float, str]])
 
-    async def _is_first(self, session: Session) -> bool:
-        """Of several workspaces, one passes each alert on."""
-        first, what = (
-            True,
-            f"{session.reason} {gist(session)} {self._app.fleet.agent(session).state.activity.submits}",
-        )
+    async def _claim(self, session: Session) -> bool:
+        """Records the alert in the database. False if another process has already done so, and sends it."""
+        submits = SessionHandle(self._engine.on_host(session.host), session.id).state.activity.submits
+        first, what = True, f"{session.reason} {summary(session)} {submits}"
 
         def claim(claims: dict[str, tuple[float, str]] | None) -> dict[str, tuple[float, str]]:
             nonlocal first
@@ -49,21 +49,23 @@ class Herald:
             await self._claims.update("told", claim)
         return first
 
-    async def pass_on(self, session: Session) -> None:
+    async def dispatch(self, session: Session) -> None:
+        """Sends the alert about this session, once among all the processes that share the database."""
+
         async def tell(host_sessions: HostSessions) -> None:
-            message = f"af: {headline(session)}: {gist(session)}"
+            message = f"af: {headline(session)}: {summary(session)}"
             with contextlib.suppress(AfError):
-                bell = session.blocked and self._settings.bell
+                bell = Alert([session]).rings_bell(self._settings)
                 await clients.tell_attached(host_sessions, message, about=session.id, bell=bell)
 
-        if await self._is_first(session):
+        if await self._claim(session):
             if self._settings.command:
-                self._app.spawn(self._run_command(session))
+                self._spawn(self._run_command(session))
             await gather(
                 tell,
                 [
                     host_sessions
-                    for host_sessions in self._app.engine.by_host.values()
+                    for host_sessions in self._engine.by_host.values()
                     if not host_sessions.problem
                 ],
             )
@@ -76,7 +78,7 @@ class Herald:
             "STATUS": session.status,
             "REASON": session.reason or "",
             "TITLE": headline(session),
-            "TEXT": gist(session),
+            "TEXT": summary(session),
         }
         with anyio.move_on_after(_COMMAND_TIMEOUT):
             done = await anyio.run_process(

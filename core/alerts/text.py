@@ -1,0 +1,33 @@
+"""The words of an alert. The workspace's list and inbox describe a session with the same ones."""
+
+from agentfactory.core.model.session import Session
+from agentfactory.core.text.display import one_line, short_path
+
+_NEEDS = {
+    "permission": "asks permission",
+    "question": "has a question",
+    "trust": "asks whether to trust its folder",
+    "login": "needs you to log in",
+    "limit": "has hit a usage limit",
+    "error": "has hit an error",
+    "turn-ended": "has replied",
+}
+
+
+def headline(session: Session) -> str:
+    """The session and what it needs, such as `api asks permission`."""
+    need = "is done" if session.status == "done" else _NEEDS.get(session.reason or "", "is waiting for you")
+    return one_line(f"{session.address} {need}")
+
+
+def summary(session: Session) -> str:
+    """One line on what it asks, has answered or is doing."""
+    if resets := session.metadata.get("resets"):
+        return one_line(f"resets {resets}")
+    if session.question:
+        return one_line(session.question.summary or session.question.text)
+    if session.reply and session.status in ("awaiting-input", "done"):
+        return one_line(session.reply)
+    return one_line(
+        session.doing or (session.command if session.harness == "custom" else short_path(session.work_dir))
+    )
