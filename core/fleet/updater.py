@@ -1,0 +1,161 @@
+"""Turns what was read of a host's files and panes into new states for its sessions."""
+
+import time
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
+
+import msgspec
+
+from agentfactory.core.config.settings import Settings
+from agentfactory.core.fleet import tmux
+from agentfactory.core.fleet.cache import SessionCache
+from agentfactory.core.fleet.repairs import Repairs
+from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.harness.catalog import Catalog
+from agentfactory.core.harness.schema import Harness
+from agentfactory.core.hosts.base import Host, Probe, ReadResult
+from agentfactory.core.model.pane import Pane
+from agentfactory.core.status.advance import Evidence, advance
+from agentfactory.core.status.state import State
+from agentfactory.core.store.records import Record
+
+# How much of a log's end is read after a flood of output. Agents get more, because their titles and status
+# reports are in it.
+_PLAIN_CAP, _AGENT_CAP = 16 << 10, 256 << 10
+
+
+class Updater:
+    """For one host. `HostSessions` decides when to read and which sessions exist; this keeps each one current."""
+
+    def __init__(self, host: Host, cache: SessionCache, catalog: Catalog, settings: Settings) -> None:
+        self.host = host
+        self.panes: dict[str, Pane] = {}  # the latest of each; its screen may be older, or None
+        self.asked_at: dict[str, float] = {}  # when tmux was last asked about each
+        self.repairs = Repairs(host)
+        self._cache = cache
+        self._catalog = catalog
+        self._settings = settings
+
+    def folder(self, session_id: str) -> str:
+        return f"{self.host.data_dir}/sessions/{session_id}"
+
+    def log_path(self, session_id: str) -> str:
+        return f"{self.host.data_dir}/logs/{session_id}.log"
+
+    def harness(self, session_id: str) -> Harness:
+        return self._catalog.for_session(self._cache.records[session_id].recipe.spec.harness)
+
+    def capture(self, session_id: str, options: str = "") -> str:
+        """The tmux commands that describe a session's pane and print its screen."""
+        record = self._cache.records.get(session_id)
+        return tmux.capture(session_id, record.state.process.pane_id if record else "", options)
+
+    def probes(
+        self, records: dict[str, Record], *, urgent: bool = False, capture: bool = True
+    ) -> list[Probe]:
+        probes = []
+        for each, record in records.items():
+            then = self.capture(each) if capture else ""
+            cap = _AGENT_CAP if self.harness(each).reports_turns else _PLAIN_CAP
+            # The events are read before the log, so that the output which preceded each event is there too.
+            probes.append(
+                Probe(f"{self.folder(each)}/events", record.state.events.offset, None, then, urgent)
+            )
+            probes.append(Probe(self.log_path(each), record.state.output.offset, cap, then, urgent))
+        return probes
+
+    def _evidence(self, session_id: str, state: State, found: ReadResult, pane: Pane | None) -> Evidence:
+        evidence = Evidence(skew=found.skew, pane=pane)
+        if events := found.chunks.get(f"{self.folder(session_id)}/events"):
+            if events.size > state.events.offset:
+                evidence.events = events.data
+            else:
+                evidence.events_size = events.size
+        if output := found.chunks.get(self.log_path(session_id)):
+            evidence.output, evidence.log_size = output.data, output.size
+            evidence.output_at = output.modified + found.skew
+        return evidence
+
+    def _note_pane(self, session_id: str, pane: Pane) -> None:
+        self.repairs.hidden.pop(session_id, None)
+        known = self.panes.get(session_id, pane)
+        self.panes[session_id] = msgspec.structs.replace(pane, screen=pane.screen or known.screen)
+
+    async def update(
+        self,
+        before: dict[str, Record],
+        found: ReadResult,
+        panes: dict[str, Pane],
+        *,
+        asked_of_all: bool,
+        checked: Collection[str] | None = None,
+    ) -> bool:
+        """Applies what was found to the records that it was asked for. True if any status changed.
+
+        Where the evidence is in doubt, the host is checked and read once more. That second reading is final,
+        and `checked` then names the sessions whose disappearance the host has looked into.
+        """
+        now, changed = time.time(), False
+        final = checked is not None
+        doubtful: dict[str, Record] = {}
+        vanished: list[str] = []
+        checks: list[Callable[[], Awaitable[None]]] = []
+        for each, record in self._still_known(before).items():
+            pane, harness = panes.get(each), self.harness(each)
+            evidence = self._evidence(each, record.state, found, pane)
+            if asked_of_all or evidence.is_news:
+                self.asked_at[each] = time.monotonic()
+                if pane:
+                    self._note_pane(each, pane)
+                evidence.gone = (pane is None or pane.dead) and not (final and each in self.repairs.hidden)
+            state = advance(record.state, evidence, harness, self._settings, now)
+            log = found.chunks.get(self.log_path(each))
+            if checked is not None:
+                if each in checked or not evidence.gone:  # the next refresh looks into one that has just gone
+                    changed |= self._keep(each, record.state, state)
+            elif evidence.gone and (pane or (record.live and state.process.exit_code is None)):
+                # The exit may have been recorded after the files were read and before tmux was asked.
+                doubtful[each] = record
+                vanished.append(each)
+                checks.append(partial(self.repairs.find_vanished, each, state, harness))
+            elif pane and (
+                (log and not log.modified) or not pane.piped or state.output.is_behind(pane.activity)
+            ):
+                # A status that rests on a broken log must not be seen, even for a moment.
+                doubtful[each] = Record(record.recipe, state.with_log_checked(pane.activity))
+                checks.append(partial(self.repairs.repair_log, each))
+            elif pane and pane.screen is None and pane.id != record.state.process.pane_id:
+                doubtful[each] = Record(record.recipe, state)  # another pane's screen was captured
+            elif harness.reports_turns and state.has_unreported_dialog and not record.state.shows_dialog:
+                # Its report may have been written after the files were read, and would then date the dialog anew.
+                doubtful[each] = record
+            else:
+                changed |= self._keep(each, record.state, state)
+        if not doubtful:
+            return changed
+        await gather(lambda check: check(), checks, limit=4)
+        return await self.read_again(doubtful, checked=vanished) or changed
+
+    def _keep(self, session_id: str, basis: State, state: State) -> bool:
+        """Stores a state that was worked out from `basis`. True if its status is new."""
+        current = self._cache.records[session_id]
+        old = current.state
+        # Refreshes overlap. One that read less, or saw the session before it ended, must not undo another.
+        revives = state.live and not old.live and state.process.started_at <= old.process.started_at
+        if state == old or (old is not basis and (state.position < old.position or revives)):
+            return False
+        self._cache.put(Record(current.recipe, state))
+        return state.verdict != old.verdict
+
+    def _still_known(self, records: dict[str, Record]) -> dict[str, Record]:
+        return {each: record for each, record in records.items() if each in self._cache.records}
+
+    async def read_again(self, records: dict[str, Record], *, checked: Collection[str] | None = None) -> bool:
+        records = self._still_known(records)
+        captures = "".join(
+            tmux.capture(each, record.state.process.pane_id) for each, record in records.items()
+        )
+        found = await self.host.read(self.probes(records, capture=False), captures)
+        return await self.update(
+            records, found, tmux.parse_panes(self.host, found.tmux), asked_of_all=True, checked=checked
+        )
