@@ -16,7 +16,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Teams": {
         "turns": ("ask", "result", "turns", "cancel"),
         "projects": ("project create", "project list", "project switch", "project close"),
-        "delegation": ("mcp", "skill"),
+        "mcp": ("mcp", "skill"),
     },
     "Hosts": {"hosts": ("host add", "host list", "host rm", "forward")},
     "Definitions": {"definitions": ("define", "defs", "rm-def")},

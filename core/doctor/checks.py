@@ -48,7 +48,7 @@ async def _socket(engine: Engine) -> str:
 
 
 async def _data_dir(engine: Engine) -> str:
-    await runner.run(engine.local.host, "doctor/writable")
+    await runner.query(engine.local.host, "doctor/writable")
     return engine.settings.data_dir
 
 
@@ -70,7 +70,7 @@ async def _is_clock_behind(host: Host) -> bool:
 
 
 async def _reconcile(engine: Engine, name: str) -> str:
-    """Looks at a host's sessions, and fails on anything that was wrong, even if the refresh has put it right."""
+    """Refreshes a host's sessions, and fails on anything that was wrong, even if the refresh has put it right."""
     host_sessions = engine.on_host(name)
     sessions = await overview.status(engine, host=name)
     faults = {*host_sessions.repairs.made, host_sessions.problem} - {""}
@@ -123,6 +123,8 @@ async def _check_hosts(settings: Settings, prompter: Prompter | None) -> list[Ch
         )
 
 
+# The checks of this machine. Programs rely on the order of the first six rows, which are these and `config`, so a
+# new row goes after them, in `doctor`. A remote host gets one row for all its checks, from `_host`.
 _CHECKS: dict[str, Callable[[Engine], Awaitable[str]]] = {
     "tmux": _tmux,
     "socket": _socket,

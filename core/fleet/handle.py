@@ -47,8 +47,8 @@ class SessionHandle:
         return (self.pane and self.pane.screen) or ""
 
     @property
-    def folder(self) -> str:
-        return self.host_sessions.folder(self.id)
+    def session_folder(self) -> str:
+        return self.host_sessions.session_folder(self.id)
 
     @property
     def session(self) -> Session:
@@ -107,7 +107,7 @@ class SessionHandle:
 
     async def read(self, name: str) -> bytes:
         """A file of the session's folder; nothing if it is missing."""
-        path = f"{self.folder}/{name}"
+        path = f"{self.session_folder}/{name}"
         chunk = (await self.host.read([Probe(path, 0)])).chunks.get(path)
         return chunk.data if chunk else b""
 

@@ -40,7 +40,7 @@ class HostSessions:
         self.records = self.cache.records
         updater = self._updater = Updater(host, self.cache, catalog, settings)
         self.panes, self.repairs, self.hidden = updater.panes, updater.repairs, updater.repairs.hidden
-        self.folder, self.log_path = updater.folder, updater.log_path
+        self.session_folder, self.log_path = updater.session_folder, updater.log_path
         self.harness, self.capture = updater.harness, updater.capture
         self._settings = settings
         self._wake_size = 0
@@ -123,7 +123,7 @@ class HostSessions:
         self.problem = ""
         if wake.path in found.chunks:
             self._wake_size = found.chunks[wake.path].size
-        status_changed = await self._updater.update(before, found, panes, asked_of_all=bool(script))
+        status_changed = await self._updater.update(before, found, panes, all_panes_listed=bool(script))
         self.cpu_time = time.thread_time() - began
 
         # Each session that has come or changed (True), or has been removed (False).
@@ -160,7 +160,7 @@ class HostSessions:
         return tmux.LIST_PANES if of_all else "".join(map(tmux.describe, ids))
 
     def _recipe_probe(self, session_id: str) -> Probe:
-        return Probe(f"{self.folder(session_id)}/recipe.json", 0)
+        return Probe(f"{self.session_folder(session_id)}/recipe.json", 0)
 
     def _recipe_in(self, found: ReadResult, session_id: str) -> Recipe | None:
         chunk = found.chunks.get(self._recipe_probe(session_id).path)
@@ -189,4 +189,4 @@ class HostSessions:
                 self.cache.remove(each)
             for recipe in recipes.values():
                 self._register(recipe)
-            await self._updater.read_again(self._present(recipes))
+            await self._updater.read_and_update(self._present(recipes))

@@ -23,7 +23,8 @@ class Repairs:
 
     def __init__(self, host: Host) -> None:
         self.made: set[str] = set()  # what this process has found wrong and put right, for `doctor`
-        self.hidden: dict[str, Whereabouts] = {}  # sessions that still run, with no pane that we can reach
+        # Sessions whose processes still run although tmux lists no pane for them. They stay live.
+        self.hidden: dict[str, Whereabouts] = {}
         self._host = host
 
     async def find_vanished(self, session_id: str, state: State, harness: Harness) -> None:

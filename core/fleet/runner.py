@@ -42,12 +42,13 @@ async def _watched(host: Host, call: Callable[[str], Awaitable[Outcome]], text: 
 
 
 async def run(host: Host, script: str, /, **inputs: Value) -> Reply:
+    """Runs a script exactly once, even if the link breaks. `script` is its path under `core`, less `.sh`."""
     await host.connect()
     return _reply(host, script, await _watched(host, host.run, compose(host, script, **inputs)))
 
 
 async def query(host: Host, script: str, /, **inputs: Value) -> Reply:
-    """As `run`, and cheaper over SSH, for a script that changes nothing."""
+    """As `run`, and cheaper over SSH, for a script that can safely run twice."""
     await host.connect()
     return _reply(host, script, await _watched(host, host.query, compose(host, script, **inputs)))
 

@@ -1,7 +1,7 @@
 """Turns what was read of a host's files and panes into new states for its sessions."""
 
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 import msgspec
@@ -36,7 +36,7 @@ class Updater:
         self._catalog = catalog
         self._settings = settings
 
-    def folder(self, session_id: str) -> str:
+    def session_folder(self, session_id: str) -> str:
         return f"{self.host.data_dir}/sessions/{session_id}"
 
     def log_path(self, session_id: str) -> str:
@@ -58,15 +58,14 @@ class Updater:
             then = self.capture(each) if capture else ""
             cap = _AGENT_CAP if self.harness(each).reports_turns else _PLAIN_CAP
             # The events are read before the log, so that the output which preceded each event is there too.
-            probes.append(
-                Probe(f"{self.folder(each)}/events", record.state.events.offset, None, then, urgent)
-            )
-            probes.append(Probe(self.log_path(each), record.state.output.offset, cap, then, urgent))
+            events, log = f"{self.session_folder(each)}/events", self.log_path(each)
+            probes.append(Probe(events, record.state.events.offset, tmux=then, urgent=urgent))
+            probes.append(Probe(log, record.state.output.offset, cap=cap, tmux=then, urgent=urgent))
         return probes
 
     def _evidence(self, session_id: str, state: State, found: ReadResult, pane: Pane | None) -> Evidence:
         evidence = Evidence(skew=found.skew, pane=pane)
-        if events := found.chunks.get(f"{self.folder(session_id)}/events"):
+        if events := found.chunks.get(f"{self.session_folder(session_id)}/events"):
             if events.size > state.events.offset:
                 evidence.events = events.data
             else:
@@ -76,44 +75,35 @@ class Updater:
             evidence.output_at = output.modified + found.skew
         return evidence
 
-    def _note_pane(self, session_id: str, pane: Pane) -> None:
+    def _note_pane(self, session_id: str, pane: Pane | None) -> None:
+        self.asked_at[session_id] = time.monotonic()
+        if pane is None:
+            return
         self.repairs.hidden.pop(session_id, None)
         known = self.panes.get(session_id, pane)
         self.panes[session_id] = msgspec.structs.replace(pane, screen=pane.screen or known.screen)
 
     async def update(
-        self,
-        before: dict[str, Record],
-        found: ReadResult,
-        panes: dict[str, Pane],
-        *,
-        asked_of_all: bool,
-        checked: Collection[str] | None = None,
+        self, before: dict[str, Record], found: ReadResult, panes: dict[str, Pane], *, all_panes_listed: bool
     ) -> bool:
         """Applies what was found to the records that it was asked for. True if any status changed.
 
-        Where the evidence is in doubt, the host is checked and read once more. That second reading is final,
-        and `checked` then names the sessions whose disappearance the host has looked into.
+        Without `all_panes_listed`, tmux was asked only about sessions whose files changed. A session whose
+        evidence is in doubt is not updated from this reading: it is checked on the host, and read once more.
         """
         now, changed = time.time(), False
-        final = checked is not None
         doubtful: dict[str, Record] = {}
         vanished: list[str] = []
         checks: list[Callable[[], Awaitable[None]]] = []
         for each, record in self._still_known(before).items():
             pane, harness = panes.get(each), self.harness(each)
             evidence = self._evidence(each, record.state, found, pane)
-            if asked_of_all or evidence.is_news:
-                self.asked_at[each] = time.monotonic()
-                if pane:
-                    self._note_pane(each, pane)
-                evidence.gone = (pane is None or pane.dead) and not (final and each in self.repairs.hidden)
+            if all_panes_listed or evidence.is_news:
+                self._note_pane(each, pane)
+                evidence.gone = pane is None or pane.dead
             state = advance(record.state, evidence, harness, self._settings, now)
             log = found.chunks.get(self.log_path(each))
-            if checked is not None:
-                if each in checked or not evidence.gone:  # the next refresh looks into one that has just gone
-                    changed |= self._keep(each, record.state, state)
-            elif evidence.gone and (pane or (record.live and state.process.exit_code is None)):
+            if evidence.gone and (pane or (record.live and state.process.exit_code is None)):
                 # The exit may have been recorded after the files were read and before tmux was asked.
                 doubtful[each] = record
                 vanished.append(each)
@@ -121,20 +111,36 @@ class Updater:
             elif pane and (
                 (log and not log.modified) or not pane.piped or state.output.is_behind(pane.activity)
             ):
-                # A status that rests on a broken log must not be seen, even for a moment.
+                # The log is missing, or output no longer reaches it. A status that rests on it would be false.
                 doubtful[each] = Record(record.recipe, state.with_log_checked(pane.activity))
                 checks.append(partial(self.repairs.repair_log, each))
             elif pane and pane.screen is None and pane.id != record.state.process.pane_id:
                 doubtful[each] = Record(record.recipe, state)  # another pane's screen was captured
             elif harness.reports_turns and state.has_unreported_dialog and not record.state.shows_dialog:
-                # Its report may have been written after the files were read, and would then date the dialog anew.
+                # The hook that reports this dialog may have run after the events were read. Taken in by a later
+                # refresh, its report would look like a second dialog, and alert twice.
                 doubtful[each] = record
             else:
                 changed |= self._keep(each, record.state, state)
         if not doubtful:
             return changed
         await gather(lambda check: check(), checks, limit=4)
-        return await self.read_again(doubtful, checked=vanished) or changed
+        return await self._settle(doubtful, vanished) or changed
+
+    async def _settle(self, doubtful: dict[str, Record], vanished: list[str]) -> bool:
+        """The second reading, which is believed. The host has searched for the processes of `vanished`."""
+        found, panes = await self._read(doubtful)
+        now, changed = time.time(), False
+        for each, record in self._still_known(doubtful).items():
+            pane = panes.get(each)
+            self._note_pane(each, pane)
+            evidence = self._evidence(each, record.state, found, pane)
+            evidence.gone = (pane is None or pane.dead) and each not in self.repairs.hidden
+            if evidence.gone and each not in vanished:
+                continue  # it went between the two readings, so the next refresh searches for it
+            state = advance(record.state, evidence, self.harness(each), self._settings, now)
+            changed |= self._keep(each, record.state, state)
+        return changed
 
     def _keep(self, session_id: str, basis: State, state: State) -> bool:
         """Stores a state that was worked out from `basis`. True if its status is new."""
@@ -150,12 +156,14 @@ class Updater:
     def _still_known(self, records: dict[str, Record]) -> dict[str, Record]:
         return {each: record for each, record in records.items() if each in self._cache.records}
 
-    async def read_again(self, records: dict[str, Record], *, checked: Collection[str] | None = None) -> bool:
+    async def _read(self, records: dict[str, Record]) -> tuple[ReadResult, dict[str, Pane]]:
+        """Reads these sessions' files and captures their panes, whether or not anything has changed."""
         records = self._still_known(records)
         captures = "".join(
             tmux.capture(each, record.state.process.pane_id) for each, record in records.items()
         )
         found = await self.host.read(self.probes(records, capture=False), captures)
-        return await self.update(
-            records, found, tmux.parse_panes(self.host, found.tmux), asked_of_all=True, checked=checked
-        )
+        return found, tmux.parse_panes(self.host, found.tmux)
+
+    async def read_and_update(self, records: dict[str, Record]) -> bool:
+        return await self.update(records, *await self._read(records), all_panes_listed=True)

@@ -1,12 +1,12 @@
 # Proves that git's own folder for a worktree holds nothing but bookkeeping, and what the set-up left there.
 # Uses: git/proof
 
-# Sets `git_dir`, which stays empty if git has no record of the worktree.
+# Sets `git_dir` to that folder, if there is one, and `recorded_path` to where it says the worktree's .git is.
 find_record() {
     common=$(in_origin rev-parse --path-format=absolute --git-common-dir) || return
     for each in "$common"/worktrees/*/gitdir "$common"/worktrees/.?*/gitdir; do
-        [ -f "$each" ] && IFS= read -r named <"$each" || continue
-        case $named in */"${root##*/}"/.git) git_dir=${each%/gitdir} && return ;; esac
+        [ -f "$each" ] && IFS= read -r recorded_path <"$each" || continue
+        case $recorded_path in */"${root##*/}"/.git) git_dir=${each%/gitdir} && return ;; esac
     done
     return 0
 }

@@ -1,13 +1,14 @@
-# Removes the worktrees, and then the branches, that af made for sessions that no longer exist, once it has proved
-# that nothing goes with them. With no `ids` it takes all that are too old to be a session that is opening.
-# Prints `ID<tab>WHAT<tab>WHY<tab>BRANCH<tab>FOLDER` for each, where WHAT is removed, or what was kept:
-# worktree, record (git's, of a folder that has gone) or branch.
+# Removes the worktrees, and then the branches, that af made for sessions that no longer exist. A `prove_` function
+# returns if no work would be lost. Otherwise it calls `keep`, which reports why and ends that worktree's clean-up.
+# With no `ids`, it takes all that are over five minutes old: a newer one may belong to a session that is opening.
+# Prints `ID<tab>WHAT<tab>WHY<tab>BRANCH<tab>FOLDER` for each. WHAT is `removed`, or what was kept: `worktree`,
+# `branch` or `record`. A record is git's own folder for a worktree, under .git/worktrees, and can outlast it.
 # Uses: git/prove_files git/prove_record git/prove_commits git/prove_unused
 # Inputs: ids
 # Replies: ok
 umask 077
 
-# is_still FOLDER INVENTORY [TEST...]
+# is_still FOLDER INVENTORY [TEST...]: whether the folder still matches the inventory that the checks took.
 is_still() {
     folder=$1 list=$2
     shift 2
@@ -25,14 +26,14 @@ remove_worktree() {
     prove_no_process
     # A process may have written and ended while the checks ran.
     is_still "$root" files ! -type d && is_still "$git_dir" git-files || keep "files that are still changing"
-    # Without force git refuses what the set-up made, and it runs filters.
+    # All is accounted for by now. Without --force, git would run its filters, and refuse the set-up's own files.
     in_origin worktree remove --force "$root" || keep "something that git will not remove"
 }
 
 remove_record() {
     subject=record
-    case $named in /*) ;; *) named=$git_dir/$named ;; esac
-    [ ! -e "$named" ] || keep "been moved to ${named%/.git}"
+    case $recorded_path in /*) ;; *) recorded_path=$git_dir/$recorded_path ;; esac
+    [ ! -e "$recorded_path" ] || keep "been moved to ${recorded_path%/.git}"
     prove_record
     prove_commits
     prove_no_process
@@ -41,6 +42,7 @@ remove_record() {
 
 remove_branch() {
     tip=$(in_origin rev-parse -q --verify "refs/heads/$branch") || return 0
+    # `tell` names $root, and a branch that is kept is to be found in the repository, not in the removed worktree.
     subject=branch folder=$root root=$origin
     prove_branch "$tip"
     # Git refuses this for a branch that is checked out somewhere.

@@ -25,6 +25,10 @@ _COMPOSER_LINES = 6
 _MOST_PIECES = 5000
 # How many times, 50 ms apart, the host looks for the text in the composer.
 _TEXT_POLLS = 60
+# How many times, 20 ms apart, it checks for the first output after a paste. A plain program may never print any.
+_AGENT_ECHO_POLLS, _PLAIN_ECHO_POLLS = 150, 15
+# How many times, 30 ms apart, it checks for that output to stop. A long paste gets more, as it takes longer to draw.
+_AGENT_SETTLE_POLLS, _PLAIN_SETTLE_POLLS, _CHARACTERS_PER_POLL = 15, 1, 2000
 # How often the composer may change between a refresh and the paste before a send gives up.
 _MOST_CHANGES = 10
 
@@ -56,8 +60,12 @@ def prepare(text: str, delivery: Delivery, *, literal: bool) -> str:
 
 
 def _pieces(text: str, chunk: int) -> list[str]:
-    pieces = re.findall(rf"[^\n]{{1,{chunk}}}\n?|\n", text) if chunk else []
-    return [text] if text and not 0 < len(pieces) <= _MOST_PIECES else pieces
+    """The text in lines of at most `chunk` characters, or whole if there is no limit or that makes too many."""
+    whole = [text] if text else []
+    if not chunk:
+        return whole
+    pieces = re.findall(rf"[^\n]{{1,{chunk}}}\n?|\n", text)
+    return pieces if len(pieces) <= _MOST_PIECES else whole
 
 
 def _refusal(handle: SessionHandle, obstacle: may_type.Obstacle) -> NotFreeError:
@@ -81,11 +89,16 @@ async def _await_free(handle: SessionHandle, purpose: may_type.Purpose) -> None:
 
 
 async def _await_submission(handle: SessionHandle, submits: int, draft: str, queue_key: bool) -> None:
-    """`draft` is the checksum of the composer with our text in it, if that was seen."""
+    """Waits until the agent reports one more prompt than `submits`, or the text leaves its composer.
+
+    `draft` is the checksum of the composer with our text in it, if that was seen.
+    """
     deadline, busy_at = time.monotonic() + _CONFIRM_TIMEOUT, time.monotonic()
     await handle.refresh(fresh=True)
-    while handle.state.activity.submits <= submits and not (draft and not handle.state.draft):
+    while True:
         state, name = handle.state, handle.record.name
+        if state.activity.submits > submits or (draft and not state.draft):
+            return
         if not handle.record.live:
             if state.process.exit_code == 0:
                 return  # the text was a command to quit
@@ -139,9 +152,10 @@ async def deliver(
     tag: str = "",
     postscript: str = "",
 ) -> Receipt:
-    """For an agent that was just refreshed with its screen. A `tag` is delivered at most once, whoever tries.
+    """Pastes text into a session and submits it. The caller has just refreshed `handle`, screen included.
 
-    A `postscript` is af's own, and is left out where the prompt is shown.
+    Text with a `tag`, such as a turn's id, is delivered at most once, however many processes try. A `postscript`
+    is af's addition to the text, and is left out where the prompt is shown.
     """
     check_size(text)
     harness, delivery, name = handle.harness, handle.harness.delivery, handle.record.name
@@ -150,13 +164,15 @@ async def deliver(
     )
     pieces = _pieces(pasted, delivery.chunk)
     writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
+    echo_polls = _AGENT_ECHO_POLLS if harness.has_ready_rule else _PLAIN_ECHO_POLLS
+    settle_polls = _AGENT_SETTLE_POLLS if harness.has_ready_rule else _PLAIN_SETTLE_POLLS
     changes = 0
     while True:
         handle.require_live()
         if not force:
             await _await_free(handle, purpose)
         state = handle.state
-        # An agent that has signalled is still in its turn.
+        # This goes by the turn, not the status, because `af signal` changes the status in the middle of a turn.
         busy = state.in_turn and harness.has_ready_rule
         reply = await handle.run(
             "input/send",
@@ -171,8 +187,8 @@ async def deliver(
             delay=float(engine.settings.send_delay if delay is None else delay),
             gap=delivery.gap or 0,
             text_polls=_TEXT_POLLS,
-            echo_polls=150 if harness.has_ready_rule else 15,
-            settle_polls=(15 if harness.has_ready_rule else 1) + len(pieces) + len(pasted) // 2000,
+            echo_polls=echo_polls,
+            settle_polls=settle_polls + len(pieces) + len(pasted) // _CHARACTERS_PER_POLL,
             is_one_line="\n" not in pasted,
             tag=tag,
             **may_type.host_checks(state, harness, handle.screen, pasted, force=force),
@@ -193,7 +209,9 @@ async def deliver(
     confirmed = confirm and enter and bool(text) and confirmable and state.question is None
     if confirmed:
         await _await_submission(handle, state.activity.submits, draft, busy and delivery.busy_key != "Enter")
-    return Receipt(handle.id, name, len(text.encode()), confirmed, busy and enter, reply.detail == "hidden")
+    return Receipt(
+        handle.id, name, len(text.encode()), confirmed, queued=busy and enter, hidden=reply.detail == "hidden"
+    )
 
 
 async def send(

@@ -65,7 +65,7 @@ def _command(harness: Harness, recipe: Recipe, folder: str, args: str) -> str:
 
 def _launch_script(engine: Engine, host_sessions: HostSessions, recipe: Recipe, harness: Harness) -> str:
     """The last part of the file that the pane runs. It holds the environment, so it removes itself."""
-    folder, host = host_sessions.folder(recipe.id), host_sessions.host
+    folder, host = host_sessions.session_folder(recipe.id), host_sessions.host
     identity = {
         "AF_SESSION_ID": recipe.id,
         "AF_SESSION_NAME": recipe.spec.name,
@@ -90,7 +90,7 @@ def _launch_script(engine: Engine, host_sessions: HostSessions, recipe: Recipe, 
 def _functions(
     engine: Engine, host_sessions: HostSessions, recipe: Recipe, harness: Harness
 ) -> dict[str, str]:
-    host, folder = host_sessions.host, shlex.quote(host_sessions.folder(recipe.id))
+    host, folder = host_sessions.host, shlex.quote(host_sessions.session_folder(recipe.id))
     session_script = runner.compose(
         host, "sessions/session", id=recipe.id, log_cap=engine.settings.logs.cap, af_command=host.af_command
     )
@@ -136,7 +136,7 @@ async def launch(
             spec=msgspec.structs.replace(recipe.spec, name=name),
             log_path=host_sessions.log_path(recipe.id),
         )
-        final.command = _command(harness, final, host_sessions.folder(recipe.id), words)
+        final.command = _command(harness, final, host_sessions.session_folder(recipe.id), words)
         reply = await runner.run(
             host_sessions.host,
             "sessions/open",

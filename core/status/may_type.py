@@ -32,11 +32,13 @@ NEED_A_PERSON: set[Obstacle] = {"dialog", "line-prompt", "resting-prompt", "draf
 
 _REACTION = 2.0  # how long an agent may take to begin the turn of the last send
 REDRAW = 4.0  # how long its screen may be out of date, or between two views
-_FOOTER_GROWTH = 3  # rows
-_HEAD, _TAIL, _ENDING = 2000, 20_000, 100  # characters of a text that a composer may show
+_FOOTER_GROWTH = 3  # how many rows may appear below the composer as text is pasted
+_HEAD, _TAIL = 2000, 20_000  # of a long text, a composer shows at most this much of the start and of the end
+_ENDING = 100  # characters at the end of a text; once they show, the whole paste has arrived
 
 
 def _obstacles(state: State, harness: Harness) -> list[Obstacle]:
+    """All that are present, the gravest first."""
     matched, has_composer = state.screen.match, bool(harness.detect.composer)
     # A hook can announce a dialog before it is drawn.
     announced = (
@@ -52,7 +54,8 @@ def _obstacles(state: State, harness: Harness) -> list[Obstacle]:
         or announced
         or (has_composer and harness.has_ready_rule and not matched.state),
         "draft": matched.draft and not is_own,
-        "resting-prompt" if matched.rule == SIMPLE_RULE else "line-prompt": matched.question,
+        "resting-prompt": matched.question and matched.rule == SIMPLE_RULE,
+        "line-prompt": matched.question and matched.rule != SIMPLE_RULE,
         # Without a composer to look at, it is there until something is submitted.
         "own-draft": state.input.own_draft and (matched.draft or not has_composer),
     }
@@ -66,22 +69,26 @@ def obstacle(state: State, harness: Harness, purpose: Purpose) -> Obstacle | Non
 
 def is_unsettled(state: State, harness: Harness, now: float, waited: float) -> bool:
     """Whether the answer for a send is about to change. The caller has `waited` that many seconds."""
-    found, known = obstacle(state, harness, "text"), harness.has_ready_rule
+    found, is_known_agent = obstacle(state, harness, "text"), harness.has_ready_rule
+    # Another send is typing. What shows now may be its text, and a known agent is about to start its turn.
     if state.input.sending:
-        return known or bool(found)
+        return is_known_agent or bool(found)
     if found in ("dialog", "starting"):
         return found == "starting"
     since_send = now - state.input.sent_at
-    if known and state.input.unanswered and state.verdict.status != "working" and since_send < _REACTION:
+    # The last send's turn is about to begin, and text for a busy agent needs another key.
+    is_about_to_work = state.input.unanswered and state.verdict.status != "working" and since_send < _REACTION
+    if is_known_agent and is_about_to_work:
         return True
+    # The draft may be the last send's text, not yet cleared from the screen.
     if found == "draft" and since_send < REDRAW:
         return True
-    # The screen may know of an interrupt before the status does.
+    # An unknown screen may be half drawn, and the screen may show an interrupt before the status does.
     return (found == "unknown-screen" or (state.in_turn and state.screen.match.certain)) and waited < REDRAW
 
 
 def may_interrupt(state: State, harness: Harness) -> bool:
-    """With nothing to stop, a known agent's interrupt keys open a menu or quit, as they do in a start-up dialog."""
+    """Whether there is something to stop. At rest or in a start-up dialog, the same keys open a menu or quit."""
     if not harness.detect.composer or state.working or state.input.unanswered or state.in_turn:
         return True
     matched = state.screen.match
@@ -96,7 +103,7 @@ def _letters(text: str) -> str:
 
 
 def _last_sign(text: str) -> str:
-    """What shows that a text is there when it ends in another script, or in punctuation alone."""
+    """A character to search the composer for when a text's end has no ASCII letter or digit, as in Chinese."""
     signs = re.findall(r"\w", text) or re.findall(r"[!-~]", text) or re.findall(r"\S", text)[:1]
     return signs[-1] if signs else " "
 

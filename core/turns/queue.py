@@ -1,5 +1,6 @@
-"""A session's queue of turns: reading it, recording the endings that no hook reports, and delivering the
-next.
+"""A session's queue of turns: reads it, records the endings that no hook reports, and delivers the next turn.
+
+An agent whose hooks carry no reply is asked to write its answer to a `.result` file and then to touch a `.done` file.
 """
 
 import time
@@ -43,9 +44,7 @@ def _ledger(handle: SessionHandle) -> Ledger:
 
 
 class TurnQueue:
-    """One session's turns. Any number of these may work on it at once, from any machine: the host decides
-    races.
-    """
+    """One session's turns. Many processes, on any machines, may work on them at once: the host decides races."""
 
     def __init__(self, engine: Engine, handle: SessionHandle) -> None:
         self.engine = engine
@@ -53,10 +52,13 @@ class TurnQueue:
         self.ledger = _ledger(handle)
         self._by_file = not gives_replies(handle.harness)
         self._result_size, self._result_at = 0, 0.0
-        self._deferred = ("", 0.0)
+        self._next_id, self._next_since = (
+            "",
+            0.0,
+        )  # the turn that is first in line, and since when it could go
 
     def _file(self, turn_id: str, suffix: str) -> str:
-        return f"{self.handle.folder}/turns/{turn_id}.{suffix}"
+        return f"{self.handle.session_folder}/turns/{turn_id}.{suffix}"
 
     def _reason_to_wait(self) -> str:
         ends = [turn.ended_at or 0 for turn in self.ledger.turns.values() if turn.state == "done"]
@@ -79,7 +81,7 @@ class TurnQueue:
 
     async def read(self, wait: float = 0) -> None:
         """Takes in new events. With `wait`, it first waits that long for one, or for a result file."""
-        path, start = f"{self.handle.folder}/events", self.ledger.offset
+        path, start = f"{self.handle.session_folder}/events", self.ledger.offset
         probes = [Probe(path, start, urgent=True)]
         if wait and self._by_file and self.ledger.run:
             probes.append(Probe(self._file(self.ledger.run.id, "result"), self._result_size, 0, urgent=True))
@@ -94,10 +96,7 @@ class TurnQueue:
             self._result_size, self._result_at = result.size, time.monotonic()
 
     async def queue(self, request: Request) -> None:
-        await self.handle.run(
-            "turns/queue",
-            request=msgspec.json.encode(request).decode(),
-        )
+        await self.handle.run("turns/queue", request=msgspec.json.encode(request).decode())
         await self.read()
 
     async def _end(self, turn_id: str, ending: EndState, text: str) -> None:
@@ -141,9 +140,9 @@ class TurnQueue:
         turn = self.ledger.next
         if not turn or turn.state != "queued" or self._reason_to_wait():
             return
-        if self._deferred[0] != turn.id:
-            self._deferred = (turn.id, time.monotonic())
-        if turn.id not in own and time.monotonic() - self._deferred[1] < _LEFT_TO_ASKER:
+        if self._next_id != turn.id:
+            self._next_id, self._next_since = turn.id, time.monotonic()
+        if turn.id not in own and time.monotonic() - self._next_since < _LEFT_TO_ASKER:
             return
         await self.handle.refresh(fresh=True)
         if self._reason_to_wait():
@@ -165,7 +164,8 @@ class TurnQueue:
             raise
         except AfError as error:
             await self.read()
-            if self.ledger.turns[turn.id].state == "queued":  # or it was typed, by us or by another
+            # If it is no longer queued, it was typed after all, by this process or another, and must not fail.
+            if self.ledger.turns[turn.id].state == "queued":
                 await self._end(turn.id, "failed", str(error))
         await self.read()
 
@@ -178,7 +178,6 @@ class TurnQueue:
         imminent = time.monotonic() - self._result_at < _DONE_FOLLOWS
         await self.read(wait=_DONE_POLL if imminent else _REFRESH_EVERY)
         if self.ledger.run is run:
-            await handle.refresh(
-                wait=0.001
-            )  # unlike a plain refresh, this asks tmux only if something changed
+            # Unlike a plain refresh, one that waits asks tmux only if something has changed.
+            await handle.refresh(wait=0.001)
         return None

@@ -31,7 +31,7 @@ async def run():
             report(
                 f"`af {words[0]}`, one session", f"{took:.0f} ms, {took / bare:.2f}x the bare script", "1.3x"
             )
-        hook = Path(engine.local.folder(engine.local.live_ids()[0]), "bin/af-hook")
+        hook = Path(engine.local.session_folder(engine.local.live_ids()[0]), "bin/af-hook")
         report("A hook", f"{timed(sandbox, hook, 'Stop', '{}'):.1f} ms", "10 ms")
 
         for count, target in ((50, "2.5x"), (200, "10x")):

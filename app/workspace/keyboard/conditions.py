@@ -44,8 +44,9 @@ class Requirement(NamedTuple):
     reason: str
 
 
+# The targets are the marked sessions, or else the selected one.
 _A_SESSION = Requirement(lambda view: bool(view.targets), "No session is selected; {key[open]} opens one.")
-ANY_SESSION = (_A_SESSION,)
+ANY_TARGET = (_A_SESSION,)
 LIVE_SELECTED = (
     _A_SESSION,
     Requirement(

@@ -1,4 +1,4 @@
-"""The table of keys, with the user's changes."""
+"""Which keys run which actions, once the user's `keys:` settings are laid over the defaults."""
 
 import re
 from collections.abc import Iterable, Mapping

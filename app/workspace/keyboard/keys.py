@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from agentfactory.app.workspace.keyboard.conditions import (
-    ANY_SESSION,
+    ANY_TARGET,
     FINISHED_TARGET,
     LIVE_SELECTED,
     LIVE_TARGET,
@@ -27,7 +27,7 @@ class Key(NamedTuple):
     requires: tuple[Requirement, ...] = ()
     # While this is false, the key is left to the next action that has the same key.
     active_if: Condition = lambda view: True
-    # When the footer shows the key. By default, that is whenever its requirements are met.
+    # A view's footer offers the actions in its `HINTS`, each while this holds or, by default, its requirements do.
     hint_if: Condition | None = None
 
     def unmet(self, view: ViewState) -> Requirement | None:
@@ -65,14 +65,14 @@ SESSION = _scope(
         "enter",
         "details, and why it has its status",
         "detail",
-        requires=ANY_SESSION,
+        requires=ANY_TARGET,
         hint_if=can_show_detail,
     ),
-    Key("logs", "l", "its log", "logs", requires=ANY_SESSION),
-    Key("diff", "D", "what it changed", "diff", requires=ANY_SESSION),
-    Key("shell", "!", "a shell in its folder, on its host", requires=ANY_SESSION),
+    Key("logs", "l", "its log", "logs", requires=ANY_TARGET),
+    Key("diff", "D", "what it changed", "diff", requires=ANY_TARGET),
+    Key("shell", "!", "a shell in its folder, on its host", requires=ANY_TARGET),
     Key("interrupt", "c", "interrupt it", requires=LIVE_TARGET),
-    Key("rename", "e", "rename it", requires=ANY_SESSION),
+    Key("rename", "e", "rename it", requires=ANY_TARGET),
     Key("close", "x", "close it, or all marked", "close", requires=LIVE_TARGET),
     Key("kill", "X", "kill it, or all marked", requires=LIVE_TARGET),
     Key("resume", "r", "resume it, once it has finished", "resume", requires=FINISHED_TARGET),
@@ -82,15 +82,15 @@ FLEET = _scope(
     "The list and the grid",
     Key("open", "o", "open an agent", "open"),
     Key("grid", "g", "grid of panes, or back to the list", "grid"),
-    Key("zoom", "z", "zoom in on the pane, or out", "zoom", requires=ANY_SESSION),
+    Key("zoom", "z", "zoom in on the pane, or out", "zoom", requires=ANY_TARGET),
     Key("filter", "/", "filter by name, status, host, project or prompt", "filter"),
-    Key("mark", "space m", "mark or unmark", requires=ANY_SESSION),
+    Key("mark", "space m", "mark or unmark", requires=ANY_TARGET),
     Key(
         "pin",
         "p",
         "pin to every page of the grid",
         "pin",
-        requires=ANY_SESSION,
+        requires=ANY_TARGET,
         hint_if=lambda view: view.in_grid,
     ),
     Key("left", "left", "the tile to the left"),

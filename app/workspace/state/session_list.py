@@ -75,7 +75,7 @@ class SessionList:
         return next(places, None)
 
     @property
-    def chosen(self) -> list[Session]:
+    def targets(self) -> list[Session]:
         """The marked sessions that are listed, or else the selected one."""
         marked = [each for each in self.sessions if each.id in self.marked]
         return marked or self.sessions[self._index : self._index + 1]

@@ -70,7 +70,7 @@ class Home(View):
 
     @property
     def targets(self) -> list[Session]:
-        return self.session_list.chosen
+        return self.session_list.targets
 
     @property
     def _in_grid(self) -> bool:

@@ -1,5 +1,6 @@
 """The table of keys, and how input is cut into keys."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,10 @@ def test_the_manual_has_the_table_of_keys():
         for scope in keys.SCOPES
     ]
     expected = "\n".join(tables)
-    assert manual.endswith(expected), f"docs/workspace.md must end with:\n{expected}"
+    if os.environ.get("AF_UPDATE_DOCS"):
+        manual = manual[: manual.index(f"### {keys.SCOPES[0].title}\n")] + expected
+        MANUAL.write_text(manual, encoding="utf-8")
+    assert manual.endswith(expected), "run the tests with AF_UPDATE_DOCS=1"
 
 
 def test_no_key_means_two_things_in_one_scope():

@@ -81,7 +81,7 @@ async def test_the_log_reads_the_same_after_the_pane_has_been_resized(rig):
     session = await rig.standin(*prompts)
     await rig.shows(session, "Echo: prompt number 11")
     agent = await find(rig.engine, session.id)
-    events = Path(agent.folder, "events")
+    events = Path(agent.session_folder, "events")
     for width, height in ((60, 16), (150, 50), (70, 20)):
         await panes.fit(agent, width, height)
         await until(lambda size=f" resized {width} {height}": size in events.read_text())

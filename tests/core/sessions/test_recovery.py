@@ -27,7 +27,7 @@ async def converse(rig, session, prompt):
 
 
 def events(rig, session):
-    lines = Path(rig.host_sessions.folder(session.id), "events").read_text().splitlines()
+    lines = Path(rig.host_sessions.session_folder(session.id), "events").read_text().splitlines()
     return [(float(line.split()[0]), line.split()[2]) for line in lines if line]
 
 
@@ -165,7 +165,9 @@ async def test_a_renamed_session_keeps_its_name_unless_that_is_taken(rig):
 
 async def test_of_many_resumes_at_once_one_starts_it_and_other_readers_see_it(rig):
     session = await finished(rig)
-    Path(rig.host_sessions.folder(session.id), "opening").symlink_to("1")  # a claim from before a reboot
+    Path(rig.host_sessions.session_folder(session.id), "opening").symlink_to(
+        "1"
+    )  # a claim from before a reboot
     await recovery.resume(rig.engine, session.id)
     await termination.kill(rig.engine, session.id)
 
@@ -187,7 +189,7 @@ async def test_a_failed_resume_leaves_the_session_as_it_was(rig):
     session = await rig.standin()
     await converse(rig, session, "one")
     crash(rig)
-    recipe = Path(rig.host_sessions.folder(session.id), "recipe.json")
+    recipe = Path(rig.host_sessions.session_folder(session.id), "recipe.json")
     before = recipe.read_bytes()
     (recipe.parent / "tmux").unlink()
     (recipe.parent / "tmux").mkdir()
@@ -209,7 +211,7 @@ async def test_a_process_id_from_before_is_never_signalled(rig):
     session = await rig.open("exec cat")
     crash(rig)
     bystander = await rig.now(await rig.open("exec cat"))
-    with open(f"{rig.host_sessions.folder(session.id)}/events", "a") as file:
+    with open(f"{rig.host_sessions.session_folder(session.id)}/events", "a") as file:
         file.write(f"\n{session.started_at} 0 start {bystander.pid} {bystander.pgid}\n")
     assert (await termination.kill(rig.engine, session.id)).already
     assert (await termination.close(rig.engine, session.id)).already
