@@ -4,7 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.bench.common import add_finished, fleet_of, milliseconds, polling_baseline, populate, report
+from tests.bench.common import (
+    add_finished,
+    fleet_of,
+    milliseconds,
+    milliseconds_each,
+    polling_baseline,
+    populate,
+    report,
+)
 from tests.support.sandbox import AF
 
 BARE = """
@@ -18,15 +26,20 @@ anyio.run(main)
 ONE_SESSION = (("status", "s0"), ("peek", "s0"), ("signal", "s0", "done"))
 
 
+def running(sandbox, *argv):
+    return lambda: subprocess.run(argv, env=sandbox.env, capture_output=True, check=True)
+
+
 def timed(sandbox, *argv):
-    return milliseconds(lambda: subprocess.run(argv, env=sandbox.env, capture_output=True, check=True), 21)
+    return milliseconds(running(sandbox, *argv), 21)
 
 
 async def run():
     async with fleet_of(1) as (sandbox, engine):
-        bare = timed(sandbox, sys.executable, "-c", BARE)
+        commands = [running(sandbox, AF, *words) for words in ONE_SESSION]
+        bare, *times = milliseconds_each([running(sandbox, sys.executable, "-c", BARE), *commands], 21)
         report("A bare script: anyio, aiosqlite, one table, one tmux call", f"{bare:.0f} ms")
-        alone = {words: timed(sandbox, AF, *words) for words in ONE_SESSION}
+        alone = dict(zip(ONE_SESSION, times, strict=True))
         for words, took in alone.items():
             report(
                 f"`af {words[0]}`, one session", f"{took:.0f} ms, {took / bare:.2f}x the bare script", "1.3x"

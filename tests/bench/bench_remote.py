@@ -139,7 +139,7 @@ async def one_host():
             await populate(engine, 50, host="far")
             relay.round_trip = ROUND_TRIP
             refresh = await async_milliseconds(host_sessions.refresh)
-            report("A look at 50 sessions, 100 ms away", f"{refresh:.0f} ms", "one round trip")
+            report("A refresh of 50 sessions, 100 ms away", f"{refresh:.0f} ms", "one round trip")
             against_ssh(sandbox, remote)
             await latencies(sandbox, engine, host_sessions)
 

@@ -85,13 +85,18 @@ def distant(sandbox, name):
 
 
 def milliseconds(action, repeats=15):
-    """The median, after one run to warm up."""
-    times = []
+    return milliseconds_each([action], repeats)[0]
+
+
+def milliseconds_each(actions, repeats):
+    """Medians, after one run to warm up. The actions take turns, so a slow spell of the machine slows them all."""
+    times = [[] for _ in actions]
     for _ in range(repeats + 1):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:]) * 1000
+        for action, taken in zip(actions, times, strict=True):
+            start = time.perf_counter()
+            action()
+            taken.append(time.perf_counter() - start)
+    return [statistics.median(taken[1:]) * 1000 for taken in times]
 
 
 async def async_milliseconds(action, repeats=15):

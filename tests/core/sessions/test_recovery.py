@@ -76,7 +76,8 @@ async def test_a_script_that_ends_with_kill_0_is_not_run_again(rig):
     assert (rig.work / "runs").read_text() == "ran\n"
 
 
-JOB = "sh -c 'trap \"\" HUP; echo $$ >>pids; until [ -e finish ]; do sleep 0.05; done' >/dev/null 2>&1"
+# It also ends when its sandbox goes, so that a test which is cut short leaves nothing running.
+JOB = "sh -c 'trap \"\" HUP; echo $$ >>pids; until [ -e finish ] || [ ! -e pids ]; do sleep 0.05; done' >/dev/null 2>&1"
 
 
 async def survivor(rig, command):
