@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, NoReturn
 
@@ -36,7 +37,11 @@ def _converter(arg: Arg) -> Callable[[str], Any]:
 
 def _parser(command: Command) -> _Parser:
     name = "" if command.name == table.AGENT else command.name
-    parser = _Parser(f"af {name}".strip(), usage="", add_help=False, allow_abbrev=False)
+    # af prints its own help. With a width given, argparse does not import shutil to ask for one.
+    formatter = partial(argparse.HelpFormatter, width=80)
+    parser = _Parser(
+        f"af {name}".strip(), usage="", formatter_class=formatter, add_help=False, allow_abbrev=False
+    )
     for arg in (*command.args, *GLOBAL):
         if not arg.is_flag:
             count = None if arg.times == "1" else arg.times

@@ -44,7 +44,7 @@ def _report(call: Call, sessions: list[Session]) -> None:
     ),
     Arg("--any", "return when the first does, not when all have"),
     Arg("--timeout", "give up after this long, with exit code 5", "DURATION", parse_duration),
-    Arg("--interval", "the longest gap between looks (default: 1s)", "DURATION", parse_duration, 1.0),
+    Arg("--interval", "the longest gap between checks (default: 1s)", "DURATION", parse_duration, 1.0),
     JSON,
     QUIET,
     examples=["af send api run the tests && af wait api", "af wait api web --any --for done --timeout 10m"],

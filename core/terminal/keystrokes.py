@@ -46,10 +46,10 @@ async def type_into(handle: SessionHandle, batches: AsyncIterable[list[Stroke]])
     handle.require_live()
     host = handle.host
     await host.connect()
-    async with host.feed(runner.compose(host, "terminal/type", id=handle.id)) as typist:
+    async with host.feed(runner.compose(host, "terminal/type", id=handle.id)) as feed:
         async for strokes in batches:
             if lines := "".join(
                 f"{line}\n"
                 for line in _commands(strokes, tmux.target(handle.id, handle.state.process.pane_id))
             ):
-                await typist.send(lines.encode())
+                await feed.send(lines.encode())

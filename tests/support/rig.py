@@ -62,7 +62,7 @@ class Rig:
         return await overview.session(self.engine, session.id)
 
     async def becomes(self, session, status, reason=None):
-        """Waits for the session to have this status at a look."""
+        """Waits for the session to have this status."""
 
         async def matches():
             found = await self.now(session)

@@ -77,7 +77,7 @@ def test_neither_the_look_nor_the_host_takes_a_changed_dialog_for_a_composer(nam
     )
     for _ in range(12):
         screen, text = mutated(recording(name, dialog)[0], chance), chance.choice(TEXTS)
-        # It is up at the look, or it opens between the paste and Enter.
+        # It is up at the refresh, or it opens between the paste and Enter.
         looks = (
             [ready] if may_type.obstacle(resting_at(harness, screen), harness, "text") else [ready, screen]
         )
