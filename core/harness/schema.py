@@ -106,9 +106,44 @@ class EventRule(Struct, kw_only=True):
     reply: str = ""
     turn: str = ""  # a field that is the same in all events of one turn
     conversation: str = ""
+    folder: str = ""  # where the agent is working
     request: RequestFields | None = None
     # A late event repeats what another has already reported. Its fields count, but it changes no status.
     late: bool = False
+
+
+# What a line of an agent's own conversation file can be. `refused` is a prompt that a hook turned down.
+EntryKind = Literal["prompt", "reply", "tool", "ended", "interrupted", "error", "limit", "refused"]
+
+
+class LineRule(Struct, kw_only=True):
+    """One kind of line in a conversation file. Fields are named by dotted paths, where `*` is each item."""
+
+    kind: EntryKind
+    when: dict[str, Regex] = {}
+    unless: dict[str, Regex] = {}
+    text: list[str] = []  # the first of these that has any text
+
+
+class ConversationFile(Struct, kw_only=True):
+    """The file in which the agent itself keeps a conversation, as one JSON object to a line."""
+
+    # A script that prints the file's path, or those of a few files that it may be. It has the variables in
+    # `account`, with `$conversation` (its id, if known), `$work_dir` and `$pids` (the agent's processes).
+    find: str
+    at: str = "timestamp"  # the path of a line's time: ISO 8601, or seconds or milliseconds since the epoch
+    id: Regex = r"([^/]+)\.jsonl$"  # its group is the conversation's id, in the file's path or its first line
+    folder: str = ""  # the path of the folder that the agent was working in
+    lines: list[LineRule] = []  # the first that fits a line counts
+
+
+class Keymap(Struct, kw_only=True):
+    """Where users rebind the keys that af presses. Each regex's group is a key's name, such as `ctrl+j`."""
+
+    find: str  # a script, as for a conversation file, that prints the paths of the files, strongest first
+    submit: list[Regex] = []
+    queue: list[Regex] = []  # in place of `busy_key`
+    interrupt: list[Regex] = []
 
 
 class Rewrite(Struct, kw_only=True):
@@ -143,6 +178,10 @@ class FirstStart(Struct, kw_only=True):
 class Harness(Struct, kw_only=True):
     command: Template = ""
     binary: str = ""  # what must be on PATH, and the word for `af AGENT`
+    tested: str = ""  # the version that its rules were last tested with
+    always_autonomous: bool = False  # it never asks permission, so --autonomous needs no flag
+    # The variables that say where it keeps its login, settings and conversations. A resume gets the same.
+    account: list[VariableName] = []
     env: dict[VariableName, str] = {}
     files: dict[FileName, str] = {}
     markers: list[VariableName] = []  # what this agent sets for its children; no session inherits them
@@ -151,6 +190,8 @@ class Harness(Struct, kw_only=True):
     clear_keys: list[str] = []  # empty the composer, when an interrupt has put the prompt back there
     detect: Detect = field(default_factory=Detect)
     events: list[EventRule] = []
+    conversation: ConversationFile | None = None
+    keymap: Keymap | None = None
     delivery: Delivery = field(default_factory=Delivery)
     first_start: FirstStart = field(default_factory=FirstStart)
 

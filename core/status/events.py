@@ -31,6 +31,7 @@ class Report(NamedTuple):
     reply: str | None = None
     turn: str | None = None
     conversation: str | None = None
+    folder: str | None = None
     late: bool = False
     request: Request | None = None
 
@@ -62,10 +63,11 @@ def interpret(harness: Harness, name: str, payload: str) -> Report | None:
         if all(re.search(regex, text_at(body, path) or "") for path, regex in rule.when.items()) and not any(
             re.search(regex, text_at(body, path) or "") for path, regex in rule.unless.items()
         ):
-            paths = (rule.prompt, rule.reply, rule.turn, rule.conversation)
-            prompt, reply, turn, conversation = (text_at(body, path) for path in paths)
+            paths = (rule.prompt, rule.reply, rule.turn, rule.conversation, rule.folder)
+            prompt, reply, turn, conversation, folder = (text_at(body, path) for path in paths)
             request = read_request(rule.request, body) if rule.request else None
-            return Report(rule.means, f"event {name}", prompt, reply, turn, conversation, rule.late, request)
+            source = f"event {name}"
+            return Report(rule.means, source, prompt, reply, turn, conversation, folder, rule.late, request)
     return None
 
 

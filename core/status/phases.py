@@ -46,6 +46,7 @@ def _apply(state: State, report: Report, at: float) -> None:
     phase, means = activity.phase, report.means
     in_turn = phase is not None and phase.in_turn
     activity.conversation = report.conversation or activity.conversation
+    activity.folder = report.folder or activity.folder
     if report.prompt and not (report.late and in_turn):
         activity.prompt = one_line(report.prompt)
     if report.reply is not None:

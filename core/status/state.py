@@ -113,6 +113,7 @@ class Activity(Struct, omit_defaults=True):
     has_reported: bool = False  # its hooks or its title do work
     was_ready: bool = False  # its start-up is over
     conversation: str = ""
+    folder: str = ""  # where it last said that it was working, which may be a worktree of its own
     prompt: str = ""
     reply: str = ""
     requests: tuple[Request, ...] = ()  # what it has asked permission for in this turn
@@ -174,7 +175,8 @@ class State(Struct, kw_only=True, omit_defaults=True):
         self.verdict, self.name = Verdict(), ""
         self.process = Process(started_at=at, pid=pid, pgid=pgid)
         self.output, self.screen, self.outcomes = Output(), Screen(), Outcomes()
-        self.activity = Activity(conversation=self.activity.conversation, prompt=self.activity.prompt)
+        last = self.activity
+        self.activity = Activity(conversation=last.conversation, folder=last.folder, prompt=last.prompt)
         self.input = Input(ticket=self.input.ticket, had_turns=self.input.had_turns)
 
     def with_log_checked(self, until: float) -> "State":
