@@ -16,7 +16,7 @@ def pair(text: str) -> tuple[str, str]:
 WORKDIR = Arg("-C --workdir", "the folder to run in", "DIR", completes="folder")
 RECIPE = (
     Arg("--harness", "the kind of agent", "NAME", completes="harness"),
-    Arg("--cmd", "a command to run instead, through /bin/sh", "COMMAND"),
+    Arg("--cmd", "a command for /bin/sh; with a harness, it replaces that agent's program", "COMMAND"),
     Arg("--model", "the agent's model", "MODEL"),
     WORKDIR,
     Arg("-e --env", "set a variable; may be repeated", "K=V", pair, times="*"),

@@ -12,8 +12,8 @@ from agentfactory.core.sessions import recovery
     examples=["af resume api", "af resume api --fresh"],
 )
 async def resume(call: Call) -> None:
-    """It keeps its id, name, folder, arguments, -e values and log. A harness with no conversations runs its
-    command again."""
+    """It keeps its id, name, folder, arguments, -e values, account and log. A harness with no conversations
+    runs its command again."""
     session = await recovery.resume(call.engine, call.args.session, fresh=bool(call.args.fresh))
     if call.args.json:
         call.json(session.to_json())

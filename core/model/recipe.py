@@ -6,7 +6,7 @@ from msgspec import Struct, field, structs
 
 
 class Definition(Struct, kw_only=True):
-    """A saved way to open a session. A plain command's text is `config["cmd"]`."""
+    """A saved way to open a session. A plain command, or an agent's wrapper, is `config["cmd"]`."""
 
     name: str
     harness: str = ""
@@ -51,6 +51,7 @@ class Recipe(Struct, kw_only=True):
     spec: Definition  # with the session's name, and every default filled in
     definition: str = ""
     command: str = ""
+    wrapper: str = ""  # what runs in place of the harness's program
     log_path: str = ""
     parent: str | None = None
     conversation: str = ""  # the id offered to a harness that lets us choose it

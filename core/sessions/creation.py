@@ -14,7 +14,7 @@ from agentfactory.core.hosts.base import Host
 from agentfactory.core.model.errors import SetupError, UsageError
 from agentfactory.core.model.recipe import Definition, Recipe
 from agentfactory.core.model.session import Session
-from agentfactory.core.sessions import definitions, lineage
+from agentfactory.core.sessions import command, definitions, lineage
 from agentfactory.core.sessions.definitions import Options, overlay
 from agentfactory.core.sessions.launcher import launch
 from agentfactory.core.sessions.names import check_name
@@ -45,7 +45,7 @@ async def fill_in(engine: Engine, spec: Definition) -> HostSessions:
     """Fills in the defaults, and returns where the session is to run."""
     if not spec.harness:
         raise UsageError("nothing to open; name a definition, or give --harness or --cmd")
-    engine.catalog.get(spec.harness)
+    command.refuse_ignored(engine.catalog.get(spec.harness), spec, ("effort", "mcp"))
     spec.name = check_name(spec.name or spec.harness)
     host_sessions = engine.on_host(spec.host)
     await host_sessions.host.connect()
@@ -65,6 +65,7 @@ async def start(engine: Engine, host_sessions: HostSessions, spec: Definition, d
         id="".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(6)),
         spec=spec,
         definition=definition,
+        wrapper=command.wrapper_of(engine.catalog.get(spec.harness), spec),
         parent=parent.id if parent else None,
         conversation=str(uuid.uuid4()),
     )
@@ -84,7 +85,7 @@ async def open(
     if prompt is not None:
         delegation.check_prompt(prompt)
     base = await definitions.definition(engine, definition) if definition else Definition(name="")
-    spec = overlay(base, options)
+    spec = overlay(engine.catalog, base, options)
     spec.name = spec.name if name is None else check_name(name)
     host_sessions = await fill_in(engine, spec)
     session = await start(engine, host_sessions, spec, definition or "")

@@ -10,9 +10,10 @@ from agentfactory.core.config.values import parse_variable
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.project_store import require_project
-from agentfactory.core.harness.catalog import PLAIN
+from agentfactory.core.harness.catalog import PLAIN, Catalog
 from agentfactory.core.model.errors import NotFoundError, UsageError
 from agentfactory.core.model.recipe import Definition
+from agentfactory.core.sessions import command
 from agentfactory.core.sessions.names import check_name
 from agentfactory.core.store.documents import Documents
 
@@ -36,21 +37,34 @@ class Options(TypedDict, total=False):
     args: list[str] | None
 
 
-def overlay(base: Definition, options: Options) -> Definition:
+def _keeps_cmd(catalog: Catalog, base: Definition, harness: str) -> bool:
+    """A wrapper suits one harness only, and a plain command must not become one when the harness changes."""
+    return harness == base.harness or (
+        command.runs_cmd(catalog.for_session(base.harness)) and command.runs_cmd(catalog.get(harness))
+    )
+
+
+def overlay(catalog: Catalog, base: Definition, options: Options) -> Definition:
+    """Refuses an option that the harness would ignore. One that `base` already holds is let through."""
     given = {key: value for key, value in options.items() if value is not None}
     if unknown := given.keys() - Options.__annotations__.keys():
         raise UsageError(f"unknown option {', '.join(sorted(unknown))}")
     given["env"] = base.env | (options.get("env") or {})
-    config = given["config"] = base.config | (options.get("config") or {})
-    if cmd := given.pop("cmd", None):
-        config["cmd"] = str(cmd)
-        given.setdefault("harness", PLAIN)
+    config, cmd = dict(base.config), given.pop("cmd", None)
+    if cmd == "" or not _keeps_cmd(catalog, base, options.get("harness") or base.harness):
+        config.pop("cmd", None)
+    given["config"] = config | (options.get("config") or {}) | ({"cmd": str(cmd)} if cmd else {})
+    given["harness"] = options.get("harness") or base.harness or (PLAIN if cmd else "")
     try:
         spec = msgspec.convert(msgspec.structs.asdict(base) | given, Definition)
         for name in spec.env:
             parse_variable(name)
     except ValueError as error:
         raise UsageError(str(error)) from None
+    if spec.harness:
+        harness = catalog.get(spec.harness)
+        command.refuse_ignored(harness, spec, (flag for flag in command.FLAGS if flag in given))
+        command.refuse_misfit_wrapper(harness, spec)
     return spec
 
 
@@ -89,10 +103,9 @@ async def define(
         copied = msgspec.structs.replace(recipe.reusable, name=name, env=env)
 
     def change(stored: Definition | None) -> Definition:
-        spec = overlay(copied or stored or Definition(name=name), options)
+        spec = overlay(engine.catalog, copied or stored or Definition(name=name), options)
         if not spec.harness:
             raise UsageError(f"{name} needs a harness; give --harness, --cmd or --from")
-        engine.catalog.get(spec.harness)
         host = engine.on_host(spec.host).host
         spec.work_dir = spec.work_dir and host.path_to_store(spec.work_dir)
         return spec

@@ -10,11 +10,11 @@ from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.host_sessions import HostSessions
-from agentfactory.core.harness import template
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.errors import AfError, NotFoundError, UsageError
 from agentfactory.core.model.pane import FIRST_SIZE
 from agentfactory.core.model.recipe import Recipe
+from agentfactory.core.sessions.command import WRAPPER_FILE, Command, account_variables, build
 from agentfactory.core.sessions.names import free_names, name_key
 from agentfactory.core.shell.scripts import write
 
@@ -34,37 +34,10 @@ class AlreadyRunningError(AfError):
         super().__init__(f"{name} is already running; see it with af attach or af peek")
 
 
-def _command(harness: Harness, recipe: Recipe, folder: str, args: str) -> str:
-    spec = recipe.spec
-    fields: template.Fields = {
-        "Name": spec.name,
-        "Harness": spec.harness,
-        "Model": spec.model,
-        "WorkDir": spec.work_dir,
-        "FilesDir": f"{folder}/files",
-        "Config": spec.config,
-        "Env": harness.env | spec.env,
-        "Args": args,
-        "Effort": spec.effort,
-        "Autonomous": spec.autonomous,
-        "Conversation": recipe.conversation,
-        "Resume": recipe.resumed,
-        "Mcp": f"{folder}/bin/af" if spec.mcp else "",
-    }
-    for flag in ("Effort", "Mcp"):
-        if fields[flag] and f".{flag}" not in harness.command:
-            raise UsageError(f"harness {spec.harness} has no use for --{flag.lower()}; leave it out")
-    try:
-        command = template.render(harness.command, fields).strip()
-    except template.TemplateError as error:
-        raise AfError(f"harness {spec.harness}: {error}; fix its command in the config") from None
-    if not command:
-        raise UsageError(f"harness {spec.harness} has nothing to run; give --cmd")
-    return f"{command} {args}" if args and ".Args" not in harness.command else command
-
-
-def _launch_script(engine: Engine, host_sessions: HostSessions, recipe: Recipe, harness: Harness) -> str:
-    """The last part of the file that the pane runs. It holds the environment, so it removes itself."""
+def _environment(
+    engine: Engine, host_sessions: HostSessions, recipe: Recipe, harness: Harness, command: Command
+) -> str:
+    """The lines of `sh` that turn the inherited environment into the session's."""
     folder, host = host_sessions.session_folder(recipe.id), host_sessions.host
     identity = {
         "AF_SESSION_ID": recipe.id,
@@ -74,23 +47,22 @@ def _launch_script(engine: Engine, host_sessions: HostSessions, recipe: Recipe, 
         "AF_HOOK": f"{folder}/bin/af-hook",
     }
     env = {"COLORTERM": "truecolor"} | harness.env | recipe.spec.env | identity
-    for name, value in (*env.items(), ("the command", recipe.command)):
+    for name, value in (*env.items(), ("the command", command.text + command.script)):
         if len(value.encode()) > MAX_VALUE or "\0" in value:
             raise UsageError(f"{name} is over {MAX_VALUE:,} bytes or holds a NUL; pass it in a file")
     return (
         f"unset {_NOT_INHERITED} {' '.join(sorted(engine.catalog.markers()))}\n"
         'export TERM="$af_term"\n'
         + "".join(f"command export {name}={shlex.quote(value)}\n" for name, value in env.items())
+        + "".join(f"{word}; export {word.partition('=')[0]}\n" for word in command.account)
         + f'export PATH={shlex.quote(f"{folder}/bin")}":${{PATH:-/usr/bin:/bin}}"\n'
-        f"cd {shlex.quote(recipe.spec.work_dir)} || exit 126\n"
-        f"exec /bin/sh -c {shlex.quote(recipe.command)}\n"
     )
 
 
-def _functions(
-    engine: Engine, host_sessions: HostSessions, recipe: Recipe, harness: Harness
-) -> dict[str, str]:
-    host, folder = host_sessions.host, shlex.quote(host_sessions.session_folder(recipe.id))
+def _write_files(
+    engine: Engine, host_sessions: HostSessions, recipe: Recipe, harness: Harness, command: Command
+) -> str:
+    host = host_sessions.host
     session_script = runner.compose(
         host, "sessions/session", id=recipe.id, log_cap=engine.settings.logs.cap, af_command=host.af_command
     )
@@ -104,13 +76,27 @@ def _functions(
         f"{write(f'{name}.new', text)} && mv {shlex.quote(f'{name}.new')} {shlex.quote(name)}"
         for name, text in files.items()
     ]
-    opening = f'af_term=$TERM\n/bin/sh {folder}/session.sh record start "$$ $PPID"\nrm -f {folder}/launch {folder}/screen\n'
-    closing = _launch_script(engine, host_sessions, recipe, harness)
-    return {
-        "write_files": " && ".join(steps),
-        "write_launch": f"printf %s {shlex.quote(opening)} && {host.environment()} &&"
-        f' echo "umask $user_umask" && printf %s {shlex.quote(closing)}',
-    }
+    if command.script:
+        steps += [write(WRAPPER_FILE, command.script), f"chmod 700 {WRAPPER_FILE}"]
+    return " && ".join(steps)
+
+
+def _write_launch(host_sessions: HostSessions, recipe: Recipe) -> str:
+    """Prints the file that the pane runs. It holds the environment, so it removes itself."""
+    folder = shlex.quote(host_sessions.session_folder(recipe.id))
+    opening = (
+        f'/bin/sh {folder}/session.sh record start "$$ $PPID"\n'
+        f"rm -f {folder}/launch {folder}/screen\n"
+        "af_term=$TERM\n"
+    )
+    closing = (
+        f"[ ! -e {folder}/account ] || . {folder}/account\n"
+        f"cd {shlex.quote(recipe.spec.work_dir)} || exit 126\n"
+        f"exec /bin/sh -c {shlex.quote(recipe.command)}\n"
+    )
+    return (
+        f'printf \'%s\\n\' {shlex.quote(opening)} "$environment" "umask $user_umask" {shlex.quote(closing)}'
+    )
 
 
 async def launch(
@@ -136,11 +122,16 @@ async def launch(
             spec=msgspec.structs.replace(recipe.spec, name=name),
             log_path=host_sessions.log_path(recipe.id),
         )
-        final.command = _command(harness, final, host_sessions.session_folder(recipe.id), words)
+        command = build(harness, final, host_sessions.session_folder(recipe.id), words)
+        final.command = command.text
         reply = await runner.run(
             host_sessions.host,
             "sessions/open",
-            **_functions(engine, host_sessions, final, harness),
+            print_inherited=host_sessions.host.environment(),
+            own_environment=_environment(engine, host_sessions, final, harness, command),
+            account_variables=" ".join(account_variables(harness)),
+            write_files=_write_files(engine, host_sessions, final, harness, command),
+            write_launch=_write_launch(host_sessions, final),
             id=recipe.id,
             work_dir=recipe.spec.work_dir,
             name_key=name_key(recipe.spec.project, name),
@@ -148,7 +139,7 @@ async def launch(
             height=FIRST_SIZE[1],
             again=again,
             only_copy=only_copy,
-            needs_exec=engine.catalog.has_own_hooks(recipe.spec.harness),
+            needs_exec=bool(command.script) or engine.catalog.has_own_hooks(recipe.spec.harness),
         )
         if reply.word != "taken":
             break

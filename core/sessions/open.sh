@@ -1,8 +1,9 @@
 # Starts a session or, with `again`, starts a finished one again.
 # With `only_copy`, it refuses while a process of an earlier run is left. With `needs_exec`, it refuses a
 # data folder where programs cannot run.
-# Uses: sessions/claim sessions/server shell/pane
-# Inputs: work_dir name_key width height again only_copy needs_exec write_files() write_launch()
+# Uses: sessions/account sessions/claim sessions/server shell/pane
+# Inputs: work_dir name_key width height again only_copy needs_exec own_environment
+# Inputs: print_inherited() write_files() write_launch()
 # Replies: ok taken running survivors removed no-folder noexec disk tmux stopped
 tmux_answers || reply stopped
 [ -d "$work_dir" ] || reply no-folder
@@ -37,8 +38,11 @@ give_up() {
 
 cd "$dir" || give_up disk
 [ -z "$again" ] || rm -f logging bin/af bin/af-hook
+environment="$(print_inherited)
+$own_environment"
 {
-    mkdir -p bin files sends && write_files && chmod 700 session.sh &&
+    { [ "$again" ] || print_account "$environment" >account; } &&
+        mkdir -p bin files sends && write_files && chmod 700 session.sh &&
         ln -s ../session.sh bin/af && ln -s ../session.sh bin/af-hook &&
         write_launch >launch && true >>"$log" && true >>events && true >>"$fleet/roster"
 } || give_up disk

@@ -4,12 +4,14 @@ import os
 from collections.abc import Sequence
 
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.host_sessions import HostSessions
+from agentfactory.core.harness import wrapper
 from agentfactory.core.machines.programs import on_path
 from agentfactory.core.model.errors import NotFoundError, SetupError
 from agentfactory.core.model.recipe import Definition
 from agentfactory.core.model.session import Session
 from agentfactory.core.monitor import overview
-from agentfactory.core.sessions import definitions
+from agentfactory.core.sessions import command, definitions
 from agentfactory.core.sessions.creation import fill_in, start
 from agentfactory.core.sessions.definitions import overlay
 from agentfactory.core.sessions.names import MAX_NAME, check_name
@@ -21,6 +23,17 @@ async def by_word(engine: Engine, word: str) -> Definition:
         return await definitions.definition(engine, word)
     except NotFoundError:
         return Definition(name="", harness=engine.catalog.started_by(word))
+
+
+async def _require_program(engine: Engine, host_sessions: HostSessions, spec: Definition) -> None:
+    host, text = host_sessions.host, command.wrapper_of(engine.catalog.get(spec.harness), spec)
+    program = wrapper.program(text) if text else engine.catalog.binary(spec.harness)
+    if "/" in program:
+        path = host.absolute(program) if program.startswith("~") else os.path.join(spec.work_dir, program)
+        if not await on_path(host_sessions, [path]):
+            raise SetupError(f"there is no program {program}{host.where}; install it first")
+    elif program and "PATH" not in spec.env and not await on_path(host_sessions, [program]):
+        raise SetupError(f"{program} is not on PATH{host.where}; install it first")
 
 
 async def find_or_open(
@@ -35,7 +48,7 @@ async def find_or_open(
 ) -> tuple[Session, bool]:
     """For `af AGENT`: that agent's live session in this folder, or a new one. True if it is new."""
     base = await by_word(engine, word)
-    spec = overlay(base, {"work_dir": work_dir, "host": host, "args": [*base.args, *args]})
+    spec = overlay(engine.catalog, base, {"work_dir": work_dir, "host": host, "args": [*base.args, *args]})
     # This folder, whatever the project's is.
     spec.work_dir = spec.work_dir or engine.on_host(spec.host).host.same_folder(".")
     host_sessions = await fill_in(engine, spec)
@@ -45,9 +58,7 @@ async def find_or_open(
             folders = (session.work_dir, host_sessions.records[session.id].recipe.reusable.work_dir)
             if same and spec.work_dir in folders and name in (None, session.name):
                 return session, False
-    binary = engine.catalog.binary(spec.harness)
-    if binary and "PATH" not in spec.env and not await on_path(host_sessions, [binary]):
-        raise SetupError(f"{binary} is not on PATH{host_sessions.host.where}; install it first")
+    await _require_program(engine, host_sessions, spec)
     folder = one_line(os.path.basename(spec.work_dir) or "root").replace(":", "-")
     spec.name = check_name(name or f"{word}-{folder}"[:MAX_NAME])
     return await start(engine, host_sessions, spec, base.name), True

@@ -21,7 +21,7 @@ from agentfactory.core.model.recipe import Definition
 from agentfactory.core.model.session import LOCAL
 from agentfactory.core.sessions import definitions
 from agentfactory.core.sessions.definitions import Options
-from agentfactory.core.text.display import short_path
+from agentfactory.core.text.display import one_line, short_path
 from agentfactory.widgets.menu import Menu
 from agentfactory.widgets.suggestions import Suggestions
 
@@ -83,14 +83,17 @@ class OpenForm(Popup):
         for name in filter(inherited.get, inherited):
             self.fields[name].placeholder = inherited[name]
         self.draw()
-        self.set_focus(self.fields["command" if self._value("agent") == PLAIN else "name"])
+        self.set_focus(self.fields["command" if self._is_plain else "name"])
 
     def _value(self, name: str) -> str:
         return self.fields[name].text.strip()
 
+    @property
+    def _is_plain(self) -> bool:
+        return self._value("agent") == PLAIN
+
     def _in_use(self) -> list[str]:
-        plain = self._value("agent") == PLAIN
-        unused = {"model" if plain else "command"}
+        unused = {"model"} if self._is_plain else set()
         if len(self.engine.by_host) == 1:
             unused.add("host")
         return [name for name in self.fields if name not in unused]
@@ -100,6 +103,8 @@ class OpenForm(Popup):
         there = self.engine.by_host.get(self._host)  # the name may be half typed
         default = short_path(there.host.same_folder(self._folder) if there else "") or "your home there"
         self.fields["folder"].placeholder = self._spec.work_dir or default
+        usual = _PLACEHOLDERS["command"] if self._is_plain else "the agent's own program"
+        self.fields["command"].placeholder = one_line(self._spec.config.get("cmd", usual))
         for name, field in self.fields.items():
             if field.parent:
                 field.parent.display = name in in_use

@@ -78,7 +78,7 @@ def test_lines_pasted_into_the_form_or_the_bar_all_arrive(sandbox):
     terminal = launch(sandbox, ready="Open an agent")
     terminal.press("Tab")
     terminal.shows("New session")
-    terminal.press("Up", "Up")
+    terminal.press("Up", "Up", "Up")
     paste(terminal, "one\ntwo\nthree")
     terminal.shows("one⏎two⏎three")
     terminal.press("Enter")

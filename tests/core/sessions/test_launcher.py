@@ -134,15 +134,17 @@ def test_a_configured_harness_gets_its_fields_files_and_environment(sandbox):
 
 
 async def test_a_definition_changes_only_in_the_fields_given(engine, sandbox):
-    await definitions.define(engine, "d", cmd="cat", model="m", env={"A": "1"}, work_dir=".")
+    await definitions.define(
+        engine, "d", harness="claude-code", cmd="true", model="m", env={"A": "1"}, work_dir="."
+    )
     changed = await definitions.define(engine, "d", env={"B": "2"})
     assert changed.to_json() == {
         "name": "d",
-        "harness": "custom",
+        "harness": "claude-code",
         "model": "m",
         "work_dir": str(sandbox.work),
         "env": {"A": "1", "B": "2"},
-        "config": {"cmd": "cat"},
+        "config": {"cmd": "true"},
         "service": False,
     }
     session = await creation.open(engine, "d", model="other", env={"AF_THING": "x"})
@@ -151,5 +153,5 @@ async def test_a_definition_changes_only_in_the_fields_given(engine, sandbox):
     assert (copied.model, copied.env, shlex.split(copied.config["cmd"])) == (
         "other",
         {"A": "1", "B": "2"},
-        ["cat"],
+        ["true"],
     )
