@@ -25,6 +25,7 @@ async def inbox(call: Call) -> None:
         name = render.paint(call, escape_controls(each.address), "bold")
         call.write(f"{name}  {why}  {format_age(time.time() - each.since)}  {each.id}\n".encode())
         body = each.question.spelled() if each.question else one_line(each.reply, 400)
+        body = each.metadata.get("screen", body)
         if resets := each.metadata.get("resets"):
             body = f"resets {resets}\n{body}"
         call.print("".join(f"    {line}\n" for line in body.splitlines()))

@@ -10,6 +10,7 @@ _NEEDS = {
     "login": "needs you to log in",
     "limit": "has hit a usage limit",
     "error": "has hit an error",
+    "unreadable": "shows something that af cannot read",
     "turn-ended": "has replied",
 }
 
@@ -24,6 +25,8 @@ def summary(session: Session) -> str:
     """One line on what it asks, has answered or is doing."""
     if resets := session.metadata.get("resets"):
         return one_line(f"resets {resets}")
+    if session.reason == "unreadable":
+        return "af cannot tell what it is doing"
     if session.question:
         return one_line(session.question.summary or session.question.text)
     if session.reply and session.status in ("awaiting-input", "done"):

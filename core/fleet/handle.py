@@ -59,6 +59,7 @@ class SessionHandle:
         metadata = {
             "conversation": state.activity.conversation,
             "background": state.screen.match.background if live else "",
+            "screen": state.screen.unread if state.is_unreadable else "",
             "resets": state.screen.match.resets if verdict.reason == "limit" else "",
         }
         return Session(

@@ -104,7 +104,10 @@ class HostSessions:
         script = self._tmux_commands(before, of_all=ids is None, fresh=fresh, waiting=bool(wait))
         if wait:
             now = time.time()
-            changes = [next_change(each.state, self._settings, now) + 0.005 for each in before.values()]
+            changes = [
+                next_change(record.state, self.harness(each), self._settings, now) + 0.005
+                for each, record in before.items()
+            ]
             wait = min([wait, *changes])
 
         fleet = f"{self.host.data_dir}/sockets/{self.host.socket}"

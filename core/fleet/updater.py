@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 
 from agentfactory.core.config.settings import Settings
-from agentfactory.core.fleet import tmux
+from agentfactory.core.fleet import agent_files, tmux
 from agentfactory.core.fleet.cache import SessionCache
 from agentfactory.core.fleet.repairs import Repairs
 from agentfactory.core.fleet.tasks import gather
@@ -61,6 +61,9 @@ class Updater:
             events, log = f"{self.session_folder(each)}/events", self.log_path(each)
             probes.append(Probe(events, record.state.events.offset, tmux=then, urgent=urgent))
             probes.append(Probe(log, record.state.output.offset, cap=cap, tmux=then, urgent=urgent))
+            if (file := record.state.conversation).path and self.harness(each).conversation:
+                is_awaited = urgent or record.state.activity.is_ending
+                probes.append(Probe(file.path, file.offset, cap=_AGENT_CAP, urgent=is_awaited))
         return probes
 
     def _evidence(self, session_id: str, state: State, found: ReadResult, pane: Pane | None) -> Evidence:
@@ -73,6 +76,8 @@ class Updater:
         if output := found.chunks.get(self.log_path(session_id)):
             evidence.output, evidence.log_size = output.data, output.size
             evidence.output_at = output.modified + found.skew
+        if conversation := found.chunks.get(state.conversation.path):
+            evidence.conversation, evidence.conversation_size = conversation.data, conversation.size
         return evidence
 
     def _note_pane(self, session_id: str, pane: Pane | None) -> None:
@@ -122,10 +127,38 @@ class Updater:
                 doubtful[each] = record
             else:
                 changed |= self._keep(each, record.state, state)
-        if not doubtful:
-            return changed
-        await gather(lambda check: check(), checks, limit=4)
-        return await self._settle(doubtful, vanished) or changed
+        if doubtful:
+            await gather(lambda check: check(), checks, limit=4)
+            changed |= await self._settle(doubtful, vanished)
+        return await self._follow_conversations(before) or changed
+
+    async def _follow_conversations(self, before: dict[str, Record]) -> bool:
+        """Searches for the conversation files that are missing, and reads those that have just been named."""
+        records = self._cache.records
+        paths = {each: record.state.conversation.path for each, record in before.items()}
+        changed = False
+        # The first round may find the file that a session began with, and the second the one that it moved to.
+        for _ in range(2):
+            ids = [each for each in self._still_known(before) if self.harness(each).conversation]
+            if due := [each for each in ids if records[each].state.conversation.next_search <= time.time()]:
+                await gather(self._search, due, limit=4)
+            moved = {
+                each: records[each]
+                for each in self._still_known(before)
+                if records[each].state.conversation.path != paths[each]
+            }
+            if not moved:
+                break
+            paths |= {each: record.state.conversation.path for each, record in moved.items()}
+            changed |= await self._settle(moved, [])
+        return changed
+
+    async def _search(self, session_id: str) -> None:
+        records = self._cache.records
+        taken = {record.state.conversation.path for record in records.values() if record.live}
+        path = await agent_files.search(self.host, records[session_id], self.harness(session_id), taken)
+        if record := records.get(session_id):
+            self._cache.put(Record(record.recipe, record.state.with_search(time.time(), path)))
 
     async def _settle(self, doubtful: dict[str, Record], vanished: list[str]) -> bool:
         """The second reading, which is believed. The host has searched for the processes of `vanished`."""
@@ -136,7 +169,7 @@ class Updater:
             self._note_pane(each, pane)
             evidence = self._evidence(each, record.state, found, pane)
             evidence.gone = (pane is None or pane.dead) and each not in self.repairs.hidden
-            if evidence.gone and each not in vanished:
+            if evidence.gone and record.live and each not in vanished:
                 continue  # it went between the two readings, so the next refresh searches for it
             state = advance(record.state, evidence, self.harness(each), self._settings, now)
             changed |= self._keep(each, record.state, state)
@@ -148,7 +181,8 @@ class Updater:
         old = current.state
         # Refreshes overlap. One that read less, or saw the session before it ended, must not undo another.
         revives = state.live and not old.live and state.process.started_at <= old.process.started_at
-        if state == old or (old is not basis and (state.position < old.position or revives)):
+        is_behind = (state.position, state.conversation.offset) < (old.position, old.conversation.offset)
+        if state == old or (old is not basis and (is_behind or revives)):
             return False
         self._cache.put(Record(current.recipe, state))
         return state.verdict != old.verdict

@@ -19,8 +19,8 @@ warnings.filterwarnings("ignore", "Possible (nested )?set", FutureWarning, modul
 Dialog = Literal["permission", "question", "trust", "login", "menu"]
 ScreenState = Literal[Dialog, "prompt", "limit", "error", "working", "ready", "ended", "interrupted"]
 DIALOGS = get_args(Dialog)
-# How a dialog shows its options: `1. Yes`, one to a line with a cursor, or side by side.
-Layout = Literal["numbered", "list", "buttons"]
+# How a dialog shows its options: `1. Yes`, one to a line with a cursor, side by side, or each with its letter.
+Layout = Literal["numbered", "list", "buttons", "lettered"]
 
 Meaning = Literal[
     "ready",
@@ -63,12 +63,21 @@ class Rule(Pattern, kw_only=True):
     secret: Regex = r"(?i)\bpass(word|phrase|code)\b|\bPIN\b"  # a `prompt` that hides what is typed
 
 
+class Mode(Pattern, kw_only=True):
+    """A state of the agent's view or editor in which af's keys would miss, and the keys that lead out of it."""
+
+    before_typing: list[str] = []  # also before an answer to a dialog
+    before_interrupt: list[str] = []
+
+
 class Detect(Struct, kw_only=True):
     composer: Regex = ""  # the box that takes prompts
+    composer_style: Regex = ""  # must be found in its rows too, with their colour codes
     warmup: Duration = 0  # how long a new agent may look ready and not be, unless it reports that it is
     sidebar: Regex = ""  # the column where this matches, and all to its right, is left out
     ignore: list[Regex] = []  # erased from the capture, colour codes and all, before any rule is tried
     rules: list[Rule] = []  # the first that matches wins
+    modes: list[Mode] = []
     awaiting_input: list[Regex] = []
     working: list[Regex] = []  # vetoes `awaiting_input` and every `quiet` rule
     draft: Pattern | None = None  # unsent text in the composer; dim text is a placeholder and never counts
@@ -107,7 +116,11 @@ class EventRule(Struct, kw_only=True):
     turn: str = ""  # a field that is the same in all events of one turn
     conversation: str = ""
     folder: str = ""  # where the agent is working
+    file: str = ""  # the conversation's file
     request: RequestFields | None = None
+    # Another hook may overrule this ending, so it waits for the conversation's file or the screen to agree.
+    provisional: bool = False
+    at_start: bool = False  # it comes at every start, before the agent is ready
     # A late event repeats what another has already reported. Its fields count, but it changes no status.
     late: bool = False
 
@@ -128,8 +141,9 @@ class LineRule(Struct, kw_only=True):
 class ConversationFile(Struct, kw_only=True):
     """The file in which the agent itself keeps a conversation, as one JSON object to a line."""
 
-    # A script that prints the file's path, or those of a few files that it may be. It has the variables in
-    # `account`, with `$conversation` (its id, if known), `$work_dir` and `$pids` (the agent's processes).
+    # A script that prints the file's path, or an empty line. Further lines are files that the agent may have
+    # moved on to. It has the variables in `account`, with `$conversation` (its id, if known), `$work_dir` and
+    # `$pids` (the agent's processes).
     find: str
     at: str = "timestamp"  # the path of a line's time: ISO 8601, or seconds or milliseconds since the epoch
     id: Regex = r"([^/]+)\.jsonl$"  # its group is the conversation's id, in the file's path or its first line
@@ -197,7 +211,26 @@ class Harness(Struct, kw_only=True):
 
     @property
     def reports_turns(self) -> bool:
-        return bool(self.events)
+        return bool(self.events or self.conversation)
+
+    @property
+    def is_known(self) -> bool:
+        """Its rules describe it both at rest and at work, so a screen that fits none of them is a fault."""
+        states = {rule.state for rule in self.detect.rules}
+        return bool(self.detect.composer) and states >= {"ready", "working"}
+
+    @property
+    def hooks_give_replies(self) -> bool:
+        return any(rule.reply for rule in self.events)
+
+    @property
+    def reports_start(self) -> bool:
+        """A hook fires as it starts, so silence from then on means that its hooks are switched off."""
+        return any(rule.at_start for rule in self.events)
+
+    def records(self, kind: EntryKind) -> bool:
+        """Its conversation file has lines of this kind."""
+        return self.conversation is not None and any(rule.kind == kind for rule in self.conversation.lines)
 
     @property
     def has_conversations(self) -> bool:

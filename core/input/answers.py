@@ -78,8 +78,8 @@ async def _choose(handle: SessionHandle, question: Question, index: int) -> None
     await _settle(handle, handle.state.input.keys_at)
     for _ in range(_ATTEMPTS):
         matched, before = _still_asked(handle, question), handle.state
-        if matched.takes_digits and index < 9:
-            keys = [str(index + 1)]
+        if index < len(matched.shortcuts):
+            keys = [matched.shortcuts[index]]
         elif matched.selected is None:
             raise AfError(f"cannot tell which option {name} has selected; answer it with af attach")
         else:

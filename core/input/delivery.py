@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -9,6 +10,8 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.harness.schema import Delivery
+from agentfactory.core.input.drafts import take_back_prompt
+from agentfactory.core.input.keymap import bindings
 from agentfactory.core.input.keys import key_arguments, press
 from agentfactory.core.model.errors import AfError, UsageError
 from agentfactory.core.shell.scripts import Reply, write
@@ -21,6 +24,7 @@ _CONFIRM_TIMEOUT = 15.0
 # If our text stays this long in the composer of an agent at rest, the key that should have queued it did
 # nothing.
 _LEFT_BEHIND = 1.0
+_WRITING_LAG = 2.0  # how long an agent may take to write a prompt into its conversation file
 _COMPOSER_LINES = 6
 _MOST_PIECES = 5000
 # How many times, 50 ms apart, the host looks for the text in the composer.
@@ -74,6 +78,8 @@ def _refusal(handle: SessionHandle, obstacle: may_type.Obstacle) -> NotFreeError
         why = "holds an unsent draft; send or clear it with af attach"
     elif question:
         why = f"shows a dialog ({one_line(question.summary, 80)}); answer it with af answer or af attach"
+    elif handle.state.is_unreadable:
+        why = f"is unreadable: af does not know what its screen shows; see af peek {handle.id}"
     else:
         why = f"is not showing its composer; see af peek {handle.id}"
     return NotFreeError(f"{name} {why}, or give --force before the text")
@@ -88,10 +94,13 @@ async def _await_free(handle: SessionHandle, purpose: may_type.Purpose) -> None:
         raise _refusal(handle, obstacle)
 
 
-async def _await_submission(handle: SessionHandle, submits: int, draft: str, queue_key: bool) -> None:
+async def _await_submission(
+    handle: SessionHandle, submits: int, draft: str, submit_keys: Sequence[str]
+) -> None:
     """Waits until the agent reports one more prompt than `submits`, or the text leaves its composer.
 
-    `draft` is the checksum of the composer with our text in it, if that was seen.
+    `draft` is the checksum of the composer with our text in it, if that was seen. `submit_keys` are
+    given where another key was pressed, to queue the text.
     """
     deadline, busy_at = time.monotonic() + _CONFIRM_TIMEOUT, time.monotonic()
     await handle.refresh(fresh=True)
@@ -110,10 +119,24 @@ async def _await_submission(handle: SessionHandle, submits: int, draft: str, que
             )
         if state.in_turn or not draft or state.draft != draft:
             busy_at = time.monotonic()
-        elif queue_key and time.monotonic() - busy_at > _LEFT_BEHIND:
+        elif submit_keys and time.monotonic() - busy_at > _LEFT_BEHIND:
             # The turn ended just before the key that queues, which then did nothing.
-            queue_key = not await press(handle, ["Enter"], unchanged=_COMPOSER_LINES)
+            submit_keys = () if await press(handle, submit_keys, unchanged=_COMPOSER_LINES) else submit_keys
         await handle.refresh(wait=0.25)
+
+
+async def _await_acceptance(handle: SessionHandle, prompt: str) -> None:
+    """The user's own hooks may yet refuse a prompt that was submitted. The agent's conversation says which."""
+    began = time.monotonic()
+    while (file := handle.state.conversation).lacks_prompt and handle.record.live:
+        is_expected = handle.state.in_turn and file.offset
+        if time.monotonic() - began > (_CONFIRM_TIMEOUT if is_expected else _WRITING_LAG):
+            return
+        await handle.refresh(wait=0.25)
+    if file.refused:
+        why = may_type.refusal(handle.state.activity.reply)
+        await take_back_prompt(handle, prompt)
+        raise AfError(f"{handle.record.name} did not take the text, as {why}")
 
 
 def _failure(handle: SessionHandle, reply: Reply, tag: str) -> AfError:
@@ -166,7 +189,8 @@ async def deliver(
     writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
     echo_polls = _AGENT_ECHO_POLLS if harness.has_ready_rule else _PLAIN_ECHO_POLLS
     settle_polls = _AGENT_SETTLE_POLLS if harness.has_ready_rule else _PLAIN_SETTLE_POLLS
-    changes = 0
+    handle.require_live()
+    keys, changes = await bindings(handle), 0
     while True:
         handle.require_live()
         if not force:
@@ -183,7 +207,7 @@ async def deliver(
             longest_line=max(map(len, pasted.encode().split(b"\n"))),
             mode=("queue" if busy else "submit") if enter else "draft",
             preview=one_line(text, 120),
-            submit_key=key_arguments(delivery.busy_key if busy else "Enter"),
+            submit_keys="\n".join(map(key_arguments, keys.queue if busy else keys.submit)),
             delay=float(engine.settings.send_delay if delay is None else delay),
             gap=delivery.gap or 0,
             text_polls=_TEXT_POLLS,
@@ -208,7 +232,11 @@ async def deliver(
     confirmable = bool(draft) or any(rule.means == "submitted" for rule in harness.events)
     confirmed = confirm and enter and bool(text) and confirmable and state.question is None
     if confirmed:
-        await _await_submission(handle, state.activity.submits, draft, busy and delivery.busy_key != "Enter")
+        await _await_submission(
+            handle, state.activity.submits, draft, keys.submit if busy and keys.queue != keys.submit else ()
+        )
+        if harness.records("refused") and not busy and not pasted.startswith(("/", "!")):
+            await _await_acceptance(handle, pasted)
     return Receipt(
         handle.id, name, len(text.encode()), confirmed, queued=busy and enter, hidden=reply.detail == "hidden"
     )

@@ -17,7 +17,12 @@ _NAMED = (
     r"|[NP]Page|PageUp|PageDown|PgUp|PgDn|F[1-9]|F1[0-2]"
 )
 # For these, tmux would send a plain Enter.
-_SEQUENCES = {"s-enter": b"\x1b[13;2u", "m-kpenter": b"\x1b[57414;3u"}
+_SEQUENCES = {
+    "s-enter": b"\x1b[13;2u",
+    "c-enter": b"\x1b[13;5u",
+    "c-s-enter": b"\x1b[13;6u",
+    "m-kpenter": b"\x1b[57414;3u",
+}
 
 
 def is_key_name(word: str) -> bool:

@@ -3,7 +3,7 @@
 # A `tag` is delivered at most once.
 # Uses: input/ticket input/composer
 # Inputs: pieces write_pieces() longest_line is_one_line preview mode tag
-# Inputs: submit_key delay gap echo_polls settle_polls text_polls
+# Inputs: submit_keys delay gap echo_polls settle_polls text_polls
 # Replies: written dead disk too-long repeated dialog changed dialog-after-paste not-in-composer
 
 # each_piece LINE: that line for each piece, with the piece's number for every @.
@@ -102,7 +102,8 @@ fi
 await_drawing
 await_text
 # One call takes the screen and presses the key, so that as little time as can be passes after the check.
-enter="copy-mode -q -t $target ; send-keys -t $target $submit_key"
+enter="copy-mode -q -t $target
+$(printf '%s\n' "$submit_keys" | sed "s/^/send-keys -t $target /")"
 [ "$mode" != draft ] || enter=''
 drawn=$(when_alive "capture-pane -p -e -t $target
 $enter") || reply dead

@@ -10,7 +10,16 @@ MAX_RESULT = 8 << 20  # bytes, of a turn or a signal
 
 Status = Literal["starting", "working", "idle", "awaiting-input", "done", "exited", "failed"]
 Reason = Literal[
-    "permission", "question", "trust", "login", "limit", "error", "turn-ended", "terminal", "signal"
+    "permission",
+    "question",
+    "trust",
+    "login",
+    "limit",
+    "error",
+    "turn-ended",
+    "terminal",
+    "signal",
+    "unreadable",
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
 

@@ -8,20 +8,25 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agentfactory.core.config.settings import Settings
+from agentfactory.core.conversations.entries import read_entries
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.pane import Pane
 from agentfactory.core.status import phases
 from agentfactory.core.status.events import parse_events
+from agentfactory.core.status.on_conversation import apply_entries
 from agentfactory.core.status.on_event import apply_event
 from agentfactory.core.status.on_output import apply_output
 from agentfactory.core.status.request import complete
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.status.state import State
+from agentfactory.core.status.styles import last_lines
 from agentfactory.core.status.terminal import spinner_frames
 from agentfactory.core.status.verdict import judge
 from agentfactory.core.text.display import one_line
 
 _SPINNER_FRAME = 0.1
+_UNREAD_LINES = 15
+_LONGEST_LINE = 256 << 10
 # A resize or a send that has not ended after this long was cut short with its script.
 _LONGEST_REDRAW, _LONGEST_SEND = 3.0, 60.0
 
@@ -34,6 +39,8 @@ class Evidence(Struct, kw_only=True):
     output: bytes = b""  # the end of the log; after a flood, not all that is new
     log_size: int | None = None
     output_at: float = 0
+    conversation: bytes = b""  # the end of the conversation's file
+    conversation_size: int | None = None
     skew: float = 0  # this machine's clock less the host's
     pane: Pane | None = None
     gone: bool = False  # tmux says that the pane is dead or missing
@@ -76,6 +83,15 @@ def _replay(state: State, evidence: Evidence, harness: Harness, settings: Settin
         state.output.logged_until = evidence.output_at - evidence.skew
 
 
+def _read_conversation(state: State, evidence: Evidence, harness: Harness, now: float) -> None:
+    if harness.conversation and (size := evidence.conversation_size) is not None:
+        file = state.conversation
+        follows_on = size - len(evidence.conversation) == file.offset
+        entries, carry = read_entries(harness.conversation, file.carry * follows_on + evidence.conversation)
+        file.offset, file.carry = size, carry if len(carry) < _LONGEST_LINE else b""
+        apply_entries(state, (each._replace(at=min(each.at + evidence.skew, now)) for each in entries))
+
+
 def _see_pane(state: State, pane: Pane, harness: Harness, now: float) -> None:
     screen = state.screen
     screen.title, screen.size = one_line(pane.title), (pane.width, pane.height)
@@ -85,6 +101,8 @@ def _see_pane(state: State, pane: Pane, harness: Harness, now: float) -> None:
         before, screen.match = screen.match, read_screen(harness.detect, pane.screen, pane.title, pane.width)
         if (before.rule, before.question) != (screen.match.rule, screen.match.question):
             screen.since = min(state.output.drawn_at, now) or now
+        is_in_doubt = screen.match.state is None or (state.in_turn and screen.match.state != "working")
+        screen.unread = last_lines(pane.screen, _UNREAD_LINES) if is_in_doubt and harness.is_known else ""
 
 
 def _end(state: State, pane: Pane | None, now: float) -> None:
@@ -126,6 +144,8 @@ def _update_verdict(state: State, previous: State, harness: Harness, settings: S
 def advance(previous: State, evidence: Evidence, harness: Harness, settings: Settings, now: float) -> State:
     state = previous.copy()
     _replay(state, evidence, harness, settings, now)
+    if state.conversation.path == previous.conversation.path:
+        _read_conversation(state, evidence, harness, now)
     if evidence.gone:
         _end(state, evidence.pane, now)
     elif evidence.pane:

@@ -15,6 +15,7 @@ _NUMBERED = re.compile(
     rf" *(?:(?P<cursor>[{_CURSOR}])|[↑↓])? *(?P<number>[0-9]{{1,2}})(?:[.)]| \((?:(?P<dot>●)|○)\)) +(?P<label>\S.*)"
 )
 _LISTED = re.compile(rf" *[{_CURSOR}] +(?=\S)")
+_LETTERED = re.compile(r" *(?P<label>\S.*?) {2,}(?P<letter>[a-z])")
 _KEY_HINT = re.compile(r"(?i)\b(?:ctrl\+|enter\b|esc\b)|[⇆↑←]")
 
 
@@ -83,6 +84,19 @@ def _buttons(lines: list[str]) -> Choices:
     return Choices(len(lines), [])
 
 
+def _lettered(lines: list[str]) -> Choices:
+    """The lines that end in the letter which picks them."""
+    rows = {index: found for index, line in enumerate(lines) if (found := _LETTERED.fullmatch(line))}
+    return Choices(min(rows, default=len(lines)), [found["label"] for found in rows.values()])
+
+
+def shortcuts(region: str, rule: Rule) -> tuple[str, ...]:
+    """The keys that pick the dialog's options at once, in their order."""
+    if rule.layout == "lettered":
+        return tuple(found["letter"] for found in map(_LETTERED.fullmatch, unframe(region)) if found)
+    return tuple("123456789") if rule.digits else ()
+
+
 def unframe(region: str) -> list[str]:
     return [_unframed(line) for line in region.split("\n") if line.strip(_FRAME)]
 
@@ -93,7 +107,7 @@ def read_dialog(region: str, rule: Rule) -> tuple[Question, int | None]:
     if rule.layout == "numbered":
         choices = _numbered(lines, described=rule.state in ("question", "menu"))
     else:
-        choices = _listed(lines) if rule.layout == "list" else _buttons(lines)
+        choices = {"list": _listed, "buttons": _buttons, "lettered": _lettered}[rule.layout](lines)
     text = textwrap.dedent("\n".join(lines[: choices.start])).strip()
     # An option's description may say that it approves more than its label does.
     labels = choices.labels if rule.state == "question" else choices.in_full or choices.labels

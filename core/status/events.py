@@ -8,8 +8,8 @@ import re
 from typing import NamedTuple
 
 from agentfactory.core.harness.schema import Harness, Meaning
-from agentfactory.core.status.payload import decode, text_at
 from agentfactory.core.status.request import Request, read_request
+from agentfactory.core.text.fields import decode, fits, text_at
 
 HOOK = "hook:"
 _LINE = re.compile(rb"^(\d{1,12}(?:\.\d+)?)\S* (\d{1,18}) (\S+) ?(.*)\n", re.M)
@@ -32,7 +32,9 @@ class Report(NamedTuple):
     turn: str | None = None
     conversation: str | None = None
     folder: str | None = None
+    file: str | None = None
     late: bool = False
+    provisional: bool = False
     request: Request | None = None
 
 
@@ -60,14 +62,22 @@ def interpret(harness: Harness, name: str, payload: str) -> Report | None:
     rules = [rule for rule in harness.events if rule.event == name]
     body = decode(payload) if rules else None
     for rule in rules:
-        if all(re.search(regex, text_at(body, path) or "") for path, regex in rule.when.items()) and not any(
-            re.search(regex, text_at(body, path) or "") for path, regex in rule.unless.items()
-        ):
-            paths = (rule.prompt, rule.reply, rule.turn, rule.conversation, rule.folder)
-            prompt, reply, turn, conversation, folder = (text_at(body, path) for path in paths)
-            request = read_request(rule.request, body) if rule.request else None
-            source = f"event {name}"
-            return Report(rule.means, source, prompt, reply, turn, conversation, folder, rule.late, request)
+        if fits(body, rule.when, rule.unless):
+            paths = (rule.prompt, rule.reply, rule.turn, rule.conversation, rule.folder, rule.file)
+            prompt, reply, turn, conversation, folder, file = (text_at(body, path) for path in paths)
+            return Report(
+                rule.means,
+                f"event {name}",
+                prompt,
+                reply,
+                turn,
+                conversation,
+                folder,
+                file,
+                rule.late,
+                rule.provisional,
+                read_request(rule.request, body) if rule.request else None,
+            )
     return None
 
 

@@ -11,6 +11,7 @@ from agentfactory.core.harness.schema import Harness
 from agentfactory.core.status.events import HOOK
 from agentfactory.core.status.screen import SIMPLE_RULE, frame_on
 from agentfactory.core.status.state import State
+from agentfactory.core.text.display import one_line
 
 # `text` is a send, `turn` is an ask, and `quit` is a harness's quit keys.
 Purpose = Literal["text", "turn", "quit"]
@@ -95,6 +96,11 @@ def may_interrupt(state: State, harness: Harness) -> bool:
     return state.activity.was_ready and bool(
         matched.composer_hidden or matched.background or matched.state == "working"
     )
+
+
+def refusal(words: str) -> str:
+    """What to say of a prompt that the agent's hook turned down with these words."""
+    return f"a hook refused the prompt: {one_line(words, 200)}" if words else "a hook refused the prompt"
 
 
 def _letters(text: str) -> str:

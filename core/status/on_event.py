@@ -34,6 +34,8 @@ def _sending(state: State, harness: Harness, event: Event) -> None:
         return
     # The turn that it was to wait for may have ended since the sender looked.
     activity.queued += mode == "queue" and state.in_turn and not harness.delivery.merges
+    if not (mode == "queue" and state.in_turn):
+        state.conversation.expect_prompt(event.at)
     activity.signal = activity.terminal_signal = None
     activity.prompt = one_line(preview) or activity.prompt
     typed.unanswered, typed.sent_at = True, event.at
@@ -102,6 +104,9 @@ def apply_event(state: State, harness: Harness, event: Event) -> None:
             typed.waiting_turns -= {words[0]}
         case "seen":
             outcomes.seen, outcomes.collected = True, outcomes.collected or words[0] == "collected"
+        case "conversation-file" if len(words) > 1:
+            state.activity.conversation = words[0] or state.activity.conversation
+            state.conversation.move_to(event.payload.partition(" ")[2])
         case "signal":
             _signal(state, event)
         case kind if kind.startswith(HOOK):

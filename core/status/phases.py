@@ -16,6 +16,7 @@ REPLY_PREVIEW = 4000
 QUEUE_LAG = 1.5  # how soon a queued prompt starts its own turn
 STEADY = 0.25  # how long the screen may disagree with the last report
 _MOST_REQUESTS = 8
+_PROMPT_LEAD = 2.0  # how long before a turn shows the agent may have written its prompt down
 _WORK_LINGERS = 1.0  # how long work may show on the screen after a turn's end
 _LONGEST_STALL = 5.0  # after this, a screen that has not been drawn again is believed
 
@@ -27,8 +28,10 @@ def note_outcome(state: State, verdict: Verdict) -> None:
     state.input.unanswered, outcomes.seen = False, outcomes.collected
 
 
-def _begin_turn(state: State) -> None:
+def _begin_turn(state: State, at: float) -> None:
     activity, outcomes = state.activity, state.outcomes
+    if not (state.input.unanswered or state.in_turn):
+        state.conversation.expect_prompt(at - _PROMPT_LEAD)
     activity.submits, activity.signal, activity.reply = activity.submits + 1, None, ""
     state.input.unanswered = state.input.own_draft = outcomes.collected = False
     outcomes.reached = {status: each for status, each in outcomes.reached.items() if each.why == "af signal"}
@@ -38,10 +41,10 @@ def hear(state: State, report: Report | None, at: float) -> None:
     """Takes in a report that the agent itself has made."""
     if report:
         state.activity.has_reported = True
-        _apply(state, report, at)
+        apply_report(state, report, at)
 
 
-def _apply(state: State, report: Report, at: float) -> None:
+def apply_report(state: State, report: Report, at: float) -> None:
     activity = state.activity
     phase, means = activity.phase, report.means
     in_turn = phase is not None and phase.in_turn
@@ -51,11 +54,18 @@ def _apply(state: State, report: Report, at: float) -> None:
         activity.prompt = one_line(report.prompt)
     if report.reply is not None:
         activity.reply = report.reply[:REPLY_PREVIEW]
-    if report.late or means == "note":
-        return
+    if report.file:
+        state.conversation.move_to(report.file)
+        state.conversation.is_reported = True
     if report.request:
         activity.requests = (*activity.requests, report.request)[-_MOST_REQUESTS:]
-    elif means in ("unblocked", "submitted", "ended", "interrupted"):
+    if report.late or means == "note":
+        return
+    activity.is_ending = report.provisional and state.in_turn and bool(state.conversation.path)
+    if activity.is_ending:
+        activity.phase = Phase("working", report.source, at, by_screen=True)
+        return
+    if not report.request and means in ("unblocked", "submitted", "ended", "interrupted"):
         # Some dialog has been answered, and nothing says which.
         activity.requests = tuple(replace(each, answered=True) for each in activity.requests)
     if means == "unblocked":
@@ -70,7 +80,7 @@ def _apply(state: State, report: Report, at: float) -> None:
 
     means = "ended" if means == "ready" else means
     if means == "submitted" or (means == "working" and not in_turn):
-        _begin_turn(state)
+        _begin_turn(state, at)
     elif means in ("ended", "error", "limit", "interrupted") and activity.queued:
         # The phase `note` stands for the moment between one turn and the queued one.
         activity.queued -= 1
@@ -107,8 +117,10 @@ def follow_screen(state: State, detect: Detect, now: float) -> None:
     # An agent may start afresh after either dialog.
     restarts = phase is None and shown.state in ("trust", "login")
     activity.was_ready = (activity.was_ready and not restarts) or _has_started(state, detect, now)
-    if working and activity.was_ready and not (activity.has_reported or (phase and phase.in_turn)):
-        _begin_turn(state)
+    # Work that was on the screen before the last turn ended is that turn's.
+    is_new = phase is None or (not phase.in_turn and state.screen.since > phase.at)
+    if working and activity.was_ready and is_new and not activity.has_reported:
+        _begin_turn(state, state.screen.since)
         activity.phase = Phase("working", source, state.screen.since, by_screen=True)
         return
     if phase is None or phase.means == "ready":
@@ -130,9 +142,9 @@ def follow_screen(state: State, detect: Detect, now: float) -> None:
     elif phase.in_turn and not working and (shown.certain or (phase.by_screen and not shown.composer_hidden)):
         source = source if shown.state else "the screen stopped showing work"
         if shown.state in ("interrupted", "error", "limit"):
-            _apply(state, Report(shown.state, source), at)
+            apply_report(state, Report(shown.state, source), at)
         else:
-            _apply(state, Report("ended", source), at)
+            apply_report(state, Report("ended", source), at)
 
 
 def drain_queue(state: State, now: float) -> None:
@@ -143,6 +155,6 @@ def drain_queue(state: State, now: float) -> None:
     is_overdue = now - max(phase.at, state.input.sent_at) >= QUEUE_LAG
     if phase.means == "note" and is_overdue and not state.screen.match.question:
         activity.queued = 0
-        _apply(state, Report("ended", phase.source), phase.at)
+        apply_report(state, Report("ended", phase.source), phase.at)
     elif not state.in_turn:
         activity.queued = 0

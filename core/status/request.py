@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from agentfactory.core.harness.schema import RequestFields
 from agentfactory.core.model.session import Question
-from agentfactory.core.status.payload import as_text, text_at, value_at
 from agentfactory.core.text.display import one_line
+from agentfactory.core.text.fields import as_text, text_at, value_at
 
 MAX_REQUEST = 1 << 20  # characters
 _MOST_HEADINGS = 8  # lines of a dialog that are the agent's own words, not the request

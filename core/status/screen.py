@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState
 from agentfactory.core.model.session import Question
-from agentfactory.core.status.dialog import read_dialog, unframe
+from agentfactory.core.status.dialog import read_dialog, shortcuts, unframe
 from agentfactory.core.status.styles import highlighted, left_of, plain, without_placeholders
 from agentfactory.core.text.display import one_line
 
@@ -29,11 +29,13 @@ class ScreenMatch(Struct, frozen=True, omit_defaults=True):
     question: Question | None = None
     selected: int | None = None  # the option under the dialog's cursor
     has_numbers: bool = False
-    takes_digits: bool = False  # a digit picks an option at once
+    shortcuts: tuple[str, ...] = ()  # the keys that pick its first options at once
     draft: str = ""  # a checksum of the unsent text in the composer, if there is any
     background: str = ""
     resets: str = ""  # when a usage limit ends, in the agent's own words
     composer_hidden: bool = False  # the harness has a composer, and it is not showing
+    before_typing: tuple[str, ...] = ()  # keys that lead out of the modes that it is in
+    before_interrupt: tuple[str, ...] = ()
     sideways: bool = False  # the options are in a row
     height: int = 0  # the dialog is this many lines, from the bottom and not counting blank ones
 
@@ -58,16 +60,18 @@ class _Found(NamedTuple):
 
 
 class _Screen:
-    def __init__(self, detect: Detect, capture: str, title: str) -> None:
+    def __init__(self, detect: Detect, capture: str, title: str, *, placeholders: bool = True) -> None:
         self.title = title
-        text = plain(capture).replace("\xa0", " ")
+        text = plain(capture if placeholders else without_placeholders(capture)).replace("\xa0", " ")
         rows, blank_above = capture.count("\n") + 1, len(text) - len(text.lstrip("\n"))
         self._is_full = rows >= _FEWEST_ROWS and blank_above <= 3 and text.count("\n") + 4 >= rows
         if sidebar := detect.sidebar and re.search(detect.sidebar, text, re.M):
             text = left_of(text, sidebar.start())
         self.regions = {"screen": text}
-        if boxes := detect.composer and list(re.finditer(detect.composer, text, re.M)):
-            start, end = boxes[-1].span()
+        boxes = list(re.finditer(detect.composer, text, re.M)) if detect.composer else []
+        start, end = boxes[-1].span() if boxes else (0, 0)
+        styled = capture.split("\n")[text.count("\n", 0, start) : text.count("\n", 0, end) + 1]
+        if boxes and re.search(detect.composer_style, "\n".join(styled), re.M):
             self.regions |= {"above": text[:start], "composer": text[start:end], "below": text[end:]}
         else:
             self.regions["dialog"] = text
@@ -155,7 +159,7 @@ def _asked(
         question=question,
         selected=highlighted(capture, list(question.options)) if sideways else selected,
         has_numbers=rule.layout == "numbered",
-        takes_digits=rule.digits,
+        shortcuts=shortcuts(text, rule),
         sideways=sideways,
         height=text.count("\n") + 1,
     )
@@ -175,7 +179,7 @@ def _erased(detect: Detect, screen: str) -> str:
 def _draft(detect: Detect, screen: str, title: str) -> str | None:
     if not detect.draft:
         return None
-    typed = _Screen(detect, without_placeholders(screen), title)
+    typed = _Screen(detect, screen, title, placeholders=False)
     found = typed.find(detect.draft)
     return found and typed.regions.get("composer", found.text)
 
@@ -196,6 +200,12 @@ def read_screen(detect: Detect, screen: str, title: str = "", width: int = 0) ->
     if detect.background and (region := whole.find(detect.background)):
         found = re.search(next(iter(detect.background.match), ".*"), region.text, re.M)
         matched = replace(matched, background=one_line(found[0]) if found else "")
+    if modes := [mode for mode in detect.modes if whole.find(mode)]:
+        matched = replace(
+            matched,
+            before_typing=tuple(key for mode in modes for key in mode.before_typing),
+            before_interrupt=tuple(key for mode in modes for key in mode.before_interrupt),
+        )
     takes_text = not matched.question or ("composer" in whole.regions and not matched.dialog)
     if takes_text and (draft := _draft(detect, screen, title)) is not None:
         # Spaces and frames are left out, because a resize changes them.

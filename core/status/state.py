@@ -15,6 +15,10 @@ from agentfactory.core.status.request import Request
 from agentfactory.core.status.screen import ScreenMatch
 
 _LOG_LAG = 2  # seconds by which a log may trail its pane's output
+_FIRST_SEARCH, _MOST_SEARCHES = (
+    0.1,
+    6,
+)  # the pause before a search for the conversation's file doubles each time
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
@@ -94,6 +98,38 @@ class Output(Struct, omit_defaults=True):
         return activity > self.logged_until + _LOG_LAG
 
 
+class Conversation(Struct, omit_defaults=True):
+    """The agent's own file of the conversation, and how far it has been read."""
+
+    path: str = ""
+    offset: int = 0
+    carry: bytes = b""  # an unfinished line at the end
+    is_reported: bool = False  # a hook names the file, so af never has to search for it
+    prompt_at: float = 0  # the time of its latest prompt
+    expected_since: float = 0  # a prompt was given then, or just after
+    refused: bool = False  # a hook turned that prompt down
+    searches: int = 0  # for that prompt
+    searched_at: float = 0
+
+    @property
+    def lacks_prompt(self) -> bool:
+        """The latest prompt has not been written yet, or has gone to another file."""
+        return self.prompt_at < self.expected_since
+
+    @property
+    def next_search(self) -> float:
+        if self.is_reported or not self.lacks_prompt or self.searches >= _MOST_SEARCHES:
+            return float("inf")
+        return max(self.expected_since, self.searched_at) + _FIRST_SEARCH * (1 << self.searches)
+
+    def expect_prompt(self, since: float) -> None:
+        self.expected_since, self.searches, self.refused = max(since, self.expected_since), 0, False
+
+    def move_to(self, path: str) -> None:
+        if path != self.path:
+            self.path, self.offset, self.carry = path, 0, b""
+
+
 class Screen(Struct, omit_defaults=True):
     """What the pane showed when it was last captured."""
 
@@ -101,6 +137,7 @@ class Screen(Struct, omit_defaults=True):
     since: float = 0  # since when the same rule has matched, with the same question
     question: Question | None = None  # the match's, completed from the agent's own report
     title: str = ""
+    unread: str = ""  # the last lines, while no rule accounts for them
     size: tuple[int, int] = FIRST_SIZE
 
 
@@ -118,6 +155,7 @@ class Activity(Struct, omit_defaults=True):
     reply: str = ""
     requests: tuple[Request, ...] = ()  # what it has asked permission for in this turn
     submits: int = 0  # how many prompts it has taken
+    is_ending: bool = False  # a hook has said that the turn is over, but another may overrule it
     queued: int = 0  # prompts sent during the running turn
 
 
@@ -156,6 +194,7 @@ class State(Struct, kw_only=True, omit_defaults=True):
     process: Process = field(default_factory=Process)
     events: EventFile = field(default_factory=EventFile)
     output: Output = field(default_factory=Output)
+    conversation: Conversation = field(default_factory=Conversation)
     screen: Screen = field(default_factory=Screen)
     activity: Activity = field(default_factory=Activity)
     input: Input = field(default_factory=Input)
@@ -175,7 +214,8 @@ class State(Struct, kw_only=True, omit_defaults=True):
         self.verdict, self.name = Verdict(), ""
         self.process = Process(started_at=at, pid=pid, pgid=pgid)
         self.output, self.screen, self.outcomes = Output(), Screen(), Outcomes()
-        last = self.activity
+        last, file = self.activity, self.conversation
+        self.conversation = Conversation(file.path, file.offset, file.carry)
         self.activity = Activity(conversation=last.conversation, folder=last.folder, prompt=last.prompt)
         self.input = Input(ticket=self.input.ticket, had_turns=self.input.had_turns)
 
@@ -184,6 +224,15 @@ class State(Struct, kw_only=True, omit_defaults=True):
         checked.output.logged_until = until
         return checked
 
+    def with_search(self, at: float, path: str = "") -> "State":
+        """After a search for the conversation's file, which found `path` or nothing."""
+        searched = self.copy()
+        file = searched.conversation
+        if path in ("", file.path):
+            file.searches, file.searched_at = file.searches + 1, at
+        file.move_to(path or file.path)
+        return searched
+
     @property
     def live(self) -> bool:
         return self.process.ended_at is None
@@ -191,6 +240,10 @@ class State(Struct, kw_only=True, omit_defaults=True):
     @property
     def working(self) -> bool:
         return self.verdict.status == "working"
+
+    @property
+    def is_unreadable(self) -> bool:
+        return self.verdict.reason == "unreadable"
 
     @property
     def in_turn(self) -> bool:

@@ -3,10 +3,11 @@
 1. tmux says that the pane is dead or gone.
 2. `af signal`, unless a dialog has come up since.
 3. A dialog on the screen.
-4. Where the agent is in its turn (see `phases`).
-5. The rest of the screen, and the title.
-6. Terminal signals.
-7. Real output.
+4. A known agent that nothing has accounted for in a while, which is `unreadable`.
+5. Where the agent is in its turn (see `phases`).
+6. The rest of the screen, and the title.
+7. Terminal signals.
+8. Real output.
 """
 
 from agentfactory.core.config.settings import Settings
@@ -18,6 +19,7 @@ from agentfactory.core.status.state import Phase, State, Verdict
 
 QUIET = 1.0  # a pause in output after which `quiet` rules count
 STARTUP_LIMIT = 30.0  # after this, a ready rule that never matched is no longer waited for
+UNREADABLE_AFTER = 15.0
 _STARTUP_POLL = 0.25
 
 REASONS: dict[str, Reason] = {
@@ -60,6 +62,18 @@ def _reported(phase: Phase, matched: ScreenMatch, now: float) -> Verdict | None:
     return Verdict("awaiting-input", REASONS.get(phase.means, "turn-ended"), phase.source, phase.at)
 
 
+def _unreadable_at(state: State) -> float:
+    """When a known agent counts as unreadable, if nothing more is heard of it."""
+    phase, shown = state.activity.phase, state.screen.match.state
+    since = max(state.process.started_at, state.screen.since, phase.at if phase else 0)
+    if shown == "working" or (phase and phase.blocked):
+        return float("inf")
+    if phase and phase.in_turn and (shown or not phase.by_screen):
+        # It has reported a turn that the screen does not show. Output is then the only sign of life.
+        return max(since, state.output.drawn_at) + UNREADABLE_AFTER
+    return float("inf") if shown else since + UNREADABLE_AFTER
+
+
 def judge(state: State, harness: Harness, settings: Settings, now: float) -> Verdict:
     if state.process.ended_at is not None:
         if state.process.exit_code is None:
@@ -79,6 +93,9 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
             else state.output.real_at
         )
         return Verdict("awaiting-input", REASONS[matched.state], seen_as, since)
+    if settings.detect and harness.is_known and now >= (since := _unreadable_at(state)):
+        why = "it reported a turn, and then fell silent" if state.in_turn else "no rule knows its screen"
+        return Verdict("awaiting-input", "unreadable", why, since)
     if state.activity.phase and (reported := _reported(state.activity.phase, matched, now)):
         return reported
     if matched.state in REASONS:
@@ -104,6 +121,8 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
         return Verdict("idle", None, state.activity.phase.source, state.activity.phase.at)
     if state.activity.terminal_signal:
         return state.activity.terminal_signal
+    if known and harness.is_known:
+        return Verdict("idle", None, "no turn has begun", state.screen.since)
     if now - state.output.real_at < settings.idle_threshold:
         return Verdict("working", None, "real output within idle_threshold", state.output.real_at)
     return Verdict(
@@ -120,13 +139,16 @@ def judge_without_signal(state: State, harness: Harness, settings: Settings, now
     return judge(unsignalled, harness, settings, now)
 
 
-def next_change(state: State, settings: Settings, now: float) -> float:
+def next_change(state: State, harness: Harness, settings: Settings, now: float) -> float:
     """Seconds until time alone could change the verdict."""
     moments = [
         state.output.real_at + settings.idle_threshold,
         state.process.started_at + settings.idle_threshold,
         state.input.sent_at + settings.idle_threshold,
+        _unreadable_at(state),
     ]
+    if harness.conversation:
+        moments.append(max(state.conversation.next_search, now + 0.001))
     if state.screen.match.needs_quiet:
         moments.append(state.output.real_at + QUIET)
     if state.verdict.status == "starting":

@@ -27,7 +27,7 @@ class Record(msgspec.Struct, frozen=True):
 class _Row(msgspec.Struct, frozen=True):
     """The version goes up whenever State changes its fields or their meaning."""
 
-    version: Literal[2]
+    version: Literal[3]
     recipe: Recipe
     state: State
 
@@ -84,7 +84,7 @@ class Records:
                         each.recipe.id,
                         each.name,
                         each.live,
-                        msgspec.json.encode(_Row(2, each.recipe, each.state)),
+                        msgspec.json.encode(_Row(3, each.recipe, each.state)),
                     )
                     for each in changed
                 ),

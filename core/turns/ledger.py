@@ -7,7 +7,6 @@
 The first ending in the file stands, so every reader agrees and writing one twice does no harm.
 """
 
-import re
 from collections.abc import Callable
 from typing import get_args
 
@@ -15,6 +14,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from agentfactory.core.conversations.exchange import same_prompt
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.session import MAX_RESULT
 from agentfactory.core.status.events import HOOK, Event, Report, interpret, parse_events
@@ -44,23 +44,24 @@ class Run(Struct):
     """What the agent has said since a turn's prompt was typed."""
 
     id: str
-    gist: str
+    prompt: str  # as it was typed
+    since: float  # when, on the host's clock
+    files: list[str] = field(default_factory=list)  # the conversation files that the agent has had since
     taken: bool = False  # it reported this very prompt
     key: str | None = None  # its own name for the turn
     later: list[str | None] = field(default_factory=list)  # the keys of prompts submitted after it
     endings: list[Report] = field(default_factory=list)  # that could be this turn's or a later one's
+    provisional: Report | None = None  # an ending that another hook may have overruled
     reply: str = ""
     signalled: bool = False  # `af signal done`, with no result
 
 
-def gives_replies(harness: Harness) -> bool:
-    """Whether its hooks carry the final reply. If not, the agent is asked to write a file."""
-    return any(rule.reply for rule in harness.events)
-
-
-def _fingerprint(prompt: str) -> str:
-    """What is left of a prompt after an agent has trimmed it, changed its white space and wrapped it in tags."""
-    return re.sub(r"</?[\w-]+(?: [^<>]{0,200})?>|[^\w<]+|<", "", prompt)
+def ending_of(means: str, text: str) -> tuple[EndState, str]:
+    """The state of a turn that the agent says has ended in this way, and its result or the reason for none."""
+    state = _REPORTED[means]
+    if state == "interrupted":
+        return state, "it was interrupted, or a permission was refused"
+    return state, text if state == "done" else text or "the agent reported an error"
 
 
 class Ledger:
@@ -75,7 +76,8 @@ class Ledger:
         self._session = session
         self._harness = harness
         self._as_typed = as_typed
-        self._hooked = gives_replies(harness)
+        self._hooked = harness.hooks_give_replies
+        self._file = ""
         self._confirms = any(rule.means == "submitted" and rule.event != "title" for rule in harness.events)
 
     @property
@@ -89,22 +91,27 @@ class Ledger:
         events, self._carry = parse_events(self._carry + data, skew)
         self.offset += len(data)
         for event in events:
-            self._event(event)
+            self._event(event, skew)
 
-    def _event(self, event: Event) -> None:
+    def _event(self, event: Event, skew: float) -> None:
         word, _, rest = event.payload.partition(" ")
         match event.kind:
             case "turn":
                 self._asked(event)
             case "delivering" if (turn := self.turns.get(word)) and turn.state == "queued":
+                self._let_stand(event.at)
                 self.turns[word] = replace(turn, state="running", delivered_at=event.at)
-                self.run = Run(word, _fingerprint(self._as_typed(turn.prompt)))
+                self.run = Run(word, self._as_typed(turn.prompt), event.at - skew)
+                self._note_file(self._file)
+            case "conversation-file":
+                self._note_file(rest)
             case "turn-ended":
                 state, _, text = rest.partition(" ")
                 self._end(word, _ENDINGS.get(state, "failed"), text, event.at)
             case "signal" if word == "done":
                 self._signalled(rest, event.at)
             case "start":
+                self._let_stand(event.at)
                 for each in list(self.turns):
                     self._end(each, "failed", "the session ended first", event.at)
             case "seen" | "sending":
@@ -112,6 +119,16 @@ class Ledger:
             case kind if kind.startswith(HOOK) and self._hooked and (self.run or self.unseen):
                 if report := interpret(self._harness, kind.removeprefix(HOOK), event.payload):
                     self._reported(report, event.at)
+
+    def _note_file(self, path: str) -> None:
+        self._file = path or self._file
+        if self.run and path and path not in self.run.files:
+            self.run.files.append(path)
+
+    def _let_stand(self, at: float) -> None:
+        """The agent has moved on, so nothing can overrule its last ending any more."""
+        if self.run and self.run.provisional:
+            self._conclude(self.run, self.run.provisional._replace(provisional=False), at)
 
     def _asked(self, event: Event) -> None:
         try:
@@ -147,7 +164,8 @@ class Ledger:
         if not (run := self.run):
             self.unseen = None if report.means == "submitted" else self.unseen
             return
-        ours = None if report.prompt is None else _fingerprint(report.prompt) == run.gist
+        self._note_file(report.file or "")
+        ours = None if report.prompt is None else same_prompt(run.prompt, report.prompt)
         if report.means == "submitted":
             if run.taken:
                 run.later.append(report.turn)
@@ -159,6 +177,7 @@ class Ledger:
             if report.turn == run.key:
                 self._conclude(run, report, at)
             elif report.turn in run.later:
+                self._let_stand(at)
                 self._end(run.id, "interrupted", "another prompt took its place", at)
         elif ours:
             self._conclude(run, report, at)
@@ -167,13 +186,12 @@ class Ledger:
             # every later prompt has had its own.
             run.endings.append(report)
             if len(run.endings) > len(run.later) or run.endings[0].means != "ended":
-                self._conclude(run, run.endings[0], at)
+                self._conclude(run, report if report.provisional and not run.later else run.endings[0], at)
 
     def _conclude(self, run: Run, report: Report, at: float) -> None:
-        state = _REPORTED[report.means]
-        text = {
-            "done": report.reply or run.reply,
-            "failed": report.reply or "the agent reported an error",
-            "interrupted": "it was interrupted, or a permission was refused",
-        }
-        self._end(run.id, state, text[state], at)
+        reply = report.reply or (run.reply if report.means == "ended" else "")
+        if report.provisional and run.files:
+            run.provisional = report
+        # Where the hook has no reply, the conversation's file has.
+        elif reply or report.reply is not None or report.means != "ended" or not self._harness.conversation:
+            self._end(run.id, *ending_of(report.means, reply), at)

@@ -1,13 +1,14 @@
 """What a session's status says about its open turns: why one waits, and whether one ended unreported."""
 
 from agentfactory.core.config.settings import Settings
+from agentfactory.core.conversations.exchange import Exchange
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.status import may_type
 from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import judge_without_signal
 from agentfactory.core.text.display import one_line
-from agentfactory.core.turns.ledger import gives_replies
-from agentfactory.core.turns.turn import DIALOG, DRAFT, EndState, TurnState
+from agentfactory.core.turns.ledger import Run, ending_of
+from agentfactory.core.turns.turn import DIALOG, DRAFT, UNREADABLE, EndState, TurnState
 
 QUIET_AFTER = 60.0  # of a working agent that prints nothing
 # How long to wait for a hook once the screen shows that a turn is over: less if it shows an error or an
@@ -28,6 +29,8 @@ def reason_to_wait(
     obstacle = may_type.obstacle(state, harness, "turn")
     if obstacle and (dialog := _dialog(state)):
         return dialog
+    if verdict.reason == "unreadable":
+        return UNREADABLE
     if verdict.status == "starting":
         return "the agent is starting"
     if state.input.is_being_taken(now, settings.idle_threshold):
@@ -48,24 +51,57 @@ def reason_to_wait(
     return "the agent's composer is not on its screen" if obstacle else ""
 
 
+def _recorded_ending(exchange: Exchange) -> tuple[EndState, str] | None:
+    if not (ending := exchange.ending):
+        return None
+    if ending.kind == "refused":
+        return "failed", may_type.refusal(ending.text)
+    if ending.kind == "prompt":
+        return (
+            ("done", exchange.reply) if exchange.reply else ("interrupted", "another prompt took its place")
+        )
+    return ending_of(ending.kind, ending.text or (exchange.reply or "") * (ending.kind == "ended"))
+
+
 def unreported_ending(
-    state: State, harness: Harness, settings: Settings, now: float
+    state: State,
+    harness: Harness,
+    settings: Settings,
+    now: float,
+    run: Run,
+    exchange: Exchange,
+    *,
+    by_file: bool,
 ) -> tuple[EndState, str] | None:
-    """How the running turn ended, if the agent has come to rest and no hook said so."""
+    """How the running turn ended, by the agent's conversation or by its coming to rest, where no hook settled it.
+
+    `by_file` says that the agent was asked to write its result to a file.
+    """
+    if ending := _recorded_ending(exchange):
+        return ending
+    last_words = exchange.reply if exchange.taken else run.provisional and (run.provisional.reply or "")
+    if not state.live:
+        # Where the file marks a turn's end, it would have marked this one.
+        is_whole = not (exchange.taken and harness.records("ended"))
+        return ("done", last_words) if last_words is not None and is_whole else None
     verdict = judge_without_signal(state, harness, settings, now)
     rested = now - max(verdict.at, state.input.sent_at)
-    if state.input.sending or state.input.unanswered or state.question or rested < _SHOWN_LAG:
+    if state.input.sending or state.input.unanswered or state.question:
+        return None
+    is_at_rest = verdict.reason == "turn-ended" or verdict.status == "idle"
+    has_replied = is_at_rest and last_words is not None and not state.was_interrupted
+    if rested < _SHOWN_LAG and not (has_replied and not harness.records("ended") and exchange.taken):
         return None
     if verdict.reason in ("error", "limit"):
         return (
             "failed",
             "the agent hit a usage limit" if verdict.reason == "limit" else "an API error ended it",
         )
-    if verdict.reason != "turn-ended" and verdict.status != "idle":
-        return None
-    if state.was_interrupted:
-        return "interrupted", "it was interrupted, or a permission was refused"
-    if gives_replies(harness) and rested >= _HOOK_LAG:
+    if has_replied:
+        return "done", last_words or ""
+    if is_at_rest and state.was_interrupted:
+        return ending_of("interrupted", "")
+    if is_at_rest and not by_file and rested >= _HOOK_LAG:
         return "interrupted", "the agent stopped without a reply to this prompt"
     return None
 
@@ -74,6 +110,8 @@ def running_state(state: State, settings: Settings, now: float) -> tuple[TurnSta
     """The state of a turn that has been delivered and has not ended."""
     if state.verdict.reason in ("permission", "question", "trust", "login", "signal"):
         return "blocked", _dialog(state) or "the agent awaits a person"
+    if state.is_unreadable:
+        return "blocked", UNREADABLE
     if state.silence(now) >= (QUIET_AFTER if state.working else settings.idle_threshold):
         if state.draft:
             return "quiet", "text is still in the agent's composer"

@@ -1,6 +1,7 @@
 """A session's queue of turns: reads it, records the endings that no hook reports, and delivers the next turn.
 
-An agent whose hooks carry no reply is asked to write its answer to a `.result` file and then to touch a `.done` file.
+An agent that gives no reply to a hook or in a conversation file is asked to write its answer to a `.result`
+file and then to touch a `.done` file.
 """
 
 import time
@@ -11,16 +12,20 @@ from weakref import WeakKeyDictionary
 import anyio
 import msgspec
 
+from agentfactory.core.conversations.exchange import Exchange, find_exchange
 from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.agent_files import ConversationReader
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.input.delivery import NotFreeError, deliver, prepare
+from agentfactory.core.input.drafts import take_back_prompt
 from agentfactory.core.model.errors import AfError, NotFoundError, SetupError
 from agentfactory.core.model.session import MAX_RESULT
+from agentfactory.core.status.verdict import next_change
 from agentfactory.core.turns import progress
-from agentfactory.core.turns.ledger import TOO_LARGE, Ledger, Request, gives_replies
+from agentfactory.core.turns.ledger import TOO_LARGE, Ledger, Request, Run
 from agentfactory.core.turns.turn import EndState, Turn
 
 _REFRESH_EVERY = 0.5  # while a turn runs; an event or a result file ends the pause sooner
@@ -50,12 +55,19 @@ class TurnQueue:
         self.engine = engine
         self.handle = handle
         self.ledger = _ledger(handle)
-        self._by_file = not gives_replies(handle.harness)
+        self._readers: dict[tuple[str, str], ConversationReader] = {}  # by turn and path
         self._result_size, self._result_at = 0, 0.0
         self._next_id, self._next_since = (
             "",
             0.0,
         )  # the turn that is first in line, and since when it could go
+
+    @property
+    def _by_file(self) -> bool:
+        """Whether the agent has to be asked for a result file, as where its hooks are switched off."""
+        harness, activity = self.handle.harness, self.handle.state.activity
+        has_silent_hooks = harness.reports_start and not activity.has_reported
+        return not harness.conversation and (not harness.hooks_give_replies or has_silent_hooks)
 
     def _file(self, turn_id: str, suffix: str) -> str:
         return f"{self.handle.session_folder}/turns/{turn_id}.{suffix}"
@@ -85,6 +97,8 @@ class TurnQueue:
         probes = [Probe(path, start, urgent=True)]
         if wait and self._by_file and self.ledger.run:
             probes.append(Probe(self._file(self.ledger.run.id, "result"), self._result_size, 0, urgent=True))
+        if wait and (conversation := self.handle.state.conversation).path:
+            probes.append(Probe(conversation.path, conversation.offset, 0, urgent=True))
         found = await self.handle.host.read(probes, wait=wait)
         if events := found.chunks.pop(path, None):
             if events.size < start:
@@ -92,8 +106,10 @@ class TurnQueue:
                 raise NotFoundError(f"session {self.handle.id} has been removed, and its turns with it")
             # Another task may have read some of this meanwhile.
             self.ledger.feed(events.data[self.ledger.offset - start :], found.skew)
-        for result in found.chunks.values():
-            self._result_size, self._result_at = result.size, time.monotonic()
+        # An agent whose file marks no end of a turn is watched closely once the file has grown.
+        if not self.handle.harness.records("ended"):
+            for result in found.chunks.values():
+                self._result_size, self._result_at = result.size, time.monotonic()
 
     async def queue(self, request: Request) -> None:
         await self.handle.run("turns/queue", request=msgspec.json.encode(request).decode())
@@ -110,24 +126,52 @@ class TurnQueue:
             await self.handle.run("turns/collect", turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
             await self.read()
 
+    async def _exchange(self, run: Run) -> Exchange:
+        """What the agent's conversation has on this turn, as of the last refresh or later."""
+        handle, current = self.handle, self.handle.state.conversation
+        if not (format := handle.harness.conversation):
+            return Exchange()
+        for path in filter(None, dict.fromkeys([*run.files, current.path])):
+            if is_new := (run.id, path) not in self._readers:
+                self._readers[run.id, path] = ConversationReader(handle.host, format, path, run.since)
+            reader = self._readers[run.id, path]
+            if is_new or (path == current.path and reader.offset < current.offset):
+                await reader.read()
+            exchange = find_exchange(
+                reader.entries, run.prompt, run.since, merges=handle.harness.delivery.merges
+            )
+            if exchange.taken or exchange.ending:
+                return exchange
+        return Exchange()
+
+    async def _end_unreported(self, run: Run) -> None:
+        handle, state = self.handle, self.handle.state
+        exchange = await self._exchange(run)
+        ending = progress.unreported_ending(
+            state, handle.harness, self.engine.settings, time.time(), run, exchange, by_file=self._by_file
+        )
+        if ending and self.ledger.run is run:
+            if state.conversation.refused:
+                await take_back_prompt(handle, run.prompt)
+            await self._end(run.id, *ending)
+            self._readers.clear()
+
     async def settle(self) -> None:
         """Writes down the endings that the last refresh shows."""
         handle = self.handle
         if self.ledger.offset < handle.state.events.offset:
             await self.read()
         await self._collect()
+        # A status from before the delivery says nothing about the turn.
+        if (run := self.ledger.run) and (
+            handle.state.events.offset == self.ledger.offset or not handle.record.live
+        ):
+            await self._end_unreported(run)
         if not handle.record.live:
             while turn := self.ledger.next:
                 await self._end(turn.id, "failed", f"the session ended first ({handle.session.label})")
                 if self.ledger.next is turn:
                     raise SetupError(f"cannot record the end of turn {turn.id}; see af doctor")
-        # A status from before the delivery says nothing about the turn.
-        elif (run := self.ledger.run) and handle.state.events.offset == self.ledger.offset:
-            ending = progress.unreported_ending(
-                handle.state, handle.harness, self.engine.settings, time.time()
-            )
-            if ending:
-                await self._end(run.id, *ending)
 
     def _postscript(self, turn: Turn) -> str:
         if not self._by_file:
@@ -176,7 +220,8 @@ class TurnQueue:
             await anyio.sleep(0.02)
             return await handle.refresh(wait=_REFRESH_EVERY)
         imminent = time.monotonic() - self._result_at < _DONE_FOLLOWS
-        await self.read(wait=_DONE_POLL if imminent else _REFRESH_EVERY)
+        due = next_change(handle.state, handle.harness, self.engine.settings, time.time())
+        await self.read(wait=min(due + 0.005, _DONE_POLL if imminent else _REFRESH_EVERY))
         if self.ledger.run is run:
             # Unlike a plain refresh, one that waits asks tmux only if something has changed.
             await handle.refresh(wait=0.001)

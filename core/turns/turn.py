@@ -8,6 +8,7 @@ from msgspec import Struct
 from agentfactory.core.model.session import LOCAL, timestamp
 
 DIALOG, DRAFT = "a dialog awaits a person", "the agent holds an unsent draft"
+UNREADABLE = "the agent is unreadable: af does not know what its screen shows"
 EndState = Literal["done", "interrupted", "failed", "cancelled"]
 TurnState = Literal["queued", "running", "blocked", "quiet", EndState]
 
@@ -35,7 +36,9 @@ class Turn(Struct, frozen=True, kw_only=True):
     @property
     def needs_person(self) -> bool:
         """It cannot go on, or cannot begin, until someone answers a dialog or deals with a draft."""
-        return self.state == "blocked" or (self.state == "queued" and self.detail.startswith((DIALOG, DRAFT)))
+        return self.state == "blocked" or (
+            self.state == "queued" and self.detail.startswith((DIALOG, DRAFT, UNREADABLE))
+        )
 
     def to_json(self) -> dict[str, Any]:
         body = msgspec.structs.asdict(self)

@@ -1,0 +1,23 @@
+"""Clearing af's own text out of a composer."""
+
+import re
+
+from agentfactory.core.fleet.handle import SessionHandle
+from agentfactory.core.input.keys import await_change, press
+from agentfactory.core.status.screen import draft_on
+
+_REACTION = 2.0
+_SAMPLE = 40
+
+
+async def take_back_prompt(handle: SessionHandle, prompt: str) -> None:
+    """Some agents put an interrupted or refused prompt back in the composer, where it would pass for a person's draft."""
+    if not (handle.harness.clear_keys and handle.record.live):
+        return
+    await await_change(handle, lambda state: state.screen.match.state != "working", _REACTION)
+    if handle.pane and handle.state.draft:
+        typed = draft_on(handle.harness.detect, handle.screen, handle.pane.title)
+        letters, wanted = (re.sub(r"\W", "", text) for text in (typed, prompt))
+        is_ours = wanted and wanted[:_SAMPLE] in letters and (len(wanted) > _SAMPLE or letters == wanted)
+        if is_ours and await press(handle, handle.harness.clear_keys, unchanged=3):
+            await await_change(handle, lambda state: not state.draft, _REACTION)
