@@ -17,7 +17,10 @@ warnings.filterwarnings("ignore", "Possible (nested )?set", FutureWarning, modul
 
 # Dialogs take keys, never text. A `prompt` is a line such as `(y/n)` that takes text.
 Dialog = Literal["permission", "question", "trust", "login", "menu"]
-ScreenState = Literal[Dialog, "prompt", "limit", "error", "working", "ready", "ended", "interrupted"]
+# `blocked` is a dialog that is out of view, and `hidden` a view that tells nothing, such as a pager.
+ScreenState = Literal[
+    Dialog, "prompt", "limit", "error", "working", "ready", "ended", "interrupted", "blocked", "hidden"
+]
 DIALOGS = get_args(Dialog)
 # How a dialog shows its options: `1. Yes`, one to a line with a cursor, side by side, or each with its letter.
 Layout = Literal["numbered", "list", "buttons", "lettered"]

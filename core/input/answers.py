@@ -10,7 +10,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.input.delivery import deliver
-from agentfactory.core.input.keys import await_change, press
+from agentfactory.core.input.keys import await_change, leave_modes, press
 from agentfactory.core.model.errors import AfError, UsageError
 from agentfactory.core.model.session import Question
 from agentfactory.core.status.dialog import same_question
@@ -107,6 +107,7 @@ async def answer(engine: Engine, session: str, choice: str | int, *, shown: Ques
     """Picks an option of the dialog on screen, and returns its text. With `shown`, only of that dialog."""
     handle = await find(engine, session, fresh=True)
     handle.require_live()
+    await leave_modes(handle)
     if shown:
         _still_asked(handle, shown)
     if not (question := handle.state.question):

@@ -12,7 +12,7 @@ from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.harness.schema import Delivery
 from agentfactory.core.input.drafts import take_back_prompt
 from agentfactory.core.input.keymap import bindings
-from agentfactory.core.input.keys import key_arguments, press
+from agentfactory.core.input.keys import key_arguments, leave_modes, press
 from agentfactory.core.model.errors import AfError, UsageError
 from agentfactory.core.shell.scripts import Reply, write
 from agentfactory.core.status import may_type
@@ -86,6 +86,7 @@ def _refusal(handle: SessionHandle, obstacle: may_type.Obstacle) -> NotFreeError
 
 
 async def _await_free(handle: SessionHandle, purpose: may_type.Purpose) -> None:
+    await leave_modes(handle)
     began = time.monotonic()
     while may_type.is_unsettled(handle.state, handle.harness, time.time(), time.monotonic() - began):
         await handle.refresh(fresh=True, wait=0.1)

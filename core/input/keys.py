@@ -16,6 +16,7 @@ _NAMED = (
     r"Enter|KPEnter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|IC|DC|Insert|Delete"
     r"|[NP]Page|PageUp|PageDown|PgUp|PgDn|F[1-9]|F1[0-2]"
 )
+_REACTION = 2.0
 # For these, tmux would send a plain Enter.
 _SEQUENCES = {
     "s-enter": b"\x1b[13;2u",
@@ -80,3 +81,10 @@ async def await_change(handle: SessionHandle, changed: Callable[[State], bool], 
             return False
         await handle.refresh(wait=0.1)
     return True
+
+
+async def leave_modes(handle: SessionHandle) -> None:
+    """Brings the agent out of a view or a mode in which it would miss what af types, such as a scrolled view."""
+    keys = handle.state.screen.match.before_typing
+    if keys and handle.record.live and await press(handle, keys, unchanged=1):
+        await await_change(handle, lambda state: not state.screen.match.before_typing, _REACTION)

@@ -19,6 +19,7 @@ async def reply(engine: Engine, session: str, text: str, *, shown: Question | No
     """Turns down the dialog that the user was `shown`, if it is one, then sends the text. Nothing is approved."""
     delivery.check_size(text)
     handle = await find(engine, session, fresh=True)
+    await keys.leave_modes(handle)
     name, matched, asked = handle.record.name, handle.state.screen.match, handle.state.question
     if (shown or asked) and not (shown and asked and same_question(shown, asked)):
         raise answers.DialogChangedError(handle)

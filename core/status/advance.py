@@ -118,6 +118,8 @@ def _end(state: State, pane: Pane | None, now: float) -> None:
 def _complete_question(state: State, previous: State, harness: Harness) -> None:
     screen, activity = state.screen, state.activity
     shown = screen.match.question
+    if screen.match.state == "blocked":
+        return  # what it asks is out of view, and is the same as when it last showed
     if not (shown or state.in_turn):
         activity.requests = ()
     if not shown or screen.match.state != "permission":

@@ -49,7 +49,7 @@ def _obstacles(state: State, harness: Harness) -> list[Obstacle]:
     )
     is_own = state.input.own_draft and matched.draft == state.input.own_text
     present: dict[Obstacle, object] = {
-        "dialog": matched.dialog,
+        "dialog": matched.dialog or matched.state == "blocked",
         "starting": harness.has_ready_rule and state.verdict.status == "starting",
         "unknown-screen": matched.composer_hidden
         or announced

@@ -66,7 +66,7 @@ def _unreadable_at(state: State) -> float:
     """When a known agent counts as unreadable, if nothing more is heard of it."""
     phase, shown = state.activity.phase, state.screen.match.state
     since = max(state.process.started_at, state.screen.since, phase.at if phase else 0)
-    if shown == "working" or (phase and phase.blocked):
+    if shown in ("working", "blocked", "hidden") or (phase and phase.blocked):
         return float("inf")
     if phase and phase.in_turn and (shown or not phase.by_screen):
         # It has reported a turn that the screen does not show. Output is then the only sign of life.
@@ -93,6 +93,13 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
             else state.output.real_at
         )
         return Verdict("awaiting-input", REASONS[matched.state], seen_as, since)
+    if matched.state == "blocked" and not (state.activity.phase and state.activity.phase.blocked):
+        return Verdict(
+            "awaiting-input",
+            "permission" if state.verdict.reason == "permission" else "question",
+            seen_as,
+            state.screen.since,
+        )
     if settings.detect and harness.is_known and now >= (since := _unreadable_at(state)):
         why = "it reported a turn, and then fell silent" if state.in_turn else "no rule knows its screen"
         return Verdict("awaiting-input", "unreadable", why, since)

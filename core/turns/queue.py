@@ -21,6 +21,7 @@ from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.input.delivery import NotFreeError, deliver, prepare
 from agentfactory.core.input.drafts import take_back_prompt
+from agentfactory.core.input.keys import leave_modes
 from agentfactory.core.model.errors import AfError, NotFoundError, SetupError
 from agentfactory.core.model.session import MAX_RESULT
 from agentfactory.core.status.verdict import next_change
@@ -182,7 +183,11 @@ class TurnQueue:
     async def deliver_next(self, own: Collection[str]) -> None:
         """Delivers the first turn in the queue if the agent is free."""
         turn = self.ledger.next
-        if not turn or turn.state != "queued" or self._reason_to_wait():
+        if not turn or turn.state != "queued":
+            return
+        if not self.handle.state.in_turn:
+            await leave_modes(self.handle)
+        if self._reason_to_wait():
             return
         if self._next_id != turn.id:
             self._next_id, self._next_since = turn.id, time.monotonic()

@@ -1,6 +1,7 @@
 """Runs the real agent programs against a mock model, with a scratch home and no network but loopback.
 
     python -m tests.real_agents conformance [--prompts 100] [HARNESS ...]
+    python -m tests.real_agents setups [--only REGEX] [--colours light dark] [--record DIR] [HARNESS ...]
     python -m tests.real_agents teams [delegation] [pipeline] [files] [endings] [endings:HARNESS]
     python -m tests.real_agents restore [HARNESS ...]
     python -m tests.real_agents first-minutes [claude-code|codex]
@@ -12,8 +13,15 @@ and ip, and is not part of CI.
 import sys
 
 from tests.real_agents import conformance, first_minutes, lab, restore, teams
+from tests.real_agents.setups import run as setups
 
-RUNS = {"conformance": conformance, "teams": teams, "restore": restore, "first-minutes": first_minutes}
+RUNS = {
+    "conformance": conformance,
+    "setups": setups,
+    "teams": teams,
+    "restore": restore,
+    "first-minutes": first_minutes,
+}
 
 if len(sys.argv) < 2 or sys.argv[1] not in RUNS:
     sys.exit(__doc__)
