@@ -90,6 +90,8 @@ class Detect(Struct, kw_only=True):
         r"(?i)(?:…|\.\.\.|⋮).{0,12}\d+ lines|\d+ (?:more lines?|(?:lines? )?hidden)|to expand|cannot be shown"
         r"|\S {2,}[↑↓]$"
     )
+    # While this shows, the keys that clear the composer would end the agent.
+    quit_warning: Regex = r"(?i)again to (exit|quit)"
     # Its group is when a usage limit ends.
     resets: Regex = (
         r"(?i)\b(?:resets?|try again)(?: at| on)? ((?:in )?[^·∙│]*?\d[^·∙│]*?)(?:\.(?: |$)| [·∙/]|$)"

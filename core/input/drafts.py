@@ -5,8 +5,12 @@ import re
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.input.keys import await_change, press
 from agentfactory.core.status.screen import draft_on
+from agentfactory.core.status.state import State
+from agentfactory.core.status.styles import last_lines
 
 _REACTION = 2.0
+_WARNING_LASTS = 4.0
+_FOOTER_LINES = 8
 _SAMPLE = 40
 
 
@@ -14,10 +18,14 @@ async def take_back_prompt(handle: SessionHandle, prompt: str) -> None:
     """Some agents put an interrupted or refused prompt back in the composer, where it would pass for a person's draft."""
     if not (handle.harness.clear_keys and handle.record.live):
         return
-    await await_change(handle, lambda state: state.screen.match.state != "working", _REACTION)
-    if handle.pane and handle.state.draft:
+
+    def is_safe(state: State) -> bool:
+        warning = re.search(handle.harness.detect.quit_warning, last_lines(handle.screen, _FOOTER_LINES))
+        return state.screen.match.state != "working" and not warning
+
+    if await await_change(handle, is_safe, _WARNING_LASTS) and handle.pane and handle.state.draft:
         typed = draft_on(handle.harness.detect, handle.screen, handle.pane.title)
         letters, wanted = (re.sub(r"\W", "", text) for text in (typed, prompt))
         is_ours = wanted and wanted[:_SAMPLE] in letters and (len(wanted) > _SAMPLE or letters == wanted)
-        if is_ours and await press(handle, handle.harness.clear_keys, unchanged=3):
+        if is_ours and await press(handle, handle.harness.clear_keys, unchanged=_FOOTER_LINES):
             await await_change(handle, lambda state: not state.draft, _REACTION)

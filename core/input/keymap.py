@@ -9,34 +9,49 @@ from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.input.keys import is_key_name
 
-_MODIFIERS = {"ctrl": "C", "control": "C", "alt": "M", "meta": "M", "opt": "M", "option": "M", "shift": "S"}
-_NAMES = {"return": "Enter", "esc": "Escape", "backspace": "BSpace"}
+# Each has a bit in an extended key's sequence.
+_MODIFIERS = {
+    "shift": 1,
+    "alt": 2,
+    "meta": 2,
+    "opt": 2,
+    "option": 2,
+    "ctrl": 4,
+    "control": 4,
+    "cmd": 8,
+    "super": 8,
+}
+_NAMES = {"return": "enter", "esc": "escape"}
+_CODES = {"enter": 13, "tab": 9, "escape": 27, "space": 32}
 
 
 class Bindings(NamedTuple):
-    """Each is a sequence of keys, by tmux's names."""
+    """Each is a sequence of keys, as `keys.press` takes them."""
 
     submit: Sequence[str]
     queue: Sequence[str]
     interrupt: Sequence[str]
 
 
-def _tmux_name(key: str) -> str | None:
-    """For a key such as `ctrl+j` or `alt-enter`. A lone letter would be typed, so it is none."""
+def _pressable(key: str) -> str | None:
+    """How af presses a key such as `ctrl+j` or `alt-enter`. A lone letter would be typed, so it is none.
+
+    A key with a modifier is sent in its extended form, since Ctrl+J and the like are otherwise a newline.
+    """
     *modifiers, base = re.split(r"[+-](?=.)", key.lower())
-    if not set(modifiers) <= _MODIFIERS.keys():
-        return None
-    name = "".join(f"{_MODIFIERS[each]}-" for each in modifiers) + _NAMES.get(
-        base, base.title() if base[1:] else base
-    )
-    return name if is_key_name(name) else None
+    base = _NAMES.get(base, base)
+    if not modifiers:
+        return base.title() if is_key_name(base) else None
+    code = ord(base) if len(base) == 1 else _CODES.get(base)
+    bits = {_MODIFIERS.get(each, 0) for each in modifiers}
+    return f"\x1b[{code};{1 + sum(bits)}u" if code and all(bits) else None
 
 
 def _bound(regexes: Sequence[str], settings: str) -> list[list[str]]:
     """Every binding that af can press. A setting may list several, and each may be a chord."""
     values = (found[1] for regex in regexes for found in re.finditer(regex, settings, re.M))
     chords = (each.split() for value in values for each in re.split(r"""[,"'\[\]]""", value))
-    named = ([_tmux_name(key) for key in chord] for chord in chords if chord)
+    named = ([_pressable(key) for key in chord] for chord in chords if chord)
     return [list(filter(None, chord)) for chord in named if all(chord)]
 
 

@@ -18,12 +18,8 @@ _NAMED = (
 )
 _REACTION = 2.0
 # For these, tmux would send a plain Enter.
-_SEQUENCES = {
-    "s-enter": b"\x1b[13;2u",
-    "c-enter": b"\x1b[13;5u",
-    "c-s-enter": b"\x1b[13;6u",
-    "m-kpenter": b"\x1b[57414;3u",
-}
+_SEQUENCES = {"s-enter": "\x1b[13;2u", "m-kpenter": "\x1b[57414;3u"}
+_EXTENDED_KEY = r"\x1b\[[0-9]+;[0-9]+u"
 
 
 def is_key_name(word: str) -> bool:
@@ -32,13 +28,13 @@ def is_key_name(word: str) -> bool:
 
 
 def key_arguments(key: str) -> str:
-    """What `send-keys` takes for a key."""
+    """What `send-keys` takes for a key, which is given by its name or as an extended key's sequence."""
+    if re.fullmatch(_EXTENDED_KEY, sequence := _SEQUENCES.get(key.lower(), key)):
+        return f"-H {sequence.encode().hex(' ')}"
     if not is_key_name(key) and not (len(key) == 1 and key.isprintable()):
         raise UsageError(
             f"{key!r} is not a key; use tmux's names, like Enter, C-c or Down, or af send for text"
         )
-    if sequence := _SEQUENCES.get(key.lower()):
-        return f"-H {sequence.hex(' ')}"
     # tmux takes an argument's final `;` for the end of the command.
     return "-- " + shlex.quote(re.sub(r";$", r"\\;", key))
 

@@ -22,6 +22,7 @@ from agentfactory.core.text.display import one_line
 from agentfactory.core.turns.turn import EndState, Turn
 
 TOO_LARGE = f"its result is over {MAX_RESULT >> 20} MiB; ask for it in a file"
+ENDED_FIRST = "the session ended first"
 
 _ENDINGS: dict[str, EndState] = {each: each for each in get_args(EndState)}
 _REPORTED: dict[str, EndState] = {
@@ -46,6 +47,7 @@ class Run(Struct):
     id: str
     prompt: str  # as it was typed
     since: float  # when, on the host's clock
+    until: float = float("inf")  # when the session was started again
     files: list[str] = field(default_factory=list)  # the conversation files that the agent has had since
     taken: bool = False  # it reported this very prompt
     key: str | None = None  # its own name for the turn
@@ -54,6 +56,10 @@ class Run(Struct):
     provisional: Report | None = None  # an ending that another hook may have overruled
     reply: str = ""
     signalled: bool = False  # `af signal done`, with no result
+
+    @property
+    def was_cut_off(self) -> bool:
+        return self.until != float("inf")
 
 
 def ending_of(means: str, text: str) -> tuple[EndState, str]:
@@ -111,9 +117,11 @@ class Ledger:
             case "signal" if word == "done":
                 self._signalled(rest, event.at)
             case "start":
-                self._let_stand(event.at)
-                for each in list(self.turns):
-                    self._end(each, "failed", "the session ended first", event.at)
+                # The agent may have finished the running turn with nobody watching. Its conversation will tell.
+                if run := self.run if self.run and self.run.files else None:
+                    run.until = min(run.until, event.at - skew)
+                for each in self.turns.keys() - {run and run.id}:
+                    self._end(each, "failed", ENDED_FIRST, event.at)
             case "seen" | "sending":
                 self.unseen = None
             case kind if kind.startswith(HOOK) and self._hooked and (self.run or self.unseen):
@@ -127,8 +135,10 @@ class Ledger:
 
     def _let_stand(self, at: float) -> None:
         """The agent has moved on, so nothing can overrule its last ending any more."""
-        if self.run and self.run.provisional:
-            self._conclude(self.run, self.run.provisional._replace(provisional=False), at)
+        if (run := self.run) and run.provisional:
+            self._conclude(run, run.provisional._replace(provisional=False), at)
+        elif run and run.was_cut_off:
+            self._end(run.id, "failed", ENDED_FIRST, at)
 
     def _asked(self, event: Event) -> None:
         try:
@@ -163,6 +173,8 @@ class Ledger:
     def _reported(self, report: Report, at: float) -> None:
         if not (run := self.run):
             self.unseen = None if report.means == "submitted" else self.unseen
+            return
+        if run.was_cut_off:
             return
         self._note_file(report.file or "")
         ours = None if report.prompt is None else same_prompt(run.prompt, report.prompt)

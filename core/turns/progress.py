@@ -7,7 +7,7 @@ from agentfactory.core.status import may_type
 from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import judge_without_signal
 from agentfactory.core.text.display import one_line
-from agentfactory.core.turns.ledger import Run, ending_of
+from agentfactory.core.turns.ledger import ENDED_FIRST, Run, ending_of
 from agentfactory.core.turns.turn import DIALOG, DRAFT, UNREADABLE, EndState, TurnState
 
 QUIET_AFTER = 60.0  # of a working agent that prints nothing
@@ -80,10 +80,12 @@ def unreported_ending(
     if ending := _recorded_ending(exchange):
         return ending
     last_words = exchange.reply if exchange.taken else run.provisional and (run.provisional.reply or "")
-    if not state.live:
+    if run.was_cut_off or not state.live:
         # Where the file marks a turn's end, it would have marked this one.
         is_whole = not (exchange.taken and harness.records("ended"))
-        return ("done", last_words) if last_words is not None and is_whole else None
+        if last_words is not None and is_whole:
+            return "done", last_words
+        return ("failed", ENDED_FIRST) if run.was_cut_off else None
     verdict = judge_without_signal(state, harness, settings, now)
     rested = now - max(verdict.at, state.input.sent_at)
     if state.input.sending or state.input.unanswered or state.question:

@@ -26,7 +26,7 @@ from agentfactory.core.model.errors import AfError, NotFoundError, SetupError
 from agentfactory.core.model.session import MAX_RESULT
 from agentfactory.core.status.verdict import next_change
 from agentfactory.core.turns import progress
-from agentfactory.core.turns.ledger import TOO_LARGE, Ledger, Request, Run
+from agentfactory.core.turns.ledger import ENDED_FIRST, TOO_LARGE, Ledger, Request, Run
 from agentfactory.core.turns.turn import EndState, Turn
 
 _REFRESH_EVERY = 0.5  # while a turn runs; an event or a result file ends the pause sooner
@@ -138,9 +138,8 @@ class TurnQueue:
             reader = self._readers[run.id, path]
             if is_new or (path == current.path and reader.offset < current.offset):
                 await reader.read()
-            exchange = find_exchange(
-                reader.entries, run.prompt, run.since, merges=handle.harness.delivery.merges
-            )
+            entries = (each for each in reader.entries if each.at < run.until)
+            exchange = find_exchange(entries, run.prompt, run.since, merges=handle.harness.delivery.merges)
             if exchange.taken or exchange.ending:
                 return exchange
         return Exchange()
@@ -165,12 +164,12 @@ class TurnQueue:
         await self._collect()
         # A status from before the delivery says nothing about the turn.
         if (run := self.ledger.run) and (
-            handle.state.events.offset == self.ledger.offset or not handle.record.live
+            handle.state.events.offset == self.ledger.offset or run.was_cut_off or not handle.record.live
         ):
             await self._end_unreported(run)
         if not handle.record.live:
             while turn := self.ledger.next:
-                await self._end(turn.id, "failed", f"the session ended first ({handle.session.label})")
+                await self._end(turn.id, "failed", f"{ENDED_FIRST} ({handle.session.label})")
                 if self.ledger.next is turn:
                     raise SetupError(f"cannot record the end of turn {turn.id}; see af doctor")
 

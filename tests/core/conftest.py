@@ -43,3 +43,9 @@ async def rig_on(sandbox):
 async def box(rig_on, remote, relay):
     """A rig whose link goes through `relay`."""
     return await rig_on(remote)
+
+
+@pytest.fixture
+def here(sandbox, engine):
+    """A rig on this machine only, for behaviour that does not depend on the host."""
+    return Rig(sandbox, engine, "local")

@@ -198,8 +198,14 @@ class Trial(Stage):
 
     async def image(self):
         (path := self.lab.work / "shot.png").write_bytes(_noise(1200))
-        await self.turn(f"SILENT 1\n{path}", "Finished thinking.", "with an image")
-        assert not self.engine.local.records[self.id].state.draft, "something was left in the composer"
+        for place, prompt in {"last": f"Look at this\n{path}", "first": f"{path}\nLook again"}.items():
+            before = len(self._requests())
+            await delegation.ask(self.engine, self.id, prompt, timeout=30)
+            assert len(requests := self._requests()[before:]) == 1, f"with the image {place}: {requests}"
+            assert "Look" in str(requests[0]["texts"]), "the words were lost"
+            await anyio.sleep(1.5)
+            assert not self.listener.local.records[self.id].state.draft, f"the image {place} was left behind"
+        self.observer.skip()
 
     async def new_conversation(self):
         """The keys are a command such as /clear, after which the agent writes to another file."""

@@ -1,0 +1,108 @@
+"""The stand-in agent, with a conversation file and the habits that people's settings give real agents.
+
+It is run as a script, and keeps its files in $AGENT_HOME. Words in $HABITS switch the habits on:
+
+    no-hooks   no hook fires                         vim     the first Escape only leaves insert mode
+    stubborn   Escape does nothing                   no-end  its file does not mark the end of a turn
+
+`keys.json` may rebind submit to Ctrl+J. A prompt with FORBIDDEN is refused, after its submit hook. `TWICE` reports
+an ending, works on until the file `go-on` exists, and gives another reply. `/clear` starts a new conversation.
+"""
+
+import json
+import os
+import shlex
+import sys
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+from agentfactory.app.demo import standin
+from agentfactory.app.demo.harness import HARNESS as STAND_IN
+
+NAME = "filing"
+HARNESS = STAND_IN | {
+    "command": shlex.join([sys.executable, __file__])
+    + " {{if .Resume}}--resume {{.Resume}}{{else}}--conversation {{.Conversation}}{{end}}",
+    "account": ["AGENT_HOME"],
+    "events": [
+        {"event": "submit", "means": "submitted", "prompt": "prompt", "turn": "turn", "file": "file"},
+        {"event": "stop", "means": "ended", "reply": "reply", "turn": "turn", "provisional": True},
+    ],
+    "conversation": {
+        "find": 'ls "$AGENT_HOME/$conversation.jsonl" || echo; ls -t "$AGENT_HOME"/*.jsonl',
+        "lines": [
+            {"kind": kind, "when": {"kind": f"^{kind}$"}, "text": ["text"]}
+            for kind in ("prompt", "reply", "ended", "interrupted", "error", "refused")
+        ],
+    },
+    "keymap": {"find": 'echo "$AGENT_HOME/keys.json"', "submit": [r'"submit": "(.*?)"']},
+    "detect": STAND_IN["detect"]
+    | {"modes": [{"region": "below", "match": ["-- INSERT --"], "before_interrupt": ["Escape"]}]},
+}
+
+
+class FilingAgent(standin.StandIn):
+    def __init__(self, options):
+        super().__init__(options)
+        self.home, self.habits = Path(os.environ["AGENT_HOME"]), os.environ.get("HABITS", "").split()
+        self.inserting = "vim" in self.habits
+
+    @property
+    def file(self):
+        return self.home / f"{self.conversation}.jsonl"
+
+    def write(self, kind, text=""):
+        with self.file.open("a") as file:
+            print(
+                json.dumps({"kind": kind, "text": text, "timestamp": datetime.now(UTC).isoformat()}),
+                file=file,
+            )
+
+    def hook(self, name, **payload):
+        if "no-hooks" not in self.habits:
+            super().hook(name, file=str(self.file), **payload)
+
+    def play(self, prompt):
+        if "FORBIDDEN" in prompt:
+            yield 0.3
+            self.write("refused", "not allowed")
+            self.draft = prompt
+            raise ConnectionError("Refused")
+        self.write("prompt", prompt)
+        if prompt == "TWICE":
+            self.write("reply", "a draft")
+            self.hook("stop", reply="a draft")
+            while not (self.home / "go-on").exists():
+                yield 0.05
+            return "the final reply"
+        return (yield from super().play(prompt))
+
+    def finish(self, mark, reply, hook=""):
+        if reply != "Refused":
+            self.write({"stop": "reply", "error": "error", "": "interrupted"}[hook], reply)
+        super().finish(mark, reply, hook)
+        if hook == "stop" and "no-end" not in self.habits:
+            self.write("ended")
+
+    def enter(self):
+        if self.draft == "/clear":
+            self.draft, self.conversation = "", str(uuid.uuid4())
+        super().enter()
+
+    def key(self, key):
+        if (self.home / "keys.json").exists() and not self.dialog:
+            key = {"\n": "\r", "\r": "\x1b[13;2u"}.get(key, key)
+        if key == "\x1b" and (self.inserting or "stubborn" in self.habits):
+            self.inserting = False
+        else:
+            super().key(key)
+
+    def draw(self):
+        super().draw()
+        if self.inserting:
+            print(f"\x1b7\x1b[{os.get_terminal_size().lines};60H-- INSERT --\x1b8", end="", flush=True)
+
+
+if __name__ == "__main__":
+    standin.main(FilingAgent)
