@@ -35,6 +35,8 @@ def _rows(text: str, width: int, role: str) -> list[Spans]:
 
 def _fallback_text(session: Session) -> str:
     """What to show for an agent that does not report its reply."""
+    if session.reason == "unreadable":
+        return f"af cannot tell what it is doing, and will type nothing into it.\n{_LOOK_BELOW}"
     return f"On: {session.doing}\n{_LOOK_BELOW}" if session.doing else _LOOK_BELOW
 
 
@@ -63,7 +65,8 @@ class Request(Rows):
         self._numbers: list[int] = []  # the option on each row, or 0
 
     def show(self, title: str, session: Session, room: int, hints: Hints) -> None:
-        text = session.question.text if session.question else session.reply or _fallback_text(session)
+        reply = session.reply if session.reason != "unreadable" else ""
+        text = session.question.text if session.question else reply or _fallback_text(session)
         if (resets := session.metadata.get("resets", "")) not in text:
             text += f"\nIt resets {resets}."
         if text != self._text or not self._session or self._session.id != session.id:

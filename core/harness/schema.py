@@ -163,6 +163,7 @@ class Keymap(Struct, kw_only=True):
     submit: list[Regex] = []
     queue: list[Regex] = []  # in place of `busy_key`
     interrupt: list[Regex] = []
+    commands_take_enter: bool = False  # a lone /command opens a popup, whose Enter cannot be rebound
 
 
 class Rewrite(Struct, kw_only=True):

@@ -191,7 +191,7 @@ async def deliver(
     echo_polls = _AGENT_ECHO_POLLS if harness.has_ready_rule else _PLAIN_ECHO_POLLS
     settle_polls = _AGENT_SETTLE_POLLS if harness.has_ready_rule else _PLAIN_SETTLE_POLLS
     handle.require_live()
-    keys, changes = await bindings(handle), 0
+    keys, changes = await bindings(handle, pasted), 0
     while True:
         handle.require_live()
         if not force:

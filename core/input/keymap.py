@@ -8,6 +8,7 @@ from agentfactory.core.fleet import agent_files
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.input.keys import is_key_name
+from agentfactory.core.status.may_type import is_lone_command
 
 # Each has a bit in an extended key's sequence.
 _MODIFIERS = {
@@ -73,9 +74,10 @@ def read_bindings(harness: Harness, settings: str) -> Bindings:
     return Bindings(submit, queue, choose(keymap.interrupt, defaults.interrupt))
 
 
-async def bindings(handle: SessionHandle) -> Bindings:
+async def bindings(handle: SessionHandle, text: str = "") -> Bindings:
+    """The session's keys, for submitting this text."""
     harness = handle.harness
-    if not harness.keymap:
+    if not harness.keymap or (harness.keymap.commands_take_enter and is_lone_command(text)):
         return read_bindings(harness, "")
     return read_bindings(
         harness, await agent_files.read_settings(handle.host, handle.record, harness, harness.keymap.find)

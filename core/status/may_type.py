@@ -114,6 +114,10 @@ def _last_sign(text: str) -> str:
     return signs[-1] if signs else " "
 
 
+def is_lone_command(text: str) -> bool:
+    return bool(re.fullmatch(r"/[\w:.-]{0,40} ?", text))
+
+
 def host_checks(
     state: State, harness: Harness, screen: str, text: str, *, force: bool
 ) -> dict[str, str | int]:
@@ -136,5 +140,5 @@ def host_checks(
         "ending": _letters(text[-_ENDING:]),
         "last_sign": _last_sign(text[-_ENDING:]),
         # A lone /command opens a popup, whose rows can be anywhere.
-        "command": text.strip() if re.fullmatch(r"/[\w:.-]{0,40} ?", text) else "",
+        "command": text.strip() if is_lone_command(text) else "",
     }

@@ -1,9 +1,10 @@
 """The installed `af`, as a script or an agent uses it."""
 
 import json
+import re
 import subprocess
 
-from agentfactory.app.demo.harness import NAME
+from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.core.store.locks import try_lock
 from tests.support.remote import Remote
 from tests.support.sandbox import AF, eventually
@@ -118,3 +119,18 @@ def test_the_skill_is_installed_once_and_overwrites_nothing(sandbox):
     assert edited.read_text() == "mine"
     assert notes.read_text().startswith("# Ours\n\n") and notes.read_text().count("ROLE: EXECUTOR") == 1
     assert not (sandbox.work / "AGENTS.md").exists()
+
+
+def test_an_agent_that_af_cannot_read_is_in_the_inbox_with_its_screen_and_ask_says_so(sandbox):
+    sandbox.configure(harnesses={"drifted": HARNESS | {"command": "echo a new look; cat"}})
+    session = sandbox.af("open", "-q", "--harness", "drifted").stdout.strip()
+    eventually(lambda: "a new look" in sandbox.af("peek", session).stdout)
+    # It started a minute ago, as far as a new reader can tell.
+    events = sandbox.data / "sessions" / session / "events"
+    events.write_text(re.sub(r"(?m)^\d+", lambda found: str(int(found[0]) - 60), events.read_text()))
+    (sandbox.data / "af.db").unlink()
+    (item,) = sandbox.json("inbox")
+    assert (item["reason"], item["metadata"]["screen"]) == ("unreadable", "a new look")
+    assert "    a new look" in sandbox.af("inbox").stdout
+    assert "unreadable" in sandbox.af("ask", session, "hello", "--timeout", "1s", code=5).stderr
+    assert "unreadable" in sandbox.af("send", session, "hello", code=1).stderr

@@ -16,7 +16,7 @@ from agentfactory.core.sessions import recovery, termination
 from agentfactory.core.turns import delegation
 from tests.real_agents.observer import WORKING, Observer
 from tests.real_agents.scenes import Stage
-from tests.real_agents.setups.setup import FINAL, FORBIDDEN
+from tests.real_agents.setups.setup import FORBIDDEN
 from tests.support.rig import until
 
 COLOURS = {"light": "fg=#101010,bg=#ffffff", "dark": "fg=#dddddd,bg=#101010", "none": "default"}
@@ -156,7 +156,7 @@ class Trial(Stage):
         since = time.time()
         result = (await delegation.ask(self.engine, self.id, "SAY A first draft", timeout=30)).result
         assert time.time() - since > 2 and "first draft" not in result, f"the result was {result!r}"
-        cue = self._asked_at(FINAL) or since + 2
+        cue = self._requests()[-1]["t"]
         self.rows["sent back to work"] = await self.observer.expect("turn-ended", cue)
 
     async def refused_prompt(self):
