@@ -45,12 +45,30 @@ signal() {
     if [ "${2-}" = - ]; then { printf '%s ' "$1" && cat; } | record signal -; else record signal "$1 ${2-}"; fi
 }
 
+# On Ctrl+Z an agent sends its group SIGTSTP, and waits for the SIGCONT of a shell's `fg`. With no shell above the
+# group the kernel stops nothing, so a process that is stopped was stopped on purpose, and stays so.
+# This ends with the hang-up that the group gets when the pane's process ends, or else within a minute.
+undo_suspends() {
+    asked=
+    trap 'asked=1' TSTP
+    sleep 60 &
+    while kill -0 $$; do
+        [ "$asked" ] || wait $!
+        kill -0 $! || { sleep 60 & }
+        [ "$asked" ] || continue
+        asked=
+        # shellcheck disable=SC2046
+        kill -s CONT $(processes | LC_ALL=C awk -v group=$$ '$3 == group && $4 !~ /^[Tt]/ { print $1 }')
+    done
+}
+
 # The pane's process. It outlives the agent to record the exit code, which tmux 3.3a can lose.
 run() {
     stopped=
     trap : INT QUIT
     trap 'stopped=stopped' TERM
     exec 3>&2 2>/dev/null
+    undo_suspends >/dev/null 3>&- &
     for _ in 1 2 3 4 5 6 7 8 9 10; do [ -e "$dir/logging" ] || sleep 0.01; done
     (exec env -i TERM="$TERM" /bin/sh "$dir/launch" 2>&3 3>&-)
     code=$?
