@@ -1,18 +1,23 @@
 """One agent's screen in a frame."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
+from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.color import Color
 from textual.content import Content
+from textual.geometry import Offset
 from textual.message import Message
 from textual.strip import Strip
 
 from agentfactory.core.model.pane import Pane
 from agentfactory.core.model.session import Session
 from agentfactory.core.text.display import joined, one_line
-from agentfactory.widgets.ansi import AnsiRow, split_rows
-from agentfactory.widgets.rows import WHEEL_STEP, restyle
+from agentfactory.widgets.ansi import _BLOCKS, AnsiRow, _legible, split_rows
+from agentfactory.widgets.palette import DARK
+from agentfactory.widgets.rows import WHEEL_STEP, Row, restyle
 from agentfactory.widgets.selectable import Selectable
 from agentfactory.widgets.status import badge
 
@@ -20,10 +25,10 @@ _CRAMPED = 15  # rows
 _CURSOR = Style(reverse=True)
 
 
-def crop(rows: Sequence[AnsiRow], height: int, cursor: int) -> list[int]:
+def crop(rows: Sequence[AnsiRow], height: int, cursor: int, *, follow: bool = False) -> list[int]:
     """The rows to show of a screen that may be too tall. Empty stretches go first, then the top.
 
-    Where there is very little room, single empty rows go too.
+    Where there is very little room, single empty rows go too. With `follow`, the cursor's row always stays.
     """
     kept = list(range(len(rows)))
     if len(rows) > height:
@@ -33,7 +38,20 @@ def crop(rows: Sequence[AnsiRow], height: int, cursor: int) -> list[int]:
             spare += [y for y in reversed(kept) if empty[y] and y not in spare]
         dropped = set(spare[: len(rows) - height])
         kept = [y for y in kept if y not in dropped]
-    return kept[max(0, len(kept) - height) :]
+    top = max(0, len(kept) - height)
+    if follow and cursor in kept:
+        top = min(top, kept.index(cursor))
+    return kept[top : top + height]
+
+
+@lru_cache(1024)
+def _for_dark_background(segment: Segment) -> Segment:
+    """Text whose colours were picked for a light background."""
+    style = segment.style
+    if not (style and style.color and style.bgcolor) or _BLOCKS.fullmatch(segment.text):
+        return segment
+    colour = _legible(Color.from_rich_color(style.color), Color.from_rich_color(style.bgcolor))
+    return Segment(segment.text, style + Style(color=colour.rich_color))
 
 
 class PaneView(Selectable):
@@ -76,7 +94,7 @@ class PaneView(Selectable):
         self._labels: tuple[object, ...] = ()
 
     def show_session(self, session: Session | None, *, tags: str = "", note: str = "") -> None:
-        """`tags` follow the name on the top border, and `note` replaces the text on the bottom border."""
+        """`tags` follow the name on the top border. A `note`, on the bottom one, says that keys go to this pane."""
         if (session and session.id) != (self.session and self.session.id):
             self.pane, self._screen_rows, self._history, self.back = None, [], None, 0
         self.session, self._tags, self._note = session, tags, note
@@ -110,21 +128,32 @@ class PaneView(Selectable):
         self.redraw()
 
     def redraw(self) -> None:
-        height, cursor = self.size.height, self.pane.cursor if self.pane and not self.pane.dead else None
+        height, pane = self.size.height, self.pane if self.pane and not self.pane.dead else None
+        cursor = pane.cursor if pane else None
         if self._history is not None:
             end = max(height, len(self._history) - self.back)
             self.show_rows(self._history[end - height : end])
             cursor = None
         else:
-            kept = crop(self._screen_rows, height, cursor[1] if cursor else -1)
+            caret = pane.caret if pane and self._note else None
+            kept = crop(self._screen_rows, height, (cursor or caret or (0, -1))[1], follow=bool(caret))
             self.show_rows([self._screen_rows[y] for y in kept])
             cursor = (
                 (cursor[0], kept.index(cursor[1])) if cursor and cursor[1] in kept and self.chosen else None
             )
+            if caret and caret[1] in kept:
+                self._place_real_cursor(caret[0], kept.index(caret[1]))
         if cursor != self._cursor:
             self.repaint(*(point[1] for point in (cursor, self._cursor) if point))
             self._cursor = cursor
         self._label()
+
+    def _place_real_cursor(self, x: int, y: int) -> None:
+        """An input method draws there. Textual moves the cursor only after it has painted something."""
+        place = self.content_region.offset + self.size.clamp_offset(Offset(x, y))
+        if self.screen.is_active and place != self.app.cursor_position:
+            self.app.cursor_position = place
+            self.repaint(y)
 
     def _footnote(self) -> str:
         session, pane = self.session, self.pane
@@ -154,6 +183,12 @@ class PaneView(Selectable):
             )
         else:
             self.border_title = None
+
+    def draw(self, row: Row, width: int) -> Strip:
+        strip = super().draw(row, width)
+        if self.pane and self.pane.light and self.palette is DARK:
+            return Strip(map(_for_dark_background, strip), strip.cell_length)
+        return strip
 
     def render_line(self, y: int) -> Strip:
         strip = super().render_line(y)

@@ -5,7 +5,13 @@ from agentfactory.core.model.session import Session
 from agentfactory.core.sessions import creation, definitions
 
 
+def pass_on_warnings(call: Call) -> None:
+    while call.engine.warnings:
+        call.warn(f"warning: {call.engine.warnings.pop()}")
+
+
 def announce(call: Call, session: Session) -> None:
+    pass_on_warnings(call)
     call.print(session.id if call.args.quiet else f"{session.id}  {session.name}")
 
 
@@ -39,4 +45,5 @@ async def open_(call: Call) -> None:
         if not args.json:
             announce(call, opened[-1])
     if args.json:
+        pass_on_warnings(call)
         call.json(opened[0].to_json() if len(opened) == 1 else [each.to_json() for each in opened])

@@ -1,4 +1,5 @@
 from agentfactory.app.cli.command import HOST, JSON, LIVE, PROJECT, QUIET, Arg, Call, command
+from agentfactory.app.commands.open import pass_on_warnings
 from agentfactory.core.sessions import recovery
 
 
@@ -15,6 +16,7 @@ async def resume(call: Call) -> None:
     """It keeps its id, name, folder, arguments, -e values, account and log. A harness with no conversations
     runs its command again."""
     session = await recovery.resume(call.engine, call.args.session, fresh=bool(call.args.fresh))
+    pass_on_warnings(call)
     if call.args.json:
         call.json(session.to_json())
     else:
@@ -50,6 +52,7 @@ async def restore(call: Call) -> int:
     else:
         outcomes = await recovery.restore(call.engine, host=args.host, project=args.project, progress=report)
         sessions = [outcome.session for outcome in outcomes if not outcome.error]
+    pass_on_warnings(call)
     if args.json:
         call.json([session.to_json() for session in sessions])
     elif not (sessions or outcomes or args.quiet):

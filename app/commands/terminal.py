@@ -4,6 +4,7 @@ import os
 
 from agentfactory.app.cli.command import LIVE, Arg, Call, command
 from agentfactory.app.cli.table import AGENT
+from agentfactory.app.commands.open import pass_on_warnings
 from agentfactory.app.commands.recipe_flags import WORKDIR
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.model.errors import AfError
@@ -18,11 +19,11 @@ def _need_terminal(what: str, instead: str) -> None:
 
 async def _attach(call: Call, reference: str) -> int:
     handle = await find(call.engine, reference)
-    script = handover.attach_script(handle, call.engine.caller)
+    handle.require_live()
     _need_terminal("attach", f"{handle.record.name} is running, so use af peek and af send")
     if call.engine.caller.inside_tmux:
         call.warn(f"you are inside tmux, so detach with {handover.detach_keys(call.engine.caller)}")
-    return await handle.host.terminal(script, last=True)
+    return await handle.host.terminal(await handover.attach_script(call.engine, handle), last=True)
 
 
 @command(
@@ -77,6 +78,7 @@ async def handle(call: Call) -> int:
     session, new = await shortcut.find_or_open(
         call.engine, word, rest, new=bool(args.new), name=args.name, work_dir=args.workdir, host=args.host
     )
+    pass_on_warnings(call)
     if rest and not new:
         call.warn(
             f"{session.name} is already running, so the arguments were not used; give --new to start another"

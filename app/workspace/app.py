@@ -33,6 +33,7 @@ from agentfactory.app.workspace.watchers.recovery import Recovery
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.errors import AfError, sole_error
 from agentfactory.core.model.session import Session
+from agentfactory.core.terminal import colours
 from agentfactory.core.turns import pending
 from agentfactory.widgets.palette import PALETTES
 from agentfactory.widgets.pane import PaneView
@@ -95,6 +96,7 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
     async def prepare(self) -> None:
         """Loads what the first screen needs. It reads only this machine, so that no remote host can delay it."""
         self.engine.prompter = self._ask_host_question
+        await colours.learn(self.engine)  # before Textual takes the terminal
         await self.saved.load()
         await self.engine.local.refresh()
         await self.fleet.show_finished(self.saved.layout.finished)
@@ -124,6 +126,7 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
         while True:
             with self.reporting():
                 await self.recovery.update()
+                await self.engine.renew_ssh_agent()
                 pending.start_courier_if_needed(self.engine.settings)
             self.fleet_changed()
             await self.saved.save()
@@ -133,6 +136,8 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
         with self.reporting():
             self.fleet.update()
             self.alerts.update()
+        while self.engine.warnings:
+            self.show_toast(self.engine.warnings.pop(), "warning")
         self.redraw()
 
     @property

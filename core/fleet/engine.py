@@ -7,6 +7,7 @@ from typing import Self
 import anyio
 
 from agentfactory.core.config.settings import HostSettings, Settings
+from agentfactory.core.fleet import ssh_agent
 from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.tasks import task_group
@@ -44,9 +45,11 @@ class Engine:
         for name, host in settings.hosts.items():
             self._add_remote(name, host)
         self.caller = caller or Caller()
+        self.warnings: set[str] = set()  # about operations that succeeded; whoever shows one removes it
 
     async def __aenter__(self) -> Self:
         await self.database.open()
+        await self.renew_ssh_agent()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -54,6 +57,10 @@ class Engine:
             for host_sessions in list(self.by_host.values()):
                 await self._disconnect(host_sessions)
             await self.database.aclose()
+
+    async def renew_ssh_agent(self) -> None:
+        """Gives the caller's ssh-agent to the sessions on this machine whose own has gone."""
+        await ssh_agent.renew_here(self.local.host, self.caller)
 
     async def _disconnect(self, host_sessions: HostSessions) -> None:
         with contextlib.suppress(SetupError):  # what was not saved is read again next time

@@ -12,7 +12,7 @@ _MARK = f"af{os.urandom(6).hex()}"
 _FIELDS = (
     "#{session_name} #{pane_dead} #{pane_dead_status} #{pane_pid} #{session_attached} #{pane_width}"
     " #{pane_height} #{cursor_flag} #{cursor_x} #{cursor_y} #{alternate_on} #{history_size}"
-    " #{pane_id} #{pane_pipe} #{window_activity} #{?#{==:#{pane_title},#{host}},,#{pane_title}}"
+    " #{pane_id} #{pane_pipe} #{window_activity} #{@af_light} #{?#{==:#{pane_title},#{host}},,#{pane_title}}"
 )
 _NOTHING_THERE = (
     r"can't find|no current|no sessions|no server running|server exited|lost server"
@@ -74,11 +74,11 @@ def parse_panes(host: Host, outcome: Outcome | None) -> dict[str, Pane]:
     panes = {}
     for block in blocks:
         head, _, screen = block.partition("\n")
-        fields = head.split(" ", 16)
-        if len(fields) < 17 or not re.fullmatch(r"af-[a-z0-9]{6}", fields[1]):
+        fields = head.split(" ", 17)
+        if len(fields) < 18 or not re.fullmatch(r"af-[a-z0-9]{6}", fields[1]):
             continue
         kind, name, dead, code, pid, clients, width, height, shown, x, y, alternate, history = fields[:13]
-        pane_id, piped, activity, title = fields[13:]
+        pane_id, piped, activity, light, title = fields[13:]
         panes[name[3:]] = Pane(
             id=pane_id,
             piped=piped == "1",
@@ -90,6 +90,8 @@ def parse_panes(host: Host, outcome: Outcome | None) -> dict[str, Pane]:
             width=int(width),
             height=int(height),
             cursor=(int(x), int(y)) if shown == "1" else None,
+            caret=(int(x), int(y)),
+            light=light == "1",
             alternate=alternate == "1",
             history=int(history),
             title="" if re.match(r"G[a-z]=", title) else title,  # tmux takes a query about images for a title

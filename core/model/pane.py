@@ -18,6 +18,8 @@ class Pane(Struct, frozen=True, kw_only=True):
     width: int = FIRST_SIZE[0]
     height: int = FIRST_SIZE[1]
     cursor: tuple[int, int] | None = None  # column and row; None while hidden
+    caret: tuple[int, int] = (0, 0)  # the same even while hidden, for a program that draws its own
+    light: bool = False  # its program may have been told of a light background
     alternate: bool = False
     history: int = 0  # lines of scrollback
     title: str = ""

@@ -17,6 +17,7 @@ from agentfactory.core.model.recipe import Recipe
 from agentfactory.core.sessions.command import WRAPPER_FILE, Command, account_variables, build
 from agentfactory.core.sessions.names import free_names, name_key
 from agentfactory.core.shell.scripts import write
+from agentfactory.core.terminal import colours
 
 MAX_VALUE = 120_000  # Linux passes no argument or variable longer than 128 KiB
 # They describe the caller's terminal. Without TMUX, an agent's own tmux commands miss af's server.
@@ -116,6 +117,7 @@ async def launch(
     words = shlex.join(recipe.spec.args if args is None else args)
     await host_sessions.host.connect()
     harness = engine.catalog.get(recipe.spec.harness)
+    style = await colours.for_new_session(engine)
     async for name in free_names(host_sessions, recipe.spec.project, recipe.spec.name, recipe.id):
         final = msgspec.structs.replace(
             recipe,
@@ -127,7 +129,7 @@ async def launch(
         reply = await runner.run(
             host_sessions.host,
             "sessions/open",
-            print_inherited=host_sessions.host.environment(),
+            print_environment=host_sessions.host.environment(),
             own_environment=_environment(engine, host_sessions, final, harness, command),
             account_variables=" ".join(account_variables(harness)),
             write_files=_write_files(engine, host_sessions, final, harness, command),
@@ -137,6 +139,8 @@ async def launch(
             name_key=name_key(recipe.spec.project, name),
             width=FIRST_SIZE[0],
             height=FIRST_SIZE[1],
+            colours=style,
+            light=colours.is_light(style),
             again=again,
             only_copy=only_copy,
             needs_exec=bool(command.script) or engine.catalog.has_own_hooks(recipe.spec.harness),
@@ -158,5 +162,10 @@ async def launch(
             )
         case "running":
             raise AlreadyRunningError(recipe.spec.name)
+    if reply.detail == "locked-keychain":
+        engine.warnings.add(
+            "af's tmux server was started over SSH, so agents cannot read the keychain and may be logged out;"
+            " close every session, then resume them from here"
+        )
     await host_sessions.refresh_announced(final)
     return SessionHandle(host_sessions, recipe.id)

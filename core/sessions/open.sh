@@ -1,9 +1,10 @@
 # Starts a session or, with `again`, starts a finished one again.
 # With `only_copy`, it refuses while a process of an earlier run is left. With `needs_exec`, it refuses a
 # data folder where programs cannot run.
-# Uses: sessions/account sessions/claim sessions/server shell/pane
+# `ok locked-keychain` says that the session cannot use the keychain that its caller can.
+# Uses: sessions/account sessions/claim sessions/server shell/pane fleet/ssh_agent
 # Inputs: work_dir name_key width height again only_copy needs_exec own_environment
-# Inputs: print_inherited() write_files() write_launch()
+# Inputs: colours light write_files() write_launch()
 # Replies: ok taken running survivors removed no-folder noexec disk tmux stopped
 tmux_answers || reply stopped
 [ -d "$work_dir" ] || reply no-folder
@@ -38,7 +39,9 @@ give_up() {
 
 cd "$dir" || give_up disk
 [ -z "$again" ] || rm -f logging bin/af bin/af-hook
-environment="$(print_inherited)
+inherited=$(print_environment)
+environment="$inherited
+$(link=$(link_to "$(socket_in "$inherited")") && print_export SSH_AUTH_SOCK "$link")
 $own_environment"
 {
     { [ "$again" ] || print_account "$environment" >account; } &&
@@ -56,6 +59,7 @@ printf '%s\n' "$program" "$socket_path" >tmux || give_up disk
 # command list as the pane, before the server can read a byte from it. tmux 3.2a ignores the first size.
 target="=af-$id:"
 helper='/bin/sh #{q:session_path}/session.sh'
+drop_style="if -F '#{@af_announced}' 'set -u @af_announced' 'set -uw window-style'"
 said=$(tmx source-file - 2>&1 <<END
 if -F '$(name_is_taken "$name_key")' { display -p taken } {
     new-session -d -s af-$id -x $width -y $height /bin/sh ./session.sh run $id
@@ -67,9 +71,12 @@ if -F '$(name_is_taken "$name_key")' { display -p taken } {
     set -w -t $target automatic-rename off
     set -t $target status off
     set -t $target @af_name $name_key
+    set -t $target @af_colours '$colours'
+    set -t $target @af_light '$light'
+    set -w -t $target window-style '${colours:-default}'
     set-hook -p -t $target pane-died "run-shell -b '$helper reap'"
     set-hook -t $target client-resized "run-shell -b '$helper resize'"
-    set-hook -t $target client-attached "set -uw window-size ; run-shell -b '$helper attached'"
+    set-hook -t $target client-attached "set -uw window-size ; $drop_style ; run-shell -b '$helper attached'"
 }
 END
 )
@@ -84,4 +91,4 @@ done
 [ ! -e launch ] || pane_is_alive || give_up tmux "$said"
 [ -z "$again" ] || rm -f recipe.before
 announce + || reply disk
-reply ok
+reply ok "$keychain"

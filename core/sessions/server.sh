@@ -17,17 +17,41 @@ survives_copying() (
     exit $survived
 ) >/dev/null 2>&1
 
+# Each session costs the server three files, and when it has none left it answers for no session. macOS starts at 256.
+# shellcheck disable=SC3045
+raise_file_limit() {
+    for files in 10240 4096 "$(ulimit -Hn)"; do
+        [ "$(ulimit -Sn)" = unlimited ] || [ "$(ulimit -Sn)" -ge "$files" ] || ulimit -Sn "$files" || continue
+        break
+    done
+} 2>/dev/null
+
+is_mac() { command -v launchctl >/dev/null; }
+
+# On macOS, all that a server runs has the keychain of the login that started it, and an SSH login's is locked.
+# Someone at the desktop gets a new server if that one is empty. Otherwise this sets `keychain`.
+leave_ssh_login() {
+    keychain=
+    is_mac && [ -z "${SSH_CONNECTION-}" ] && [ "$(tmx show -gqv @af_over_ssh)" ] &&
+        [ "$(launchctl managername)" = Aqua ] || return 0
+    keychain=$(tmx if -F '#{@af_over_ssh}' "if -F '#{S:1}' 'display -p locked-keychain' kill-server")
+    tries=0
+    while [ -z "$keychain" ] && [ "$(tmx show -gqv @af_over_ssh)" ] && [ $((tries += 1)) -le 100 ]; do sleep 0.01; done
+} 2>/dev/null
+
 # Sets program and socket_path. The server hands its first client's environment to every session, so it gets next to none.
 start_server() {
     program=$(command -v "$tmux")
     # A second server on the same path would hide the first one's sessions.
     [ -e "${TMUX_TMPDIR:-/tmp}/tmux-$(id -u)/$socket" ] || restore_socket
-    socket_path=$(cd / && env -i PATH="$PATH" HOME="${HOME-}" ${TMUX_TMPDIR:+"TMUX_TMPDIR=$TMUX_TMPDIR"} \
+    leave_ssh_login
+    socket_path=$(cd / || exit; raise_file_limit; env -i PATH="$PATH" HOME="${HOME-}" ${TMUX_TMPDIR:+"TMUX_TMPDIR=$TMUX_TMPDIR"} \
         "$program" -u -L "$socket" -f /dev/null start-server \; set -s exit-empty off \; \
         display -p '#{@af_locked} #{socket_path}' 2>&1) || return
     locked=${socket_path%% *} socket_path=${socket_path#* }
     # The number goes up when the options below change.
     [ "$locked" != 2 ] || return 0
+    [ "$locked" ] || [ -z "${SSH_CONNECTION-}" ] || ! is_mac || tmx set -g @af_over_ssh 1
     survives_copying || tmx set -s 'terminal-overrides[90]' '*:Ms@:Cs@'
     term='tmux-256color'
     infocmp $term >/dev/null 2>&1 || term='screen-256color'

@@ -1,11 +1,12 @@
 """Handing the user's terminal to a session, or to a shell beside it."""
 
-from agentfactory.core.fleet import runner
+from agentfactory.core.fleet import runner, ssh_agent
 from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.model.errors import AfError
+from agentfactory.core.terminal import colours
 from agentfactory.core.text.display import one_line
 
 
@@ -19,13 +20,18 @@ def detach_keys(caller: Caller) -> str:
     return "C-b C-b d" if caller.inside_tmux else "C-b d"
 
 
-def attach_script(handle: SessionHandle, caller: Caller) -> str:
+async def attach_script(engine: Engine, handle: SessionHandle) -> str:
     handle.require_live()
+    style = await colours.own(engine) or ""
     return runner.compose(
         handle.host,
         "terminal/attach",
         id=handle.id,
-        hint=f" {detach_keys(caller)} detaches and leaves it running",
+        hint=f" {detach_keys(engine.caller)} detaches and leaves it running",
+        colours=style,
+        light=colours.is_light(style),
+        as_defaults=colours.as_defaults(style),
+        print_environment=ssh_agent.login_environment(handle.host, engine.caller),
     )
 
 
@@ -33,7 +39,8 @@ async def attach(engine: Engine, session: str) -> int:
     """Returns tmux's exit code once the user has detached."""
     refuse_inside_session(engine, "attach")
     handle = await find(engine, session)
-    return await handle.host.terminal(attach_script(handle, engine.caller))
+    await colours.learn(engine)  # they may have changed since this process last asked
+    return await handle.host.terminal(await attach_script(engine, handle))
 
 
 async def shell(handle: SessionHandle) -> int:

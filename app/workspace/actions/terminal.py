@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from agentfactory.app.workspace.actions.group import ActionGroup
 from agentfactory.app.workspace.interfaces import Terminal
 from agentfactory.app.workspace.keyboard.handlers import handles
+from agentfactory.core.fleet import ssh_agent
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.model.session import Session
 from agentfactory.core.monitor import overview
@@ -55,6 +56,7 @@ class TerminalActions(ActionGroup):
         session = self._reachable()
         self.fleet.agent(session).require_live()
         self.context.forwarder.start(session)
+        self.ui.spawn(ssh_agent.renew(self.engine.on_host(session.host).host, self.engine.caller))
 
     @handles("stop_typing")
     def do_stop_typing(self) -> None:

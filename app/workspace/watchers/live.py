@@ -14,7 +14,7 @@ from agentfactory.core.logs import screens
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.model.pane import Pane
 from agentfactory.core.model.session import Session
-from agentfactory.core.terminal import panes
+from agentfactory.core.terminal import colours, panes
 from agentfactory.widgets.pane import PaneView
 
 RESIZE_DELAY = 0.6  # seconds that a pane stays in view before its agent is resized
@@ -79,7 +79,8 @@ class LivePanes:
     async def _last_screen(self, session: Session) -> None:
         with contextlib.suppress(AfError):
             screen = await screens.last_screen(self._fleet.agent(session))
-            self._arrived(session.id, Pane(dead=True, screen=screen))
+            light = colours.is_light(self._engine.caller.colours or "")
+            self._arrived(session.id, Pane(dead=True, screen=screen, light=light))
 
     def _plan_sizes(self) -> None:
         """Requests sizes only when they change here, so that two workspaces do not keep resizing one agent."""

@@ -5,6 +5,7 @@ import os
 import signal
 
 import pytest
+from rich.cells import cell_len
 
 from tests.app.workspace.real_terminal import (
     RECORDER,
@@ -216,3 +217,23 @@ async def test_the_demo_leaves_nothing_behind(sandbox, ending):
         terminal.tmux("kill-server")
     eventually(lambda: not is_running(pid))
     eventually(lambda: not list(temporary.iterdir()) and not list(sandbox.root.glob("tmux-*/af-demo-*")))
+
+
+@pytest.mark.parametrize("keys", [["i"], ["g", "i"], ["z", "i"]], ids=["list", "grid", "zoom"])
+@pytest.mark.parametrize("size", [(150, 42), (70, 14)], ids=["whole", "cropped"])
+async def test_the_real_cursor_is_at_the_caret_while_typing(here, keys, size):
+    # The caret is hidden, as where an agent draws its own, and far above the last line.
+    await here.open(r"seq 14; printf '\033[?25l\033[2;1Hask> '; exec cat", name="first")
+    await here.open("cat", name="second")
+    terminal = launch(here.sandbox, size, ready="14")
+    terminal.press(*keys)
+    terminal.shows("typing")
+
+    def caret_and_cursor(text):
+        rows = terminal.shows(text).split("\n")
+        caret = [(cell_len(row.partition(text)[0] + text), y) for y, row in enumerate(rows) if text in row]
+        return caret[0], tuple(map(int, terminal.tmux("display", "-p", "#{cursor_x} #{cursor_y}").split()))
+
+    eventually(lambda: len(set(caret_and_cursor("ask> "))) == 1)
+    terminal.type("한글")
+    eventually(lambda: len(set(caret_and_cursor("ask> 한글"))) == 1)

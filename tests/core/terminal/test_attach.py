@@ -1,4 +1,7 @@
-"""Attaching to a remote session from a real terminal."""
+"""Attaching to a session from a real terminal."""
+
+import os
+import signal
 
 import pytest
 
@@ -37,6 +40,15 @@ def test_a_link_lost_while_attached_leaves_a_usable_terminal(sandbox, relay):
     assert "af: cannot reach box: the connection was lost" in terminal.shows("[ended 4]")
     assert terminal.tmux("display", "-p", "#{alternate_on}#{mouse_any_flag}#{cursor_flag}") == "001\n"
     assert sandbox.json("status", session)["ended_at"] is None
+
+
+def test_ending_af_ends_its_client_and_leaves_the_session(sandbox):
+    session = sandbox.open("echo ready; exec cat")
+    terminal = sandbox.terminal(f"sh -c 'echo $$ >pid; exec af attach {session}'; stty -a")
+    terminal.shows("ready")
+    os.kill(int((sandbox.work / "pid").read_text()), signal.SIGTERM)
+    assert " icanon " in terminal.shows("[ended 0]")
+    assert sandbox.tmux("list-clients") == "" and sandbox.json("status", session)["ended_at"] is None
 
 
 async def test_a_workspace_with_ten_agents_authenticates_once(sandbox, box):
