@@ -57,6 +57,8 @@ await_text() {
         dialog_is_up "$after" && reply dialog-after-paste
         if box=$(composer_holds $wanted "$after"); then
             [ -z "$top" ] || [ -z "$echoes" ] || [ $wanted = nothing ] || [ "$box" != "$box_before" ] && return
+            # The text may be word for word what the agent was suggesting there.
+            [ $polls -lt 10 ] || return 0
         fi
         [ $((polls += 1)) -lt "$text_polls" ] || reply not-in-composer
         sleep 0.05

@@ -113,6 +113,8 @@ def _has_started(state: State, detect: Detect, now: float) -> bool:
 
 def follow_screen(state: State, detect: Detect, now: float) -> None:
     activity, shown = state.activity, state.screen.match
+    if shown.state in ("trust", "login") and not activity.submits:
+        activity.phase = None  # whatever it has reported of this dialog, no turn has begun
     phase, source, working = activity.phase, f"screen rule {shown.rule}", shown.state == "working"
     # An agent may start afresh after either dialog.
     restarts = phase is None and shown.state in ("trust", "login")

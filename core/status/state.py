@@ -242,6 +242,11 @@ class State(Struct, kw_only=True, omit_defaults=True):
         return self.verdict.status == "working"
 
     @property
+    def is_unused(self) -> bool:
+        """It has been started, and has had no prompt since."""
+        return bool(self.process.started_at) and not (self.activity.submits or self.input.sent_at)
+
+    @property
     def is_unreadable(self) -> bool:
         return self.verdict.reason == "unreadable"
 

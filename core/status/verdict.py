@@ -105,7 +105,9 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
         return Verdict("awaiting-input", "unreadable", why, since)
     if state.activity.phase and (reported := _reported(state.activity.phase, matched, now)):
         return reported
-    if matched.state in REASONS:
+    # A resumed agent shows how its last turn ended, which is no news.
+    is_history = matched.state == "interrupted" and state.is_unused
+    if matched.state in REASONS and not is_history:
         return Verdict("awaiting-input", REASONS[matched.state], seen_as, state.output.real_at)
     known = settings.detect and harness.has_ready_rule
     # A start-up dialog may have been up for any length of time.

@@ -34,6 +34,6 @@ SETUPS = {
     "new conversation": Setup(scene="new_conversation", keys=("/clear",)),
     "other screen mode": Setup(args=("--no-alt-screen",)),
     "own status line, no title or motion": Setup(
-        _config("[tui]\nanimations = false\nstatus_line = []\nterminal_title = []"), ready="mock-model"
+        _config("[tui]\nanimations = false\nstatus_line = []\nterminal_title = []"), ready="Ask Codex"
     ),
 }

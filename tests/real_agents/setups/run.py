@@ -38,7 +38,9 @@ async def _try(lab, harness, name, colours, options):
     async with Engine(load_settings()[0]) as engine, Engine(load_settings()[0]) as listener:
         trial = Trial(lab, engine, listener, harness, name, setup)
         async with trial.attached(colours):
-            for scene in filter(None, ["ready", "result", setup.scene, "approval", "interrupt", "resume"]):
+            # Once there has been text in its composer, Gemini takes Ctrl+Z for undo.
+            middle = [setup.scene, "result"] if setup.scene == "suspending" else ["result", setup.scene]
+            for scene in filter(None, ["ready", *middle, "approval", "interrupt", "resume"]):
                 try:
                     await getattr(trial, scene)()
                 except (AssertionError, AfError, TimeoutError) as error:
