@@ -39,9 +39,13 @@ give_up() {
 
 cd "$dir" || give_up disk
 [ -z "$again" ] || rm -f logging bin/af bin/af-hook
-inherited=$(print_environment)
+inherited=$(print_environment) linked=
+case $inherited in *SSH_AUTH_SOCK=*)
+    linked=$(link=$(link_to "$(socket_in "$inherited")") && print_export SSH_AUTH_SOCK "$link")
+    ;;
+esac
 environment="$inherited
-$(link=$(link_to "$(socket_in "$inherited")") && print_export SSH_AUTH_SOCK "$link")
+$linked
 $own_environment"
 {
     { [ "$again" ] || print_account "$environment" >account; } &&
