@@ -26,7 +26,7 @@ class Shell(asyncssh.SSHClientSession[bytes]):
         self._link = link
         self._received = bytearray()
         self._ending = b""
-        self._answered = self._abandoned = self._closed = False
+        self._asked = self._answered = self._abandoned = self._closed = False
         self._news = anyio.Event()
         self._complaint = b""
 
@@ -36,6 +36,8 @@ class Shell(asyncssh.SSHClientSession[bytes]):
     def data_received(self, data: bytes, datatype: asyncssh.DataType) -> None:
         if datatype is not None:
             self._complaint = data
+        elif not self._asked:
+            self._received += data
         elif self._ending:
             self._received += data
             if self._received.find(self._ending, -len(data) - len(self._ending)) >= 0:
@@ -87,7 +89,9 @@ class Shell(asyncssh.SSHClientSession[bytes]):
 
         `silence` is how long the host may say nothing before the link counts as broken.
         """
-        self._received, self._ending = bytearray(), wire.ending(mark)
+        if self._asked:
+            self._received = bytearray()
+        self._asked, self._ending = True, wire.ending(mark)
         self._answered = self._abandoned = False
         self._write(wire.request(mark, call))
         try:
@@ -120,6 +124,7 @@ class Link:
         self._idle: list[Shell] = []
         self._opening: set[asyncio.Task[None]] = set()
         self._wanted = 0
+        self._has_lent = False
         self._news = anyio.Event()
 
     @property
@@ -143,7 +148,9 @@ class Link:
 
     def discard(self, shell: Shell) -> None:
         self._shells.discard(shell)
-        self._idle = [each for each in self._idle if each is not shell]
+        # The first shell is lent even if it has ended already, because what it printed says why.
+        if self._has_lent:
+            self._idle = [each for each in self._idle if each is not shell]
         self._tell()
 
     async def _open_shell(self) -> None:
@@ -180,6 +187,7 @@ class Link:
                         shell.hurry()
                     with anyio.move_on_after(0.1):
                         await self._news.wait()
+                self._has_lent = True
                 return self._idle.pop()
         finally:
             self._wanted -= 1

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import time
 
+import asyncssh
 import pytest
 
 from agentfactory.core.doctor import checks
@@ -104,7 +105,16 @@ async def test_no_tmux_on_path_says_what_to_set(sandbox, remote, rig_on):
     assert (await (await rig_on(remote)).open("cat")).live
 
 
-async def test_an_account_that_cannot_run_commands_says_why(add_remote, rig_on):
+@pytest.mark.parametrize("ends_unasked", [False, True])
+async def test_an_account_that_cannot_run_commands_says_why(add_remote, rig_on, monkeypatch, ends_unasked):
+    async def open_and_see_it_end(self, *args, **options):
+        channel, session = await create_session(self, *args, **options)
+        await channel.wait_closed()
+        return channel, session
+
+    create_session = asyncssh.SSHClientConnection.create_session
+    if ends_unasked:
+        monkeypatch.setattr(asyncssh.SSHClientConnection, "create_session", open_and_see_it_end)
     remote = add_remote(shell="/bin/echo This account is not available; exit;")
     with pytest.raises(SetupError, match="cannot reach box: This account is not available"):
         await (await rig_on(remote)).open("cat")
