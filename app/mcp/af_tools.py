@@ -15,7 +15,8 @@ from agentfactory.core.text.masking import MASK
 from agentfactory.core.turns import delegation
 from agentfactory.core.turns.turn import Turn
 
-DEFAULT_WAIT, LONGEST_WAIT = 60, 600
+# Common clients give up on a call after 60 s, and would then never learn the turn's id.
+DEFAULT_WAIT, LONGEST_WAIT = 50, 600
 MAX_LOG = 16 << 20
 
 Reference = Annotated[str, Field(description="A session's id, its name, or HOST:NAME")]

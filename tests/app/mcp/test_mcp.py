@@ -42,6 +42,17 @@ async def serving(toolset):
         yield Tools(client)
 
 
+async def test_every_default_wait_ends_before_a_client_gives_up(engine):
+    async with serving(AfTools(engine)) as call:
+        inputs = {
+            tool.name: tool.input_schema["properties"] for tool in (await call.client.list_tools()).tools
+        }
+    waits = {
+        name: each["timeout_seconds"]["default"] for name, each in inputs.items() if "timeout_seconds" in each
+    }
+    assert waits == {"af_ask": 50, "af_result": 50, "af_wait": 50}
+
+
 async def test_a_client_delegates_over_stdio_while_another_call_waits(sandbox):
     async with Client(StdioServerParameters(command=AF, args=["mcp"], env=sandbox.env)) as client:
         call = Tools(client)
