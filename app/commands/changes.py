@@ -34,11 +34,13 @@ async def diff(call: Call) -> None:
     """Everything that differs from when the session started: committed or not, and new files too.
     Changes that were there before are left out. The index and the files are not touched."""
     args = call.args
+    found = await changes.compare(call.engine, args.session)
+    if found.note:
+        call.warn(found.note)
     if args.json or args.stat:
-        files = await changes.changed_files(call.engine, args.session)
+        files = await found.files()
         if args.json:
             return call.json([file.to_json() for file in files])
         return render.table(call, [_row(file) for file in files]) if files else call.print("No changes.")
-    patch = await changes.patch(call.engine, args.session)
-    call.write(_for_a_screen(call, patch) if call.width or call.colour else patch)
+    call.write(_for_a_screen(call, found.patch) if call.width or call.colour else found.patch)
     return None

@@ -45,7 +45,7 @@ keep_blobs() (
 # `tree` appears once the baseline can be used. It is empty, where version 0.5.0 named a tree in it.
 record_baseline() {
     umask 077
-    use_store "$data/baselines/$id" && copy_index "$store/index" && true >"$store/unread" && clear_flags || return
+    use_store "$data/baselines/$id" "$data/baselines/$id" && copy_index "$store/index" && true >"$store/unread" && clear_flags || return
     [ -z "$filters" ] || take_in_filtered || return
     list_changes && read_git ls-files -o --exclude-standard >"$store/paths" || return
     [ ! -s "$store/tracked" ] || fetch_old || return

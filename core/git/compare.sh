@@ -1,14 +1,15 @@
 # Compares a session's baseline with the files now. It needs none of the repository's commits or trees,
 # and only the blobs of the files that changed.
-# Uses: git/store
+# Uses: git/store git/whereabouts
 
-# Points git at the index to compare with. Sets `skip`. If that index has filtered files in their cleaned form,
-# it sets `cleaned` to a file that dates from the session's start.
+# open_baseline CHECKOUT: points git at the index to compare with. Sets `skip`. If that index has filtered files in their
+# cleaned form, it sets `cleaned` to a file that dates from the session's start.
 open_baseline() {
     skip=$baseline/unread cleaned=''
     export GIT_INDEX_FILE="$baseline/index"
     if [ ! -e "$baseline/tree" ]; then
-        skip=/dev/null cleaned=$data/sessions/$id/recipe.json
+        skip=/dev/null
+        [ "$1" != "$root" ] || cleaned=$data/sessions/$id/recipe.json
         copy_index "$store/start" && clear_flags || return
         if [ "$base" ]; then
             read_git read-tree -i --reset "$base" 2>/dev/null || read_git read-tree -i --reset HEAD
@@ -55,14 +56,23 @@ old_entries() {
         { print word[1], (word[2] != "missing" ? word[2] : $2 in blob ? blob[$2] : empty) FS $2 }' part=base - part=old "$store/old"
 }
 
-# compare COMMIT OPTION...: COMMIT stands in for what the baseline lacks.
+# The commit that this worktree was on when the session first started or, if it is newer, the one it was made from.
+worktree_base() {
+    started=$(LC_ALL=C awk '$3 == "start" { printf "%d", $1 - 1; exit }' "$data/sessions/$id/events")
+    git rev-parse -q --verify "HEAD@{$started +0000}" || git merge-base HEAD "$base"
+} 2>/dev/null
+
+# compare CHECKOUT OPTION...: the commit `base` stands in for what the baseline lacks. Call it in a subshell.
+# A worktree that the agent moved to has no baseline.
 compare() {
     umask 077
-    base=$1
+    top=$1 baseline=$data/baselines/$id
     shift
+    cd "$top" || return
+    [ "$top" = "$root" ] || { baseline=/dev/null && base=$(worktree_base || git rev-parse -q --verify HEAD); }
     scratch=$(mktemp -d "${TMPDIR:-/tmp}/af-diff.XXXXXX") || return
     trap 'rm -rf "$scratch"' EXIT
-    use_store "$scratch" && open_baseline && list_changes && list_new || return
+    use_store "$scratch" "$baseline" && open_baseline "$top" && list_changes && list_new || return
     [ -z "$cleaned" ] || [ -z "$filters" ] || pass_over_filtered || return
     [ -s "$store/tracked" ] || [ -s "$store/paths" ] || return 0
     # From here on the index has only the files that changed: first as they were, and then as they are.

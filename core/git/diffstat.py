@@ -13,6 +13,7 @@ from msgspec import Struct
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.host_sessions import HostSessions
+from agentfactory.core.fleet.reported_folders import ReportedFolders
 from agentfactory.core.model.errors import AfError
 
 _LEAST_PAUSE = 3.0
@@ -21,7 +22,7 @@ _TIME_SHARE = 0.03
 
 
 class DiffStat(Struct, frozen=True):
-    branch: str = ""  # as it is now; "" when HEAD is detached
+    branch: str = ""  # as it is now, where the agent is; "" when HEAD is detached
     files: int = 0
     added: int = 0
     removed: int = 0
@@ -31,12 +32,15 @@ def _number(counts: str, word: str) -> int:
     return int(found[1]) if (found := re.search(rf"(\d+) {word}", counts)) else 0
 
 
-async def diffstats(host_sessions: HostSessions, ids: Collection[str]) -> dict[str, DiffStat]:
-    """Each session's branch and how much has changed, in one round trip. Those with no checkout are left out."""
+async def diffstats(
+    host_sessions: HostSessions, ids: Collection[str], reported: ReportedFolders | None = None
+) -> dict[str, DiffStat]:
+    """Each session's branch and how much has changed, from one script. Those with no checkout are left out."""
+    folders = await (reported or ReportedFolders(host_sessions)).read(ids)
     calls = [
-        f"diffstat {shlex.join([each, checkout.root, checkout.base])}\n"
-        for each in ids
-        if each in host_sessions.records and (checkout := host_sessions.records[each].recipe.checkout)
+        shlex.join(["diffstat", each, checkout.root, checkout.base, "\n".join(folders[each])]) + "\n"
+        for each in folders
+        if (checkout := host_sessions.records[each].recipe.checkout)
     ]
     if not calls:
         return {}
@@ -51,6 +55,7 @@ async def _watch_host(
     host_sessions: HostSessions, counted: Callable[[dict[str, DiffStat]], object]
 ) -> NoReturn:
     counted_at: dict[str, tuple[int, int]] = {}
+    reported = ReportedFolders(host_sessions)
     while True:
         # An agent that has neither printed nor reported anything has changed nothing.
         due = {
@@ -62,7 +67,7 @@ async def _watch_host(
         began = time.monotonic()
         if due and not host_sessions.problem:
             with suppress(AfError):
-                counted(await diffstats(host_sessions, due))
+                counted(await diffstats(host_sessions, due, reported))
                 counted_at |= due
         await anyio.sleep(
             max(_LEAST_PAUSE if counted_at else 0.5, min((time.monotonic() - began) / _TIME_SHARE, 60))

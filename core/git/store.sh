@@ -19,10 +19,12 @@ END
     export GIT_CONFIG_COUNT="$count"
 }
 
-# use_store FOLDER: new objects go in FOLDER/objects. The baseline's and the repository's are read too.
+# use_store FOLDER BASELINE: new objects go in FOLDER/objects. The baseline's and the repository's are read too.
 # Sets `sparse` in a sparse checkout.
 use_store() {
-    store=$1 baseline=$data/baselines/$id
+    store=$1 baseline=$2
+    # A Mac's `cut` and `sed` stop at bytes that are not valid text.
+    export LC_ALL=C
     { IFS= read -r git_dir && IFS= read -r objects; } <<END || return
 $(git rev-parse --absolute-git-dir --path-format=absolute --git-path objects)
 END
