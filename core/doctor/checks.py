@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -13,7 +15,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.repairs import CLOCK_SET_BACK
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.hosts.base import Host, Probe, Prompter
-from agentfactory.core.machines import programs
+from agentfactory.core.machines.versions import InstalledAgent, agent_versions
 from agentfactory.core.model.errors import AfError, SetupError
 from agentfactory.core.model.pane import Pane
 from agentfactory.core.model.session import LOCAL
@@ -27,10 +29,16 @@ _ADVICE = {
 }
 
 
-class Check(Struct, frozen=True):
+class Check(Struct, frozen=True, omit_defaults=True):
     name: str
     ok: bool
     detail: str
+    agents: list[InstalledAgent] | None = None  # for a check that lists them
+
+
+class _Listing(NamedTuple):
+    detail: str
+    agents: list[InstalledAgent]
 
 
 async def _tmux(engine: Engine) -> str:
@@ -94,12 +102,18 @@ async def _reconciliation(engine: Engine) -> str:
         return await _reconcile(engine, LOCAL)
 
 
-async def _agents(engine: Engine) -> str:
-    found = await programs.installed_agents(engine)
-    return ", ".join(found.values()) or "none on PATH; af open --cmd runs any command, and af demo needs none"
+def _labels(agents: list[InstalledAgent]) -> str:
+    return ", ".join(each.label for each in agents)
 
 
-async def _host(engine: Engine, name: str) -> str:
+async def _agents(engine: Engine) -> _Listing:
+    agents = await agent_versions(engine)
+    return _Listing(
+        _labels(agents) or "none on PATH; af open --cmd runs any command, and af demo needs none", agents
+    )
+
+
+async def _host(engine: Engine, name: str) -> _Listing:
     host = engine.on_host(name).host
     version = await runner.tmux_version(host)
     await runner.query(host, "doctor/writable")
@@ -111,16 +125,18 @@ async def _host(engine: Engine, name: str) -> str:
             f"{name} ends your processes when you log out, and would end your agents; have its administrator"
             f" add KillExcludeUsers=root {logout.detail} to /etc/systemd/logind.conf and restart systemd-logind"
         )
-    agents = ", ".join((await programs.installed_agents(engine, name)).values()) or "none on PATH"
-    return f"{version}, with {len(panes)} of af's panes; agents: {agents}"
+    agents = await agent_versions(engine, name)
+    return _Listing(
+        f"{version}, with {len(panes)} of af's panes; agents: {_labels(agents) or 'none on PATH'}", agents
+    )
 
 
-async def _check_hosts(settings: Settings, prompter: Prompter | None) -> list[Check]:
+async def _check_agents_and_hosts(settings: Settings, prompter: Prompter | None) -> list[Check]:
     # Without the database, which may be the thing that is broken.
     async with Engine(settings, prompter=prompter, in_memory=True) as engine:
-        return await gather(
-            lambda name: _check(f"host {name}", _host(engine, name)), settings.hosts, limit=100
-        )
+        tests = {"agents": partial(_agents, engine)}
+        tests |= {f"host {name}": partial(_host, engine, name) for name in settings.hosts}
+        return await gather(lambda name: _check(name, tests[name]()), tests, limit=100)
 
 
 # The checks of this machine. Programs rely on the order of the first six rows, which are these and `config`, so a
@@ -134,11 +150,12 @@ _CHECKS: dict[str, Callable[[Engine], Awaitable[str]]] = {
 }
 
 
-async def _check(name: str, test: Awaitable[str]) -> Check:
+async def _check(name: str, test: Awaitable[str | _Listing]) -> Check:
     try:
-        return Check(name, True, await test)
+        found = await test
     except AfError as error:
         return Check(name, False, str(error))
+    return Check(name, True, found) if isinstance(found, str) else Check(name, True, *found)
 
 
 async def doctor(
@@ -162,5 +179,4 @@ async def doctor(
             checks.append(Check(name, False, silent))
         else:
             checks.append(await _check(name, test(engine)))
-    agents = await _check("agents", _agents(Engine(settings)))
-    return [*checks, config, agents, *await _check_hosts(settings, prompter)]
+    return [*checks, config, *await _check_agents_and_hosts(settings, prompter)]
