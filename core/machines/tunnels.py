@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import re
+import socket
 from collections.abc import AsyncIterator, Callable
 
 import anyio
@@ -41,8 +42,24 @@ async def _carry(client: ByteStream, host: Host, port: int, failed: Callable[[st
         pass
 
 
+def _require_free(port: int) -> None:
+    """A Mac lets 127.0.0.1 be bound beside a server on all addresses, whose clients we would then take.
+
+    A server on ::1 would take ours, on any system, since `localhost` means that first.
+    """
+    for family, address in (socket.AF_INET, "0.0.0.0"), (socket.AF_INET6, "::"), (socket.AF_INET6, "::1"):
+        try:
+            with socket.socket(family) as trial:
+                trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                trial.bind((address, port))
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:  # any other is a machine with no IPv6
+                raise
+
+
 async def _listen(port: int) -> Listener[SocketStream]:
     try:
+        _require_free(port)
         return await anyio.create_tcp_listener(local_host="127.0.0.1", local_port=port)
     except OSError as error:
         cause = "it is in use" if error.errno == errno.EADDRINUSE else (error.strerror or str(error)).lower()

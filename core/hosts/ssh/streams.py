@@ -55,10 +55,17 @@ def _show(data: bytes) -> None:
         data = data[os.write(1, data) :]
 
 
+def _has_keys() -> bool:
+    return bool(select.select([0], [], [], 0.1)[0])
+
+
 async def _pass_keys(stream: ChannelStream) -> None:
     with contextlib.suppress(OSError, anyio.BrokenResourceError):
         while True:
-            await anyio.wait_readable(0)
+            # On a Mac the event loop waits with kqueue, which refuses /dev/tty. The thread only waits, so one that
+            # is abandoned takes no key.
+            if not await anyio.to_thread.run_sync(_has_keys, abandon_on_cancel=True):
+                continue
             if not (keys := os.read(0, _BLOCK)):
                 break
             await stream.send(keys)

@@ -9,6 +9,7 @@ import anyio
 import pytest
 
 from agentfactory.core.machines import services, tunnels
+from agentfactory.core.model.errors import AfError
 from agentfactory.core.monitor import overview
 from agentfactory.core.sessions import termination
 from tests.support.rig import until
@@ -59,6 +60,19 @@ async def test_a_port_with_nothing_behind_it_is_reported(box):
         ):
             await until(lambda: complaints)
     assert complaints[0].startswith(f"cannot connect to port {port} on box: ")
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0", "::", "::1"])
+async def test_a_port_that_localhost_already_leads_to_is_in_use(box, address):
+    try:
+        server = socket.create_server(
+            (address, 0), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+        )
+    except OSError:
+        pytest.skip("needs IPv6")
+    with server, pytest.raises(AfError, match="in use"):
+        async with tunnels.forward(box.engine, "box", server.getsockname()[1]):
+            pass
 
 
 async def test_a_services_port_is_forwarded_for_as_long_as_it_runs(box):
