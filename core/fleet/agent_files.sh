@@ -8,13 +8,11 @@
 [ ! -f "$dir/account" ] || . "$dir/account"
 pids=$(processes | LC_ALL=C awk -v group="$group" '$3 == group { print $1 }')
 # A wrapper script may have chosen another account than the one that the session was opened with.
-for pid in $pids; do
-    while IFS= read -r setting; do
-        case " HOME $variables " in *" ${setting%%=*} "*) export "${setting?}" ;; esac
-    done <<END
-$(LC_ALL=C tr '\n\0' ' \n' 2>/dev/null <"/proc/$pid/environ")
+while IFS= read -r setting; do
+    case " HOME $variables " in *" ${setting%%=*} "*) [ -z "$setting" ] || export "${setting?}" ;; esac
+done <<END
+$(for pid in $pids; do variables_of "$pid"; done)
 END
-done
 
 begin_reply ok
 export conversation work_dir

@@ -21,8 +21,10 @@ while is_in_pane; do
 done
 reap
 [ "$last_group" -gt 1 ] || reply gone
+# A poll takes far longer with `ps` than with /proc, so the clock limits them too.
+deadline=$(($(date +%s) + polls / 20))
 while command_runs; do
-    [ $((polls -= 1)) -gt 0 ] || reply orphaned
+    [ $((polls -= 1)) -gt 0 ] && [ "$(date +%s)" -le $deadline ] || reply orphaned
     sleep 0.05
 done
 reply gone

@@ -61,6 +61,10 @@ def _refusal(host_sessions: HostSessions, recipe: Recipe, reply: Reply) -> AfErr
             )
         case "bad-branch":
             return UsageError(f"{branch!r} cannot be a branch's name; give another")
+        case "other-case":
+            return UsageError(
+                f"{branch!r} differs only in case from the branch {said}; give that, or another"
+            )
         case "in-use":
             return AfError(f"branch {branch} is in use in {said}{where}; name another, or open there with -C")
         case "copy":

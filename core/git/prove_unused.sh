@@ -34,7 +34,8 @@ prove_no_session() {
     for recipe in "$data"/sessions/*/recipe.json; do
         [ ! -e "$recipe" ] || set -- "$@" "$recipe"
     done
-    grep -qF "/${root##*/}" /dev/null "$@"
+    # Whatever the case, which a Mac's disk ignores.
+    grep -qiF "/${root##*/}" /dev/null "$@"
     case $? in 0) keep "another session in it" ;; 1) ;; *) keep "sessions that af cannot check" ;; esac
 }
 

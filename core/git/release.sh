@@ -7,6 +7,8 @@
 # Inputs: ids
 # Replies: ok
 umask 077
+# A Mac's `cut` and `sed` stop at bytes that are not valid text.
+export LC_ALL=C
 
 # is_still FOLDER INVENTORY [TEST...]: whether the folder still matches the inventory that the checks took.
 is_still() {

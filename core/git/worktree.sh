@@ -1,7 +1,7 @@
 # Makes a session's worktree, or leaves nothing. `configure` sets `copy` and `setup`.
 # Uses: git/baseline git/inventory
 # Inputs: work_dir branch slug configure() print_environment()
-# Replies: ok no-git no-folder no-repository no-commits bad-branch in-use git copy setup disk
+# Replies: ok no-git no-folder no-repository no-commits bad-branch other-case in-use git copy setup disk
 command -v git >/dev/null || reply no-git
 cd "$work_dir" 2>/dev/null || reply no-folder
 top=$(LC_ALL=C git rev-parse --show-toplevel 2>&1) && [ "$top" ] || reply no-repository "$top"
@@ -33,11 +33,17 @@ give_up() {
 }
 create() { said=$(LC_ALL=C git branch --no-track --create-reflog -- "$1" "$base" 2>&1) && branch=$1 own_branch=1; }
 user_of_branch() { git worktree list --porcelain | awk -v ref="branch refs/heads/$branch" '/^worktree / { at = substr($0, 10) } $0 == ref { print at; exit }'; }
+# On a disk that ignores case, as a Mac's does, git would mistake either of two such branches for the other.
+in_other_case() {
+    [ "$(git config --bool core.ignoreCase)" = true ] &&
+        git for-each-ref --format='%(refname:lstrip=2)' refs/heads | grep -ixF -e "$branch" | grep -vxF -e "$branch"
+}
 
 if [ -z "$branch" ]; then
     create "af/$slug" || create "af/$slug-$id" || create "af-$slug-$id" || give_up git "$said"
 else
     [ "$(git check-ref-format --branch "$branch" 2>/dev/null)" = "$branch" ] || give_up bad-branch
+    twin=$(in_other_case) && give_up other-case "$twin"
     create "$branch" || base=$(git rev-parse -q --verify "refs/heads/$branch") || give_up git "$said"
 fi
 # Git can trip over another worktree that is being added at the same moment.

@@ -19,6 +19,7 @@ family() {
     scripts=$(holding cmdline af-script $$ $(printf '%s\n' "$table" | LC_ALL=C awk '$1 == $3 && $6 ~ /sh$/ { print $1 }'))
     # shellcheck disable=SC2086
     elsewhere=$(holding environ "($terminal_variables)=.*" $$ $suspects)
+    [ -d /proc/self ] || elsewhere="$elsewhere $(ps_unknown_terminals)"
     printf '%s\n' "$table" | LC_ALL=C awk -v self=$$ -v group="$group" -v suspects="$suspects" -v scripts="$scripts" \
         -v elsewhere="$elsewhere" '
         function fill(set, words,  list, i) { split(words, list, " "); for (i in list) set[list[i]] }
@@ -33,11 +34,11 @@ family() {
             else if ($1 == $3 && $1 in script && $6 ~ /sh$/) ours[$1]
             else if ($1 == $3 && $6 ~ /^tmux/) spared[$1] }
         END {
-            for (pid in marked) {
-                if (!(pid in parent) || under(pid, member)) continue
+            for (pid in parent) {
+                if (!under(pid, marked) || under(pid, member)) continue
                 login = leader[pid]
-                if (pid in away || (login in parent && !(login in marked) && !(login in member)))
-                    for (up = pid; up in marked && up in parent; up = parent[up]) spared[up]
+                if (pid in away || (login in parent && !under(login, marked) && !(login in member)))
+                    for (up = pid; up in parent && under(up, marked); up = parent[up]) spared[up]
             }
             for (pid in parent)
                 if (!under(pid, ours) && (under(pid, member) || under(pid, marked)))

@@ -7,9 +7,11 @@ alive="#{&&:$is_own,#{==:#{pane_dead},0}}"
 
 # Sets `target`, `pane_dead`, `pane_pid`, `pane_tty` and `pane_status`. It fails if there is no such pane.
 find_pane() {
-    read -r pane_id pane_dead pane_pid pane_tty pane_status <<END
-$(tmx list-panes -s -t "=af-$id:" -f "$is_own" -F '#{pane_id} #{pane_dead} #{pane_pid} #{?pane_tty,#{pane_tty},-} #{pane_dead_status}' 2>/dev/null)
-END
+    # Not a here-document, which an older bash keeps in a file: on a full disk, every pane would seem to be missing.
+    # shellcheck disable=SC2046
+    set -- $(tmx list-panes -s -t "=af-$id:" -f "$is_own" \
+        -F '#{pane_id} #{pane_dead} #{pane_pid} #{?pane_tty,#{pane_tty},-} #{pane_dead_status}' 2>/dev/null)
+    pane_id=${1-} pane_dead=${2-} pane_pid=${3-} pane_tty=${4-} pane_status=${5-}
     target="=af-$id:.$pane_id"
     [ "$pane_id" ]
 }

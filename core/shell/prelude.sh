@@ -26,5 +26,5 @@ name_is_taken() { printf '#{m:*/%s/*,#{S:#{?pane_dead,,/#{@af_name}/}}}' "$1"; }
 
 # arguments_of PID
 arguments_of() {
-    if [ -d /proc/self ]; then tr '\0' ' ' <"/proc/$1/cmdline"; else ps -o args= -p "$1"; fi
+    if [ -d /proc/self ]; then tr '\0' ' ' <"/proc/$1/cmdline"; else ps -ww -o args= -p "$1"; fi
 } 2>/dev/null

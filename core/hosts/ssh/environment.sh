@@ -17,7 +17,7 @@ attempt() {
 
 # Reads up to the end mark only: a daemon that a start-up file leaves behind holds the pipe open.
 exports() {
-    { attempt "$@" && printf '\naf-environment-ends\n'; } | sed -n '/^af-environment-ends$/q;p'
+    { attempt "$@" && printf '\naf-environment-ends\n'; } | LC_ALL=C sed -n '/^af-environment-ends$/q;p'
 }
 
 csh_login() { echo "$dump" | "$SHELL" -l; }

@@ -26,7 +26,8 @@ outcome() {
 
 # locate PROGRAM. The PATH that sshd gives lacks the folders where people install things for themselves.
 locate() {
-    PATH=$PATH:$HOME/.local/bin:$HOME/bin:/usr/local/bin:/opt/homebrew/bin:/snap/bin:/home/linuxbrew/.linuxbrew/bin
+    PATH=$PATH:$HOME/.local/bin:$HOME/bin:/usr/local/bin:/opt/homebrew/bin:/opt/local/bin:/snap/bin
+    PATH=$PATH:/home/linuxbrew/.linuxbrew/bin
     command -v "$1"
 }
 
@@ -168,26 +169,29 @@ read_files() {
         report "$1" "$2"
         return
     fi
-    {
-        sleep "$3" &
-        timer=$!
-        { read -r _ <&4; kill $timer; } &
-        helpers=$!
-        echo $timer $!
-        [ -z "$5" ] || { watch_files 0 0.1 "$5" & helpers="$helpers $!"; }
-        [ "$1" = "$5" ] || { watch_files "$4" "$4" "$1" & helpers="$helpers $!"; }
-        wait $timer
-        echo
-        kill $helpers
-        wait
-    } 2>/dev/null | {
-        read -r finished
-        dd bs=1 count=1 >/dev/null 2>&1
-        kill $finished 2>/dev/null
-        report "$1" "$2" 4<&-
-        # The reply is ended here, without waiting for tail, which can be slow to exit.
-        section .
-        exec cat >/dev/null
-    }
+    # bash 3.2, a Mac's sh, frees the buffer of its own input if that is duplicated anywhere but in a subshell.
+    (
+        {
+            sleep "$3" &
+            timer=$!
+            { read -r _ <&4; kill $timer; } &
+            helpers=$!
+            echo $timer $!
+            [ -z "$5" ] || { watch_files 0 0.1 "$5" & helpers="$helpers $!"; }
+            [ "$1" = "$5" ] || { watch_files "$4" "$4" "$1" & helpers="$helpers $!"; }
+            wait $timer
+            echo
+            kill $helpers
+            wait
+        } 2>/dev/null | {
+            read -r finished
+            dd bs=1 count=1 >/dev/null 2>&1
+            kill $finished 2>/dev/null
+            report "$1" "$2" 4<&-
+            # The reply is ended here, without waiting for tail, which can be slow to exit.
+            section .
+            exec cat >/dev/null
+        }
+    ) 4<&0
     mark=
-} 4<&0
+}

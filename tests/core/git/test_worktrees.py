@@ -22,6 +22,13 @@ async def assert_nothing_made(rig, repo):
     assert [path for name in ("worktrees", "checkouts", "baselines") for path in data.glob(f"{name}/*")] == []
 
 
+async def test_where_case_is_ignored_a_branch_cannot_differ_in_case_alone(rig, repo):
+    repo.git("config", "core.ignoreCase", "true")
+    with pytest.raises(UsageError, match="only in case from the branch main"):
+        await rig.open("cat", worktree="Main")
+    await assert_nothing_made(rig, repo)
+
+
 async def test_the_agent_runs_on_a_new_branch_outside_the_checkout(rig, repo):
     repo.write({"app.py": "unsaved\n"})
     session = await rig.open("pwd; exec cat", name="Fix it!", worktree="", work_dir=str(repo.path / "docs"))

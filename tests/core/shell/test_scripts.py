@@ -22,12 +22,40 @@ def composed(script):
     return script.compose(variables | dict.fromkeys(script.functions, ""), comments=True)
 
 
+def harness_scripts():
+    files = {harness: Catalog({}).get(harness).files for harness in builtin_names()}
+    return {
+        f"{each}/{name}": text for each in files for name, text in files[each].items() if name.endswith(".sh")
+    }
+
+
+def bash_3_faults(text):
+    """What a Mac's sh, which is bash 3.2, gets wrong."""
+    code = re.sub(r"(?m)^\s*#.*\n|'[^'\n]*'", "", text)
+    faults = re.findall(r".*(?<!\) )\b\d<&0", code)
+    # It ends a substitution at the first parenthesis that balances, even that of a case's pattern.
+    for opening in re.finditer(r"\$\(", code):
+        depth, end = 1, opening.end()
+        while depth and end < len(code):
+            depth, end = depth + (code[end] == "(") - (code[end] == ")"), end + 1
+        inside = code[opening.start() : end]
+        if len(re.findall(r"\bcase\s", inside)) > len(re.findall(r"\besac\b", inside)):
+            faults.append(inside)
+    return faults
+
+
+def test_no_script_has_what_bash_3_gets_wrong():
+    assert len(bash_3_faults("f() { :; } 4<&0\nx=$(case $y in a) ;; esac)\n(:) 4<&0")) == 2
+    texts = {str(path): path.read_text() for path in FILES} | harness_scripts()
+    for name in builtin_names():
+        harness = Catalog({}).get(name)
+        texts[name] = "\n".join(each.find for each in (harness.conversation, harness.keymap) if each)
+    assert {name: faults for name, text in texts.items() if (faults := bash_3_faults(text))} == {}
+
+
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
 def test_shellcheck_passes_each_script_as_it_is_composed(tmp_path):
-    texts = {name: composed(script) for name, script in SCRIPTS.items()}
-    for harness in builtin_names():
-        files = Catalog({}).get(harness).files
-        texts |= {f"{harness}/{name}": text for name, text in files.items() if name.endswith(".sh")}
+    texts = {name: composed(script) for name, script in SCRIPTS.items()} | harness_scripts()
     for name, text in texts.items():
         (tmp_path / name.replace("/", "-")).write_text(text)
     # SC2034 is an unused variable: no script uses all that the prelude sets.
