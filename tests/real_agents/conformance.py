@@ -10,7 +10,7 @@ import anyio
 from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.errors import AfError
-from tests.real_agents.lab import PACKAGES, Lab, installed_version
+from tests.real_agents.lab import PACKAGES, Lab, installed_version, is_former_package
 from tests.real_agents.scenes import Stage
 
 TARGET = 0.5
@@ -46,9 +46,13 @@ async def _examine(lab, harness, prompts):
                 stage.question,
             ]
             await _play(stage, [*states, partial(stage.prompts, prompts), stage.quitting, stage.resuming])
-        if stage.cues.trust:
+        if stage.cues.trust and not is_former_package(harness):
             untrusted = lab.root / "untrusted"
             await anyio.run_process(["git", "init", untrusted])
+            # Some agents ask only where the folder has something for them to load.
+            (untrusted / ".pi").mkdir()
+            (untrusted / ".pi/settings.json").write_text("{}")
+            (untrusted / "AGENTS.md").write_text("Be brief.\n")
             async with stage.session(untrusted):
                 await _play(stage, [stage.trust])
     for wrong in stage.wrong:

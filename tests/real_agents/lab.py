@@ -28,14 +28,25 @@ PACKAGES = {
     "codex": ("@openai/codex", "0.177.4"),
     "opencode": ("opencode-ai", "1.19.5"),
     "gemini": ("@google/gemini-cli", "0.72.0"),
-    "pi": ("@mariozechner/pi-coding-agent", "0.73.1"),
+    "pi": ("@earendil-works/pi-coding-agent", "1.12.0"),
+    "grok": ("@xai-official/grok", "1.0.41"),
+    "copilot": ("@github/copilot", "1.0.102"),
+    "qwen": ("@qwen-code/qwen-code", "0.35.1"),
 }
+# A prefix may hold an agent under the name that its package used to have.
+_FORMER_PACKAGES = {"pi": "@mariozechner/pi-coding-agent"}
 _KEY = "made-up-key-for-the-mock-0123456789"
 
 
 def installed_version(harness):
-    manifest = PREFIX / "node_modules" / PACKAGES[harness][0] / "package.json"
-    return json.loads(manifest.read_text())["version"] if manifest.exists() else None
+    for package in filter(None, [PACKAGES[harness][0], _FORMER_PACKAGES.get(harness)]):
+        if (manifest := PREFIX / "node_modules" / package / "package.json").exists():
+            return json.loads(manifest.read_text())["version"]
+    return None
+
+
+def is_former_package(harness):
+    return not (PREFIX / "node_modules" / PACKAGES[harness][0]).exists()
 
 
 def install():
@@ -57,7 +68,7 @@ def isolate():
 
 
 class Lab(Sandbox):
-    """A sandbox in which all five agents talk to one mock model, and trust the folder `work`."""
+    """A sandbox in which all the agents talk to one mock model, and trust the folder `work`."""
 
     def __init__(self):
         assert is_isolated(), "call isolate() first"
@@ -80,6 +91,8 @@ class Lab(Sandbox):
             "DO_NOT_TRACK": "1",
         }
         for set_up in (self._claude, self._codex, self._opencode, self._gemini, self._pi):
+            set_up(url)
+        for set_up in (self._grok, self._copilot, self._qwen):
             set_up(url)
 
     def enter(self):
@@ -178,3 +191,42 @@ class Lab(Sandbox):
         }
         self.seed(".pi/agent/models.json", {"providers": {"mock": provider}})
         self.seed(".pi/agent/settings.json", {"defaultProvider": "mock", "defaultModel": "mock-model"})
+
+    def _grok(self, url):
+        self.seed(
+            ".grok/config.toml",
+            '[cli]\nauto_update = false\n[models]\ndefault = "mock"\n'
+            f'[model.mock]\nmodel = "mock-model"\napi_key = "{_KEY}"\nbase_url = "{url}/v1"\n'
+            "context_window = 1000000\n"
+            # It takes `touch` for harmless, and would not ask.
+            '[permission]\nask = ["Bash(touch *)"]\n',
+        )
+
+    def _copilot(self, url):
+        self.env |= {
+            "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+            "COPILOT_PROVIDER_API_KEY": _KEY,
+            "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "1000000",
+            "COPILOT_MODEL": "mock-model",
+            "COPILOT_OFFLINE": "true",
+        }
+        self.seed(".copilot/config.json", {"trustedFolders": [str(self.work)]})
+
+    def _qwen(self, url):
+        # Not by OPENAI_API_KEY, which other agents would read too.
+        self.env["MOCK_API_KEY"] = _KEY
+        model = {
+            "id": "mock-model",
+            "baseUrl": f"{url}/v1",
+            "envKey": "MOCK_API_KEY",
+            "generationConfig": {"contextWindowSize": 1000000},
+        }
+        settings = {
+            "security": {"auth": {"selectedType": "openai"}, "folderTrust": {"enabled": True}},
+            "modelProviders": {"openai": [model]},
+            "model": {"name": "mock-model"},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+        }
+        self.seed(".qwen/settings.json", settings)
+        self.seed(".qwen/trustedFolders.json", {str(self.work): "TRUST_FOLDER"})

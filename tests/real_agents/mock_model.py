@@ -70,7 +70,7 @@ class Handler(BaseHTTPRequestHandler):
         reply = script(req)
         self.record(
             api=api,
-            side=not req.tools,
+            side=req.is_side,
             prompt=req.prompt,
             texts=req.texts,
             tool_result=req.tool_result,

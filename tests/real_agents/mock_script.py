@@ -14,8 +14,8 @@ A line of the last user prompt that starts with a keyword picks the reply:
     SAY text          answer with exactly that text (\\n makes a newline)
     anything else     a short echo
 
-Requests that offer no tools (title generation and the like) are logged with
-"side": true and are never scripted.
+Requests that an agent makes for itself (titles, suggestions and the like) are
+logged with "side": true and are never scripted.
 """
 
 import itertools
@@ -33,9 +33,18 @@ INJECTED = (
     "# AGENTS.md",
     "<turn_aborted>",
     "[Request interrupted",
+    "<user_info>",
 )
-SHELL_TOOLS = ("Bash", "bash", "exec_command", "shell_command", "shell", "run_shell_command")
-QUESTION_TOOLS = ("AskUserQuestion", "request_user_input", "question", "ask_user")
+# What agents put around the typed text, in the same message.
+WRAPPED = re.compile(
+    r"(?s).*?<user_query>\n(.*)\n</user_query>.*"
+    r"|<current_datetime>.*?</current_datetime>\n\n(.*?)(?:\n\n<system_reminder>.*)?"
+)
+# How the requests begin that an agent makes for itself with all of its tools on offer.
+SIDE_REQUESTS = ("[SUGGESTION MODE", "<system-reminder>Write an ultra-short")
+PLAIN_SHELL_TOOLS = ("Bash", "bash", "run_shell_command", "run_terminal_command")
+SHELL_TOOLS = (*PLAIN_SHELL_TOOLS, "exec_command", "shell_command", "shell")
+QUESTION_TOOLS = ("AskUserQuestion", "request_user_input", "question", "ask_user", "ask_user_question")
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -60,7 +69,13 @@ class Request:
 
     @property
     def typed(self):
-        return [t for t in self.texts if t.strip() and not t.lstrip().startswith(INJECTED)]
+        texts = [found[found.lastindex] if (found := WRAPPED.fullmatch(t)) else t for t in self.texts]
+        return [t for t in texts if t.strip() and not t.lstrip().startswith(INJECTED)]
+
+    @property
+    def is_side(self):
+        # A lone tool is a form for the answer.
+        return len(self.tools) < 2 or any(t.startswith(SIDE_REQUESTS) for t in self.texts[-1:])
 
     @property
     def prompt(self):
@@ -89,7 +104,7 @@ class Reply:
 
 def shell_call(tools, cmd, escalate):
     name = next((t for t in SHELL_TOOLS if t in tools), "shell")
-    if name in ("Bash", "bash", "run_shell_command"):
+    if name in PLAIN_SHELL_TOOLS:
         return Reply(tool=name, args={"command": cmd, "description": "Run the demo command"})
     args = {
         "exec_command": {"cmd": cmd, "yield_time_ms": 30000},
@@ -105,6 +120,9 @@ def question_call(tools):
     name = next((t for t in QUESTION_TOOLS if t in tools), None)
     if name is None:
         return Reply(text="No question tool was offered.")
+    if name == "ask_user" and "read_bash" in tools:  # Copilot's tool of this name takes a form
+        form = {"properties": {"database": {"type": "string", "enum": ["SQLite", "Postgres"]}}}
+        return Reply(tool=name, args={"message": "Which database should I use?", "requestedSchema": form})
     question = {
         "question": "Which database should I use?",
         "header": "Database",
@@ -124,7 +142,7 @@ def question_call(tools):
 
 
 def script(req):
-    if not req.tools:
+    if req.is_side:
         return Reply(text='{"title": "Demo task"}' if req.wants_json else "Demo task")
     if req.tool_result is not None and not req.prompt:
         return Reply(text="The tool call is over.")

@@ -38,7 +38,12 @@ CUES = {
     "codex": Cues("mock-model default", "1. Yes", "2. Postgres", "1. Trust", keys_for_questions=("BTab",)),
     "opencode": Cues("Ask anything", "Allow once", "2. Postgres"),
     "gemini": Cues("Type your message", "1. Allow once", "2.  Postgres", "1. Trust folder"),
-    "pi": Cues("mock-model"),
+    "pi": Cues("mock-model", trust="Trust"),
+    "grok": Cues("mock-model", "Yes, proceed", "Postgres"),
+    "copilot": Cues("/ commands", "1. Yes", "Postgres", "1. Yes"),
+    "qwen": Cues(
+        "Type your message", "1. Yes", "2. Postgres", "1. Trust folder", ("--approval-mode", "default")
+    ),
 }
 
 
@@ -75,8 +80,7 @@ class Stage:
         await delivery.send(self.engine, self.id, prompt)
 
         def asked():
-            entries = map(json.loads, self.lab.model_log.read_text().split("\n")[:-1])
-            return next((each["t"] for each in entries if each["t"] > since and each.get("tools")), None)
+            return next((each["t"] for each in self._requests() if each["t"] > since), None)
 
         return await until(asked)
 
@@ -164,9 +168,12 @@ class Stage:
         assert asked - self._asked_at("SLOW 4 again") > 3.9, "the running turn was cut short"
         self.rows["a prompt queued behind a turn"] = "yes"
 
-    def _asked_at(self, prompt):
+    def _requests(self):
         entries = map(json.loads, self.lab.model_log.read_text().split("\n")[:-1])
-        return next((e["t"] for e in entries if e.get("tools") and prompt in e["prompt"]), None)
+        return [each for each in entries if each.get("tools") and not each["side"]]
+
+    def _asked_at(self, prompt):
+        return next((each["t"] for each in self._requests() if prompt in each["prompt"]), None)
 
     async def races(self):
         """Sends at a range of moments around the one when a dialog opens."""
