@@ -21,7 +21,7 @@ input()
 @pytest.fixture
 def start(sandbox):
     (folder := sandbox.root / "bin").mkdir()
-    for name in ("claude", "codex", "opencode", "gemini", "pi", "grok"):
+    for name in ("claude", "codex", "opencode", "gemini", "pi", "grok", "copilot", "qwen"):
         (folder / name).write_text(_SPY.format(python=sys.executable))
         (folder / name).chmod(0o755)
 
@@ -44,6 +44,8 @@ def start(sandbox):
         ("opencode", "--auto"),
         ("gemini", "--yolo"),
         ("grok", "--always-approve"),
+        ("copilot", "--allow-all"),
+        ("qwen", "--yolo"),
     ],
 )
 def test_checks_are_off_only_when_asked(start, harness, flag):

@@ -25,9 +25,10 @@ EXPECTED = {
     "interrupted": {"turn-ended"},
     "error": {"error"},
     "limit": {"limit"},
-    "exited": {"idle"},
+    "exited": {"idle", "unreadable"},
 }
 ASKING = ("permission", "question", "menu", "dialog")
+NO_FILE = {"transcript_path": None}  # so that a Stop hook has no conversation file to wait for
 
 
 @pytest.mark.parametrize(("harness", "name"), recordings())
@@ -43,9 +44,7 @@ def test_a_recorded_screen(harness, name):
         assert found.question.partial == ("partial" in name)
         assert not re.search("always|ask again|auto|all ", found.question.options[found.question.once], re.I)
     assert bool(matched.background) == ("background" in name)
-    assert matched.takes_digits or matched.selected is not None or kind not in ASKING, (
-        "it could not be answered"
-    )
+    assert matched.shortcuts or matched.selected is not None or kind not in ASKING, "it could not be answered"
 
     if delivery := (CATALOG.get(harness).delivery if kind != "exited" else None):
         footer = [line for line in plain(screen).split("\n") if line][-delivery.guard_lines :]
@@ -133,14 +132,14 @@ def test_a_recorded_event(event):
 def submitted():
     agent = Timeline("claude-code").hook("SessionStart", "ready").shows("ready-1")
     assert agent.refresh() == "idle"
-    return agent.hook("UserPromptSubmit", "submitted")
+    return agent.hook("UserPromptSubmit", "submitted", **NO_FILE)
 
 
 def test_a_screen_that_trails_the_hook_does_not_end_the_turn():
     agent = submitted()
     assert agent.refresh(2) == "working"
     assert agent.shows("working-silent-1").refresh(60) == "working"
-    assert agent.hook("Stop", "ended").refresh() == "turn-ended"
+    assert agent.hook("Stop", "ended", **NO_FILE).refresh() == "turn-ended"
     assert agent.shows("done-1").refresh(9) == "turn-ended"
     assert (agent.state.activity.reply, agent.state.outcomes.seen) == ("Echo (11 chars): hello there", False)
 
@@ -162,17 +161,20 @@ def test_what_happened_while_nobody_looked_keeps_its_time():
 
 def test_a_queued_prompt_keeps_the_turn_going():
     agent = (
-        submitted().event("sending", "queue next").hook("UserPromptSubmit", "submitted").hook("Stop", "ended")
+        submitted()
+        .event("sending", "queue next")
+        .hook("UserPromptSubmit", "submitted", **NO_FILE)
+        .hook("Stop", "ended", **NO_FILE)
     )
     assert agent.shows("working-silent-1").refresh() == "working"
     assert agent.refresh(20) == "working"
     assert not agent.state.outcomes.reached
-    assert agent.hook("Stop", "ended").refresh() == "turn-ended"
+    assert agent.hook("Stop", "ended", **NO_FILE).refresh() == "turn-ended"
 
 
 def test_a_queued_prompt_that_joins_the_turn_still_ends_it():
-    agent = submitted().event("sending", "queue next").hook("UserPromptSubmit", "submitted")
-    agent.hook("Stop", "ended").shows("done-1")
+    agent = submitted().event("sending", "queue next").hook("UserPromptSubmit", "submitted", **NO_FILE)
+    agent.hook("Stop", "ended", **NO_FILE).shows("done-1")
     assert (agent.refresh(), agent.refresh(2), agent.state.outcomes.seen) == ("working", "turn-ended", False)
 
 
@@ -215,7 +217,7 @@ def test_an_error_that_only_the_screen_showed_lasts_until_the_next_turn():
 
 
 def test_a_collected_result_is_no_news():
-    agent = submitted().event("signal", "done 42").event("seen", "collected").hook("Stop", "ended")
+    agent = submitted().event("signal", "done 42").event("seen", "collected").hook("Stop", "ended", **NO_FILE)
     assert (agent.refresh(), agent.state.outcomes.seen) == ("done", True)
 
 
