@@ -29,10 +29,10 @@ def harness_scripts():
     }
 
 
-def bash_3_faults(text):
+def bash_3_faults(text, *, comes_on_stdin=True):
     """What a Mac's sh, which is bash 3.2, gets wrong."""
     code = re.sub(r"(?m)^\s*#.*\n|'[^'\n]*'", "", text)
-    faults = re.findall(r".*(?<!\) )\b\d<&0", code)
+    faults = re.findall(r".*(?<!\) )\b\d<&0", code) if comes_on_stdin else []
     # It ends a substitution at the first parenthesis that balances, even that of a case's pattern.
     for opening in re.finditer(r"\$\(", code):
         depth, end = 1, opening.end()
@@ -50,7 +50,11 @@ def test_no_script_has_what_bash_3_gets_wrong():
     for name in builtin_names():
         harness = Catalog({}).get(name)
         texts[name] = "\n".join(each.find for each in (harness.conversation, harness.keymap) if each)
-    assert {name: faults for name, text in texts.items() if (faults := bash_3_faults(text))} == {}
+    # A script that runs on a terminal is an argument of sh.
+    faults = {
+        name: bash_3_faults(text, comes_on_stdin="/terminal/" not in name) for name, text in texts.items()
+    }
+    assert {name: found for name, found in faults.items() if found} == {}
 
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
