@@ -14,7 +14,7 @@ from agentfactory.core.text.sgr import LINE_DRAWING, Attributes, Colour, Run, re
 from agentfactory.widgets.palette import LIGHT, Palette
 
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)])
-_BLOCKS = re.compile("[ ▀-▟]+")  # pictures, and the edges of coloured boxes
+BLOCKS = re.compile("[ ▀-▟]+")  # pictures, and the edges of coloured boxes
 _MIN_CONTRAST = 40  # the least difference between words and their background, in CIE lightness
 _LINES = str.maketrans("`afgjklmnopqrstuvwxyz{|}~", "◆▒°±┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
 
@@ -50,7 +50,7 @@ def _resolve(colour: Colour, default: str, palette: Palette) -> Color:
     return Color.from_rich_color(RichColor.from_ansi(colour))
 
 
-def _legible(foreground: Color, background: Color) -> Color:
+def legible(foreground: Color, background: Color) -> Color:
     """Agents pick their colours for a dark background, so on a light one their words can vanish."""
     (lightness, *hue), behind = rgb_to_lab(foreground), rgb_to_lab(background).L
     if (gap := abs(lightness - behind)) >= _MIN_CONTRAST:
@@ -67,7 +67,7 @@ def _style(attributes: Attributes, palette: Palette, is_art: bool) -> Style:
         _resolve(attributes.background, palette.background, palette),
     )
     if palette is LIGHT and None in (attributes.foreground, attributes.background) and not is_art:
-        foreground = _legible(foreground, background)
+        foreground = legible(foreground, background)
     if "dim" in attributes.effects:
         foreground = foreground.blend(background, 0.4)
     effects = Style.parse(" ".join(sorted(attributes.effects - {"dim", LINE_DRAWING})))
@@ -82,6 +82,6 @@ def draw(row: AnsiRow, palette: Palette) -> Strip:
             text = text.translate(_LINES)
         if not text.isprintable():
             text = (" " * (column % 8) + text).expandtabs()[column % 8 :].translate(_CONTROLS)
-        segments.append(Segment(text, _style(attributes, palette, bool(_BLOCKS.fullmatch(text)))))
+        segments.append(Segment(text, _style(attributes, palette, bool(BLOCKS.fullmatch(text)))))
         column += segments[-1].cell_length
     return Strip(segments, column)

@@ -15,7 +15,7 @@ from textual.strip import Strip
 from agentfactory.core.model.pane import Pane
 from agentfactory.core.model.session import Session
 from agentfactory.core.text.display import joined, one_line
-from agentfactory.widgets.ansi import _BLOCKS, AnsiRow, _legible, split_rows
+from agentfactory.widgets.ansi import BLOCKS, AnsiRow, legible, split_rows
 from agentfactory.widgets.palette import DARK
 from agentfactory.widgets.rows import WHEEL_STEP, Row, restyle
 from agentfactory.widgets.selectable import Selectable
@@ -48,9 +48,9 @@ def crop(rows: Sequence[AnsiRow], height: int, cursor: int, *, follow: bool = Fa
 def _for_dark_background(segment: Segment) -> Segment:
     """Text whose colours were picked for a light background."""
     style = segment.style
-    if not (style and style.color and style.bgcolor) or _BLOCKS.fullmatch(segment.text):
+    if not (style and style.color and style.bgcolor) or BLOCKS.fullmatch(segment.text):
         return segment
-    colour = _legible(Color.from_rich_color(style.color), Color.from_rich_color(style.bgcolor))
+    colour = legible(Color.from_rich_color(style.color), Color.from_rich_color(style.bgcolor))
     return Segment(segment.text, style + Style(color=colour.rich_color))
 
 

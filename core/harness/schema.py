@@ -90,6 +90,7 @@ class Detect(Struct, kw_only=True):
         r"(?i)(?:…|\.\.\.|⋮).{0,12}\d+ lines|\d+ (?:more lines?|(?:lines? )?hidden)|to expand|cannot be shown"
         r"|\S {2,}[↑↓]$"
     )
+    resume_hint: Regex = ""  # its group is the conversation's id, on the screen that the agent leaves behind
     # While this shows, the keys that clear the composer would end the agent.
     quit_warning: Regex = r"(?i)again to (exit|quit)"
     # Its group is when a usage limit ends.

@@ -9,7 +9,8 @@ from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.errors import AfError, UsageError
 from agentfactory.core.model.recipe import Definition, Recipe
 
-FLAGS = ("model", "effort", "autonomous", "mcp")  # each is a field of a definition, and of a template
+# A model is not among them: it is listed with the session, so scripts give it as a label.
+FLAGS = ("effort", "autonomous", "mcp")
 WRAPPER_FILE = "wrapper"  # in the session's folder
 
 

@@ -1,5 +1,6 @@
 """Starting finished sessions again, each in its own conversation."""
 
+import re
 import time
 import uuid
 from collections.abc import Callable, Iterable
@@ -11,11 +12,13 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.harness import arguments
+from agentfactory.core.logs import screens
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.model.session import Session
 from agentfactory.core.monitor import overview
 from agentfactory.core.sessions.launcher import AlreadyRunningError, launch
 from agentfactory.core.status.events import HOOK, interpret, parse_events
+from agentfactory.core.status.styles import plain
 from agentfactory.core.status.verdict import STARTUP_LIMIT
 
 # A log up to this size has been read whole. Of a longer one, a refresh may have skipped titles that showed a
@@ -35,7 +38,7 @@ def was_cut_off(handle: SessionHandle) -> bool:
     return process.was_cut_off and (handle.harness.has_conversations or not process.may_have_finished)
 
 
-def _conversation(handle: SessionHandle) -> str:
+async def _conversation(handle: SessionHandle) -> str:
     """The id of the conversation to resume, or nothing if there is none.
 
     An agent saves no conversation until its first prompt, and refuses an id that it has not saved.
@@ -49,7 +52,15 @@ def _conversation(handle: SessionHandle) -> str:
         harness.reports_turns and state.output.offset < _SURELY_READ
     )
     unused = known == preset and would_know and not (state.activity.submits or recipe.resumed)
-    return "" if unused else known
+    if known or not (harness.is_known and state.activity.submits):
+        return "" if unused else known
+    hint = harness.detect.resume_hint
+    if found := hint and re.search(hint, plain(await screens.last_screen(handle))):
+        return found[1]
+    raise AfError(
+        f"af does not know which conversation {handle.record.name} had; start a new one with"
+        f" af resume --fresh {handle.id}"
+    )
 
 
 async def _prompts(handle: SessionHandle) -> Iterable[str]:
@@ -75,7 +86,7 @@ async def _restart(
 ) -> Session:
     if handle.record.live:
         raise AlreadyRunningError(handle.record.name)
-    conversation = "" if fresh else _conversation(handle)
+    conversation = "" if fresh else await _conversation(handle)
     recipe = structs.replace(
         handle.recipe,
         spec=structs.replace(handle.recipe.spec, name=handle.record.name),

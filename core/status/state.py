@@ -243,8 +243,8 @@ class State(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def is_unused(self) -> bool:
-        """It has been started, and has had no prompt since."""
-        return bool(self.process.started_at) and not (self.activity.submits or self.input.sent_at)
+        """It has been started, and has taken no prompt since."""
+        return bool(self.process.started_at) and not self.activity.submits
 
     @property
     def is_unreadable(self) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfactory.app.demo.harness import HARNESS, NAME
+from agentfactory.app.demo.harness import NAME
 from tests.app.workspace.real_terminal import launch, tap
 from tests.support.repository import Repository
 from tests.support.sandbox import eventually
@@ -15,13 +15,6 @@ POISON = f"po{''.join(CODES)}ison[blink]"
 def poisoned(sandbox):
     """It is in a folder, a model, a command, a variable, a title, a prompt, a question, a result, a file and a log."""
     repo = Repository.create(sandbox.work / POISON)
-    takes_model = " # {{.Model}}"
-    sandbox.configure(
-        harnesses={
-            "custom": {"command": "{{.Config.cmd}}" + takes_model},
-            NAME: HARNESS | {"command": HARNESS["command"] + takes_model},
-        }
-    )
     sandbox.af("project", "create", "p", "-C", repo.path)
     place = ["-C", repo.path, "-e", f"V={POISON}", "--model", POISON, "--project", "p"]
     sandbox.af("define", "loud", "--cmd", f"printf '\\033]2;%s\\007%s\\n' '{POISON}' '{POISON}'; cat", *place)

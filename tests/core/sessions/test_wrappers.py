@@ -147,7 +147,7 @@ async def test_it_is_the_wrapper_that_must_be_installed(rig, spies):
     assert (await started(rig, session))[0] == "here"
 
 
-@pytest.mark.parametrize("flag", [{"model": "m"}, {"autonomous": True}, {"effort": "high"}, {"mcp": True}])
+@pytest.mark.parametrize("flag", [{"autonomous": True}, {"effort": "high"}, {"mcp": True}])
 async def test_a_flag_that_would_be_ignored_is_refused(engine, flag):
     for operation in (
         creation.open(engine, cmd="cat", **flag),

@@ -25,7 +25,7 @@ SETUPS = {
         settings(_SETTINGS, {"general": {"vimMode": True}}),
         scene="normal_mode",
         keys=("Escape",),
-        ready="INSERT",
+        ready="NORMAL mode",
     ),
     "rebound submit key": Setup(lambda lab: lab.seed(".gemini/keybindings.json", _KEYS)),
     "Stop hook": Setup(

@@ -11,7 +11,7 @@ def _second_account(lab):
 
 SETUPS = {
     "rebound submit key": Setup(settings(".config/opencode/tui.json", {"keybinds": _KEYS})),
-    "hooks off": Setup(args=("--pure",)),
+    "hooks off": Setup(args=("--pure",), needs_result_file=True),
     "scrolled view": Setup(scene="scrolled", keys=("PPage", "PPage")),
     "second account": Setup(_second_account),
     "new conversation": Setup(scene="new_conversation", keys=("/new",)),

@@ -89,10 +89,11 @@ def main(words):
                     results.append(anyio.run(_try, lab, harness, name, colours, options))
                     os.chdir("/")
                 os.environ.update(outside)
-            table.setdefault(name, {})[harness] = _cell(results)
+            table.setdefault(name, {})[harness] = _cell(results) + "†" * setup.needs_result_file
 
     print(f"\n| | {' | '.join(harnesses)} |\n|---|{'---|' * len(harnesses)}")
     for name, cells in table.items():
         print(f"| {name} | {' | '.join(cells.get(each, 'n/a') for each in harnesses)} |")
-    print(f"\nLoad average at the end: {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores.")
+    print("\n† The agent is asked for a result file, which the mock model does not write.")
+    print(f"Load average at the end: {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores.")
     sys.exit(any(re.search("[a-z]", cell) for cells in table.values() for cell in cells.values()))

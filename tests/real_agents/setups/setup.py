@@ -17,6 +17,7 @@ class Setup(NamedTuple):
     keys: tuple[str, ...] = ()  # for that scene: what scrolls the view, or leaves insert mode
     start_up: tuple[str, str] | None = None  # the text of a dialog at the first start, and the option to pick
     ready: str = ""  # text that shows it is ready, where that differs from the usual
+    needs_result_file: bool = False  # the mock model writes none, so results are not checked
 
 
 def merge(lab, path, settings):

@@ -93,8 +93,11 @@ class Trial(Stage):
     async def turn(self, prompt, reply, row):
         """Asks, and checks the result and that the model got the prompt once."""
         before, since = len(self.lab.prompts()), time.time()
-        result = (await delegation.ask(self.engine, self.id, prompt, timeout=30)).result
-        assert reply in result, f"the result was {result!r}"
+        if self.setup.needs_result_file:
+            await self.ask(prompt)
+        else:
+            result = (await delegation.ask(self.engine, self.id, prompt, timeout=30)).result
+            assert reply in result, f"the result was {result!r}"
         first_line = prompt.partition("\n")[0]
         assert sum(first_line in each for each in self.lab.prompts()[before:]) == 1, "it did not arrive once"
         self.rows[row] = await self.reaches("turn-ended", reply, since)
