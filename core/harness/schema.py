@@ -179,6 +179,7 @@ class Delivery(Struct, kw_only=True):
     merges: bool = False  # a queued prompt joins the running turn, and has no end of its own
     settle: Duration = 0  # how long a new dialog ignores keys
     echoes: bool = False  # the composer shows pasted text, or a note in [brackets], and Enter waits for that
+    attaches: Regex = ""  # a path that it takes out of the text and attaches, which takes it a while
     guard: str = ""  # an extended regex for a dialog's footer, tried on the host just before each key
     guard_lines: int = 2
     rewrite: list[Rewrite] = []  # keeps Enter from doing something other than submit

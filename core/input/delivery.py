@@ -28,7 +28,7 @@ _WRITING_LAG = 2.0  # how long an agent may take to write a prompt into its conv
 _COMPOSER_LINES = 6
 _MOST_PIECES = 5000
 # How many times, 50 ms apart, the host looks for the text in the composer.
-_TEXT_POLLS = 60
+_TEXT_POLLS, _ATTACHMENT_POLLS = 60, 200
 # How many times, 20 ms apart, it checks for the first output after a paste. A plain program may never print any.
 _AGENT_ECHO_POLLS, _PLAIN_ECHO_POLLS = 150, 15
 # How many times, 30 ms apart, it checks for that output to stop. A long paste gets more, as it takes longer to draw.
@@ -187,6 +187,7 @@ async def deliver(
         text + postscript, delivery if enter else Delivery(literal=delivery.literal), literal=literal
     )
     pieces = _pieces(pasted, delivery.chunk)
+    attachments = len(re.findall(delivery.attaches, pasted)) if delivery.attaches else 0
     writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
     echo_polls = _AGENT_ECHO_POLLS if harness.has_ready_rule else _PLAIN_ECHO_POLLS
     settle_polls = _AGENT_SETTLE_POLLS if harness.has_ready_rule else _PLAIN_SETTLE_POLLS
@@ -211,7 +212,8 @@ async def deliver(
             submit_keys="\n".join(map(key_arguments, keys.queue if busy else keys.submit)),
             delay=float(engine.settings.send_delay if delay is None else delay),
             gap=delivery.gap or 0,
-            text_polls=_TEXT_POLLS,
+            attachments=attachments,
+            text_polls=_ATTACHMENT_POLLS if attachments else _TEXT_POLLS,
             echo_polls=echo_polls,
             settle_polls=settle_polls + len(pieces) + len(pasted) // _CHARACTERS_PER_POLL,
             is_one_line="\n" not in pasted,

@@ -3,7 +3,7 @@
 # A `tag` is delivered at most once.
 # Uses: input/ticket input/composer
 # Inputs: pieces write_pieces() longest_line is_one_line preview mode tag
-# Inputs: submit_keys delay gap echo_polls settle_polls text_polls
+# Inputs: submit_keys delay gap echo_polls settle_polls text_polls attachments
 # Replies: written dead disk too-long repeated dialog changed dialog-after-paste not-in-composer
 
 # each_piece LINE: that line for each piece, with the piece's number for every @.
@@ -49,13 +49,20 @@ await_drawing() {
     done
 }
 
+# all_attached BOX: each file is in the composer, as a note or still as a path. On the last poll it may have
+# scrolled out of view.
+all_attached() {
+    [ "$attachments" = 0 ] || [ $((polls + 1)) -ge "$text_polls" ] ||
+        [ "$(printf '%s\n' "$1" | tr -d ' ' | LC_ALL=C awk '{ print gsub(/\[Image|\.(png|PNG|jpe?g|JPE?G|gif|webp)/, "") }')" -ge "$attachments" ]
+}
+
 # Sets `after` to a screen whose composer holds the text, or ends the script.
 await_text() {
     wanted=text polls=0
     [ "$pieces" -gt 0 ] || wanted=nothing
     while after=$(tmx capture-pane -p -t "$target") || reply dead; do
         dialog_is_up "$after" && reply dialog-after-paste
-        if box=$(composer_holds $wanted "$after"); then
+        if box=$(composer_holds $wanted "$after") && all_attached "$box"; then
             [ -z "$top" ] || [ -z "$echoes" ] || [ $wanted = nothing ] || [ "$box" != "$box_before" ] && return
             # The text may be word for word what the agent was suggesting there.
             [ $polls -lt 10 ] || return 0

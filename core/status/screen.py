@@ -199,7 +199,9 @@ def read_screen(detect: Detect, screen: str, title: str = "", width: int = 0) ->
             break
     if detect.background and (region := whole.find(detect.background)):
         found = re.search(next(iter(detect.background.match), ".*"), region.text, re.M)
-        matched = replace(matched, background=one_line(found[0]) if found else "")
+        matched = replace(
+            matched, background=one_line(found.groupdict().get("work") or found[0]) if found else ""
+        )
     if modes := [mode for mode in detect.modes if whole.find(mode)]:
         matched = replace(
             matched,

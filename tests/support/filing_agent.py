@@ -92,7 +92,7 @@ class FilingAgent(standin.StandIn):
 
     def key(self, key):
         if (self.home / "keys.json").exists() and not self.dialog:
-            key = {"\n": "\r", "\r": "\x1b[13;2u"}.get(key, key)
+            key = {"\x1b[106;5u": "\r", "\r": "\x1b[13;2u"}.get(key, key)
         if key == "\x1b" and (self.inserting or "stubborn" in self.habits):
             self.inserting = False
         else:

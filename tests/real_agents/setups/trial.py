@@ -141,7 +141,7 @@ class Trial(Stage):
         await self.observer.shown("The tool call is over." if self.cues.permission else "SLOW 20", since)
         await until(lambda: self.observer.said[-1].at > since and self.observer.said[-1].state in _AT_REST)
         self.observer.skip()
-        await self.turn("SILENT 1", "Finished thinking.", "result after a resume")
+        await self.turn("ASK", "Which one do you prefer?", "result after a resume")
         if self.name == "wrapper script":
             assert (self.lab.root / "wrapped").read_text() == "\n\n", "the wrapper did not run both times"
 
