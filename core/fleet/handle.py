@@ -56,6 +56,7 @@ class SessionHandle:
         recipe, state, spec = record.recipe, record.state, record.recipe.spec
         verdict, pane, live = state.verdict, host_sessions.panes.get(self.id), record.live
         waiting = verdict.status in ("awaiting-input", "done")
+        first_branch = recipe.checkout.branch if recipe.checkout else ""
         metadata = {
             "conversation": state.activity.conversation,
             "background": state.screen.match.background if live else "",
@@ -87,7 +88,7 @@ class SessionHandle:
             reason=verdict.reason,
             question=state.question if verdict.status == "awaiting-input" else None,
             seen=state.outcomes.seen or not waiting,
-            branch=(recipe.checkout.branch or None) if recipe.checkout else None,
+            branch=(first_branch if state.activity.branch is None else state.activity.branch) or None,
             since=verdict.at,
             doing=state.activity.prompt or state.screen.title,
             reply=state.activity.reply,

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 import msgspec
 
 from agentfactory.core.config.settings import Settings
-from agentfactory.core.fleet import runner, tmux
+from agentfactory.core.fleet import branches, runner, tmux
 from agentfactory.core.fleet.cache import SessionCache
 from agentfactory.core.fleet.repairs import CLOCK_SET_BACK
 from agentfactory.core.fleet.updater import Updater
@@ -139,7 +139,7 @@ class HostSessions:
         await self._apply_news(news)
         if lines:
             self.cache.move_to(lines.size)
-        if status_changed or not wait or self.cache.save_is_due:
+        if await branches.follow_moves(self) or status_changed or not wait or self.cache.save_is_due:
             await self.cache.save()
 
     def _distrust_future(self, ids: Iterable[str]) -> None:

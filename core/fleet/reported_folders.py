@@ -1,16 +1,19 @@
 """The folders that a host's agents have said that they work in."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
-from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.status.events import HOOK, interpret, parse_events
+
+if TYPE_CHECKING:
+    from agentfactory.core.fleet.host_sessions import HostSessions
 
 
 class ReportedFolders:
     """A state has only the last folder, so the earlier ones are read from the events, each event once."""
 
-    def __init__(self, host_sessions: HostSessions) -> None:
+    def __init__(self, host_sessions: "HostSessions") -> None:
         self._host_sessions = host_sessions
         self._offsets: dict[str, int] = {}
         self._folders: dict[str, list[str]] = {}

@@ -47,6 +47,7 @@ async def shown(rig, session):
     files = await changes.changed_files(rig.engine, session.id)
     figures = (await diffstat.diffstats(rig.host_sessions, [session.id]))[session.id]
     assert (figures.files, figures.added) == (len(files), sum(file.added for file in files))
+    assert (await rig.now(session)).branch == figures.branch
     return [file.path for file in files], figures.branch
 
 
