@@ -132,6 +132,7 @@ class TurnQueue:
         handle, current = self.handle, self.handle.state.conversation
         if not (format := handle.harness.conversation):
             return Exchange()
+        unfinished = Exchange()
         for path in filter(None, dict.fromkeys([*run.files, current.path])):
             if is_new := (run.id, path) not in self._readers:
                 self._readers[run.id, path] = ConversationReader(handle.host, format, path, run.since)
@@ -140,9 +141,11 @@ class TurnQueue:
                 await reader.read()
             entries = (each for each in reader.entries if each.at < run.until)
             exchange = find_exchange(entries, run.prompt, run.since, merges=handle.harness.delivery.merges)
-            if exchange.taken or exchange.ending:
+            if exchange.ending:
                 return exchange
-        return Exchange()
+            # The file may have moved in mid-turn, as when the agent enters a worktree.
+            unfinished = exchange if exchange.taken else unfinished
+        return unfinished
 
     async def _end_unreported(self, run: Run) -> None:
         handle, state = self.handle, self.handle.state
