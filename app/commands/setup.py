@@ -29,7 +29,7 @@ async def doctor(call: Call) -> None:
     "Print a shell's completion script",
     Arg("shell", "bash, zsh or fish", completes=SHELLS),
     examples=[
-        "echo 'source <(af completion bash)' >> ~/.bashrc",
+        """echo 'eval "$(af completion bash)"' >> ~/.bashrc""",
         "echo 'source <(af completion zsh)' >> ~/.zshrc",
         "af completion fish > ~/.config/fish/completions/af.fish",
     ],

@@ -19,9 +19,12 @@ record() {
 "*) payload=$(printf %s "$payload" | LC_ALL=C tr '\n' '\036') ;;
     esac
     size=$(wc -c 2>/dev/null <"$log")
+    now=$(date +%s.%N)
+    # An older Mac's date has whole seconds only, but its files' times are exact.
+    case $now in *N) now=$(echo >"$dir/clock" && stat -f %Fm "$dir/clock" 2>/dev/null || echo "$now") ;; esac
     # The first newline parts this event from one that a full disk tore.
     line="
-$(date +%s.%N) $((size + 0)) $1 $payload
+$now $((size + 0)) $1 $payload
 "
     if [ ${#line} -lt 250 ]; then
         printf %s "$line" >>"$dir/events" || return

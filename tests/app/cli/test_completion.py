@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 SHELLS = {
-    "bash": ("bash --norc", "source <(af completion bash)"),
+    "bash": ("bash --norc", 'eval "$(af completion bash)"'),
     "zsh": ("zsh -f", "autoload -U compinit; compinit -u -D; source <(af completion zsh)"),
     "fish": ("fish --no-config", "set fish_autosuggestion_enabled 0; af completion fish | source"),
 }

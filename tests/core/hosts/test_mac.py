@@ -58,6 +58,7 @@ async def test_a_turn_its_log_and_a_wait(rig):
     session = await rig.standin()
     assert (await delegation.ask(rig.engine, session.id, "SAY héllo")).result == "héllo"
     assert "héllo" in await log_text.logs(rig.engine, session.id)
+    assert ".N " not in (rig.data / f"sessions/{session.id}/events").read_text()
     # The same shell has to outlive a wait that runs out.
     for _ in range(2):
         assert not (await rig.host_sessions.host.read([Probe("/nothing", 0, urgent=True)], wait=0.05)).chunks
