@@ -70,7 +70,9 @@ class AfTools(Toolset):
         definition: Annotated[str, Field(description="A saved definition, from af_defs")] = "",
         name: Annotated[str, Field(description="A name that is taken becomes NAME-2")] = "",
         harness: Annotated[str, Field(description="claude-code, codex, opencode, gemini, pi and so on")] = "",
-        cmd: Annotated[str, Field(description="A shell command to run instead of an agent")] = "",
+        cmd: Annotated[
+            str, Field(description="A shell command; with a harness, it replaces that agent's program")
+        ] = "",
         model: Annotated[str, Field(description="The agent's model")] = "",
         workdir: Annotated[str, Field(description="The folder to run in")] = "",
         host: Annotated[str, Field(description="A configured host; this machine by default")] = "",

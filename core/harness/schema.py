@@ -60,6 +60,8 @@ class Rule(Pattern, kw_only=True):
     warm: bool = False  # proves that start-up is over, so there is no `warmup` to wait for
     layout: Layout = "numbered"
     digits: bool = False  # a digit picks an option at once; otherwise arrows and Enter do
+    escape: Regex = ""  # with `digits`, the label of an option that Escape picks instead
+    refused: bool = False  # it shows that a hook has turned the prompt down
     whole: Regex = ""  # proves that the region has all of the request; by default, finding `after` does
     request: Regex = ""  # its group is the request itself, where a one-line summary starts
     once: Regex = ""  # the agent's own labels for approving just this request, besides the usual ones
@@ -235,6 +237,13 @@ class Harness(Struct, kw_only=True):
     def reports_start(self) -> bool:
         """A hook fires as it starts, so silence from then on means that its hooks are switched off."""
         return any(rule.at_start for rule in self.events)
+
+    @property
+    def tells_refusals(self) -> bool:
+        """It shows when a hook refuses a prompt, and its conversation file shows when none did."""
+        return self.records("refused") or (
+            self.records("prompt") and any(rule.refused for rule in self.detect.rules)
+        )
 
     def records(self, kind: EntryKind) -> bool:
         """Its conversation file has lines of this kind."""

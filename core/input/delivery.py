@@ -16,6 +16,7 @@ from agentfactory.core.input.keys import key_arguments, leave_modes, press
 from agentfactory.core.model.errors import AfError, UsageError
 from agentfactory.core.shell.scripts import Reply, write
 from agentfactory.core.status import may_type
+from agentfactory.core.status.phases import STEADY
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.text.display import escape_controls, one_line
 
@@ -129,13 +130,17 @@ async def _await_submission(
 async def _await_acceptance(handle: SessionHandle, prompt: str) -> None:
     """The user's own hooks may yet refuse a prompt that was submitted. The agent's conversation says which."""
     began = time.monotonic()
-    while (file := handle.state.conversation).lacks_prompt and handle.record.live:
-        is_expected = handle.state.in_turn and file.offset
-        if time.monotonic() - began > (_CONFIRM_TIMEOUT if is_expected else _WRITING_LAG):
-            return
-        await handle.refresh(wait=0.25)
-    if file.refused:
-        why = may_type.refusal(handle.state.activity.reply)
+    while (state := handle.state).conversation.lacks_prompt and state.live:
+        is_expected = state.in_turn and state.conversation.offset
+        waited = time.monotonic() - began
+        # At first, the screen may still show an earlier refusal.
+        if (state.was_refused and waited > STEADY) or waited > (
+            _CONFIRM_TIMEOUT if is_expected else _WRITING_LAG
+        ):
+            break
+        await handle.refresh(wait=STEADY)
+    if state.was_refused:
+        why = may_type.refusal(state.activity.reply * state.conversation.refused)
         await take_back_prompt(handle, prompt)
         raise AfError(f"{handle.record.name} did not take the text, as {why}")
 
@@ -238,7 +243,7 @@ async def deliver(
         await _await_submission(
             handle, state.activity.submits, draft, keys.submit if busy and keys.queue != keys.submit else ()
         )
-        if harness.records("refused") and not busy and not pasted.startswith(("/", "!")):
+        if harness.tells_refusals and not busy and not pasted.startswith(("/", "!")):
             await _await_acceptance(handle, pasted)
     return Receipt(
         handle.id, name, len(text.encode()), confirmed, queued=busy and enter, hidden=reply.detail == "hidden"

@@ -12,6 +12,7 @@ _REACTION = 2.0
 _WARNING_LASTS = 4.0
 _FOOTER_LINES = 8
 _SAMPLE = 40
+_ATTEMPTS = 4
 
 
 async def take_back_prompt(handle: SessionHandle, prompt: str) -> None:
@@ -23,9 +24,13 @@ async def take_back_prompt(handle: SessionHandle, prompt: str) -> None:
         warning = re.search(handle.harness.detect.quit_warning, last_lines(handle.screen, _FOOTER_LINES))
         return state.screen.match.state != "working" and not warning
 
-    if await await_change(handle, is_safe, _WARNING_LASTS) and handle.pane and handle.state.draft:
+    for _ in range(_ATTEMPTS):  # the footer may change just after the text has come back
+        if not (await await_change(handle, is_safe, _WARNING_LASTS) and handle.pane and handle.state.draft):
+            return
         typed = draft_on(handle.harness.detect, handle.screen, handle.pane.title)
         letters, wanted = (re.sub(r"\W", "", text) for text in (typed, prompt))
-        is_ours = wanted and wanted[:_SAMPLE] in letters and (len(wanted) > _SAMPLE or letters == wanted)
-        if is_ours and await press(handle, handle.harness.clear_keys, unchanged=_FOOTER_LINES):
+        if not (wanted and wanted[:_SAMPLE] in letters and (len(wanted) > _SAMPLE or letters == wanted)):
+            return
+        if await press(handle, handle.harness.clear_keys, unchanged=_FOOTER_LINES):
             await await_change(handle, lambda state: not state.draft, _REACTION)
+            return

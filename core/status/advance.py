@@ -86,6 +86,8 @@ def _replay(state: State, evidence: Evidence, harness: Harness, settings: Settin
 def _read_conversation(state: State, evidence: Evidence, harness: Harness, now: float) -> None:
     if harness.conversation and (size := evidence.conversation_size) is not None:
         file = state.conversation
+        if not size:  # the agent has moved it, so it is searched for again
+            file.prompt_at = file.searches = 0
         follows_on = size - len(evidence.conversation) == file.offset
         entries, carry = read_entries(harness.conversation, file.carry * follows_on + evidence.conversation)
         file.offset, file.carry = size, carry if len(carry) < _LONGEST_LINE else b""

@@ -10,7 +10,9 @@ _THIS_TIME = r"(?:just |only )?(?:(?:this )?once|(?:for )?this time)(?: only)?"
 _AGREES = r"(?:yes|allow|approve|accept|proceed|continue|run)(?: it)?"
 _ONCE = rf"{_AGREES}(?:,? {_AGREES})?(?:,? {_THIS_TIME}| \({_THIS_TIME}\))?\.?"
 # Trust cannot be given for once, so there it is the answer that trusts this folder and no other.
-_THIS_FOLDER = r"(?:yes, )?(?:I )?trust (?:it|and continue|this (?:folder|workspace|repository)|folder \(.*\))"
+_THIS_FOLDER = (
+    r"(?:yes, )?(?:I )?trust (?:it|and continue|this (?:folder|workspace|repository)|folder \(.*\))"
+)
 _STANDING = r"(?i)\b(?:always|permanently|remember|from now on|ask again)\b.*\?$"
 
 

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentfactory.core.harness.schema import Rule
@@ -90,11 +91,14 @@ def _lettered(lines: list[str]) -> Choices:
     return Choices(min(rows, default=len(lines)), [found["label"] for found in rows.values()])
 
 
-def shortcuts(region: str, rule: Rule) -> tuple[str, ...]:
+def shortcuts(region: str, labels: Sequence[str], rule: Rule) -> tuple[str, ...]:
     """The keys that pick the dialog's options at once, in their order."""
     if rule.layout == "lettered":
         return tuple(found["letter"] for found in map(_LETTERED.fullmatch, unframe(region)) if found)
-    return tuple("123456789") if rule.digits else ()
+    numbered = zip("123456789" if rule.digits else "", labels, strict=False)
+    return tuple(
+        "Escape" if rule.escape and re.search(rule.escape, label) else digit for digit, label in numbered
+    )
 
 
 def unframe(region: str) -> list[str]:

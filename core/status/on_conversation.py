@@ -35,6 +35,8 @@ def apply_entries(state: State, entries: Iterable[Entry]) -> None:
         phase = activity.phase
         is_news = entry.at >= max(state.process.started_at, phase.at if phase else 0)
         activity.folder = entry.folder or activity.folder
+        if entry.kind in ("reply", "tool") and file.lacks_prompt and entry.at >= file.expected_since:
+            file.prompt_at = entry.at  # the prompt itself was too far back to be read
         if entry.kind == "prompt":
             _prompt(state, entry, is_news)
         elif entry.kind == "refused":

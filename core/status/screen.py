@@ -26,6 +26,7 @@ class ScreenMatch(Struct, frozen=True, omit_defaults=True):
     state: ScreenState | None = None
     needs_quiet: bool = False
     certain: bool = False
+    refused: bool = False
     question: Question | None = None
     selected: int | None = None  # the option under the dialog's cursor
     has_numbers: bool = False
@@ -159,7 +160,7 @@ def _asked(
         question=question,
         selected=highlighted(capture, list(question.options)) if sideways else selected,
         has_numbers=rule.layout == "numbered",
-        shortcuts=shortcuts(text, rule),
+        shortcuts=shortcuts(text, question.options, rule),
         sideways=sideways,
         height=text.count("\n") + 1,
     )
@@ -191,7 +192,12 @@ def read_screen(detect: Detect, screen: str, title: str = "", width: int = 0) ->
     for rule in _rules(detect, whole):
         if region := whole.find(rule):
             matched = replace(
-                matched, rule=rule.name, state=rule.state, needs_quiet=rule.quiet, certain=rule.certain
+                matched,
+                rule=rule.name,
+                state=rule.state,
+                needs_quiet=rule.quiet,
+                certain=rule.certain,
+                refused=rule.refused,
             )
             matched = _asked(matched, detect, rule, region, screen, width)
             if rule.state == "limit":

@@ -249,6 +249,12 @@ class State(Struct, kw_only=True, omit_defaults=True):
         return bool(self.process.started_at) and not self.activity.submits
 
     @property
+    def was_refused(self) -> bool:
+        """A hook turned the latest prompt down."""
+        is_shown = self.screen.match.refused and self.verdict.status == "awaiting-input"
+        return self.conversation.refused or (is_shown and self.conversation.lacks_prompt)
+
+    @property
     def is_unreadable(self) -> bool:
         return self.verdict.reason == "unreadable"
 

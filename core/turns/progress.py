@@ -88,6 +88,8 @@ def unreported_ending(
         return ("failed", ENDED_FIRST) if run.was_cut_off else None
     verdict = judge_without_signal(state, harness, settings, now)
     rested = now - max(verdict.at, state.input.sent_at)
+    if state.was_refused and rested >= _SHOWN_LAG and not state.input.sending:
+        return "failed", may_type.refusal("")
     if state.input.sending or state.input.unanswered or state.question:
         return None
     is_at_rest = verdict.reason == "turn-ended" or verdict.status == "idle"

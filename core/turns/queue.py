@@ -154,7 +154,7 @@ class TurnQueue:
             state, handle.harness, self.engine.settings, time.time(), run, exchange, by_file=self._by_file
         )
         if ending and self.ledger.run is run:
-            if state.conversation.refused:
+            if state.was_refused:
                 await take_back_prompt(handle, run.prompt)
             await self._end(run.id, *ending)
             self._readers.clear()

@@ -6,7 +6,8 @@ It is run as a script, and keeps its files in $AGENT_HOME. Words in $HABITS swit
     stubborn   Escape does nothing                   no-end  its file does not mark the end of a turn
 
 `keys.json` may rebind submit to Ctrl+J. A prompt with FORBIDDEN is refused, after its submit hook. `TWICE` reports
-an ending, works on until the file `go-on` exists, and gives another reply. `/clear` starts a new conversation.
+an ending, works on until the file `go-on` exists, and gives another reply. `/clear` starts a new conversation, and
+`MOVE` moves its file in mid-turn.
 """
 
 import json
@@ -27,10 +28,17 @@ HARNESS = STAND_IN | {
     "account": ["AGENT_HOME"],
     "events": [
         {"event": "submit", "means": "submitted", "prompt": "prompt", "turn": "turn", "file": "file"},
-        {"event": "stop", "means": "ended", "reply": "reply", "turn": "turn", "provisional": True},
+        {
+            "event": "stop",
+            "means": "ended",
+            "reply": "reply",
+            "turn": "turn",
+            "file": "file",
+            "provisional": True,
+        },
     ],
     "conversation": {
-        "find": 'ls "$AGENT_HOME/$conversation.jsonl" || echo; ls -t "$AGENT_HOME"/*.jsonl',
+        "find": 'find "$AGENT_HOME" -name "$conversation.jsonl" | grep . || echo; ls -t "$AGENT_HOME"/*.jsonl',
         "lines": [
             {"kind": kind, "when": {"kind": f"^{kind}$"}, "text": ["text"]}
             for kind in ("prompt", "reply", "ended", "interrupted", "error", "refused")
@@ -46,11 +54,11 @@ class FilingAgent(standin.StandIn):
     def __init__(self, options):
         super().__init__(options)
         self.home, self.habits = Path(os.environ["AGENT_HOME"]), os.environ.get("HABITS", "").split()
-        self.inserting = "vim" in self.habits
+        self.folder, self.inserting = self.home, "vim" in self.habits
 
     @property
     def file(self):
-        return self.home / f"{self.conversation}.jsonl"
+        return self.folder / f"{self.conversation}.jsonl"
 
     def write(self, kind, text=""):
         with self.file.open("a") as file:
@@ -70,6 +78,12 @@ class FilingAgent(standin.StandIn):
             self.draft = prompt
             raise ConnectionError("Refused")
         self.write("prompt", prompt)
+        if prompt == "MOVE":
+            yield 1
+            old, self.folder = self.file, self.home / "moved"
+            self.folder.mkdir()
+            old.rename(self.file)
+            yield 0.3
         if prompt == "TWICE":
             self.write("reply", "a draft")
             self.hook("stop", reply="a draft")

@@ -19,10 +19,10 @@ PATCH = (
 
 @pytest.mark.parametrize("size", [(60, 15), (150, 40)], ids=["small", "large"])
 async def test_the_review(fake_fleet, size, monkeypatch):  # noqa: F811
-    async def patch(*_):
-        return PATCH.encode()
+    async def compare(*_):
+        return changes.Changes(PATCH.encode(), "")
 
-    monkeypatch.setattr(changes, "patch", patch)
+    monkeypatch.setattr(changes, "compare", compare)
     fake_fleet.add("billing", "idle")
     async with fake_fleet.workspace(size) as pilot:
         await pilot.press("D")

@@ -61,6 +61,11 @@ async def test_with_no_hooks_the_file_has_the_reply_and_no_result_file_is_asked_
         await ask(rig, agent, "ERR")
 
 
+@pytest.mark.parametrize("habits", ["", "no-hooks"])
+async def test_a_file_that_moves_in_mid_turn_is_followed(here, habits):
+    assert await ask(here, await start(here, habits), "MOVE") == "Echo: MOVE"
+
+
 async def test_a_reply_longer_than_one_reading_comes_whole(rig):
     agent = await start(rig, "no-hooks")
     assert await ask(rig, agent, "SH seq 200000") == "\n".join(map(str, range(1, 200001)))

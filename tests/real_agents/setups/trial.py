@@ -171,7 +171,10 @@ class Trial(Stage):
                 assert "refused" in str(error), f"it said: {error}"
             else:
                 raise AssertionError(f"{give.__name__} did not say that the prompt was refused")
-        await until(lambda: self.observer.said[-1].state == "error")
+            if self.setup.keys:  # the agent asks what to do with the prompt
+                self.terminal.press(*self.setup.keys)
+                await until(lambda: not self.listener.local.records[self.id].state.question)
+        await until(lambda: self.observer.said[-1].state in (_AT_REST if self.setup.keys else ("error",)))
         self.observer.skip()
 
     async def scrolled(self):
