@@ -52,6 +52,15 @@ class Pattern(Struct, kw_only=True):
     title: Regex = ""  # the pane's title must match as well
 
 
+class Step(Struct, kw_only=True):
+    """A way on from a question that none of its numbered options gives, as after ticking several."""
+
+    label: str  # offered as one more option
+    when: Regex
+    key: str
+    again: bool = False  # the key only moves the cursor, so the steps are tried again
+
+
 class Rule(Pattern, kw_only=True):
     name: str
     state: ScreenState
@@ -60,6 +69,7 @@ class Rule(Pattern, kw_only=True):
     warm: bool = False  # proves that start-up is over, so there is no `warmup` to wait for
     layout: Layout = "numbered"
     digits: bool = False  # a digit picks an option at once; otherwise arrows and Enter do
+    steps: list[Step] = []  # the first whose `when` is found in the region counts
     escape: Regex = ""  # with `digits`, the label of an option that Escape picks instead
     refused: bool = False  # it shows that a hook has turned the prompt down
     whole: Regex = ""  # proves that the region has all of the request; by default, finding `after` does

@@ -19,6 +19,7 @@ from agentfactory.core.status.state import State
 
 _NO = r"(?i)(no|reject|deny|decline|cancel|skip|don.t|continue without)\b"
 _ATTEMPTS = 5
+_MOST_STEPS = 20
 _REDRAW = 0.3
 _REACTION = 3.0
 
@@ -72,12 +73,30 @@ async def _settle(handle: SessionHandle, others_keys_at: float) -> None:
         await handle.refresh(fresh=True)
 
 
+async def _step_on(handle: SessionHandle) -> None:
+    """Follows the rule's steps, and looks again after each key."""
+    rule = handle.state.screen.match.rule
+    for _ in range(_MOST_STEPS):
+        before = handle.state
+        if (matched := before.screen.match).rule != rule or not matched.step:
+            break
+        if not await press(handle, [matched.step.key], unchanged=matched.height):
+            await handle.refresh(fresh=True)
+        elif not await await_change(handle, partial(_moved_on, before), _REACTION):
+            break
+        elif not matched.step.again:
+            return
+    raise AfError(f"{handle.record.name}'s dialog does not follow the keys; finish it with af attach")
+
+
 async def _choose(handle: SessionHandle, question: Question, index: int) -> None:
     """Enter is pressed only once the cursor has been seen on the option, since arrows can get lost."""
     name = handle.record.name
     await _settle(handle, handle.state.input.keys_at)
     for _ in range(_ATTEMPTS):
         matched, before = _still_asked(handle, question), handle.state
+        if matched.step and index == len(question.options) - 1:
+            return await _step_on(handle)
         if index < len(matched.shortcuts):
             keys = [matched.shortcuts[index]]
         elif matched.selected is None:
@@ -93,7 +112,7 @@ async def _choose(handle: SessionHandle, question: Question, index: int) -> None
         elif keys[0] in ("Left", "Right", "Up", "Down"):
             await await_change(handle, lambda state: state.screen.match.selected in (index, None), _REACTION)
         elif await await_change(handle, partial(_moved_on, before), _REACTION):
-            return
+            return None
         else:
             raise AfError(f"{name} was sent the answer but still shows the dialog; see af peek {handle.id}")
     raise AfError(f"{name}'s dialog does not follow the keys, so nothing was chosen; use af attach")

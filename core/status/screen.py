@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState
+from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState, Step
 from agentfactory.core.model.session import Question
 from agentfactory.core.status.dialog import read_dialog, shortcuts, unframe
 from agentfactory.core.status.styles import highlighted, left_of, plain, without_placeholders
@@ -31,6 +31,7 @@ class ScreenMatch(Struct, frozen=True, omit_defaults=True):
     selected: int | None = None  # the option under the dialog's cursor
     has_numbers: bool = False
     shortcuts: tuple[str, ...] = ()  # the keys that pick its first options at once
+    step: Step | None = None  # what its last option stands for, if that is not on the screen as one
     draft: str = ""  # a checksum of the unsent text in the composer, if there is any
     background: str = ""
     resets: str = ""  # when a usage limit ends, in the agent's own words
@@ -154,13 +155,16 @@ def _asked(
     for regex in rule.match:
         if (found := re.search(regex, text, re.M)) and found.groupdict().get("question"):
             question = replace(question, text=found["question"], summary=one_line(found["question"]))
-    sideways = rule.layout == "buttons"
+    sideways, listed = rule.layout == "buttons", question.options
+    if step := next((each for each in rule.steps if re.search(each.when, text, re.M)), None):
+        question = replace(question, options=(*listed, step.label))
     return replace(
         matched,
         question=question,
-        selected=highlighted(capture, list(question.options)) if sideways else selected,
+        selected=highlighted(capture, list(listed)) if sideways else selected,
         has_numbers=rule.layout == "numbered",
-        shortcuts=shortcuts(text, question.options, rule),
+        shortcuts=shortcuts(text, listed, rule),
+        step=step,
         sideways=sideways,
         height=text.count("\n") + 1,
     )
