@@ -14,6 +14,7 @@ from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.hosts.base import Host, Probe, ReadResult
+from agentfactory.core.model.errors import AfError, UnreachableError
 from agentfactory.core.model.pane import Pane
 from agentfactory.core.status.advance import Evidence, advance
 from agentfactory.core.status.state import State
@@ -146,6 +147,8 @@ class Updater:
                 each: records[each]
                 for each in self._still_known(before)
                 if records[each].state.conversation.path != paths[each]
+                # The hooks that named a finished session's file have said all that its status needs.
+                and (records[each].live or not records[each].state.conversation.is_reported)
             }
             if not moved:
                 break
@@ -156,7 +159,12 @@ class Updater:
     async def _search(self, session_id: str) -> None:
         records = self._cache.records
         taken = {record.state.conversation.path for record in records.values() if record.live}
-        path = await agent_files.search(self.host, records[session_id], self.harness(session_id), taken)
+        try:
+            path = await agent_files.search(self.host, records[session_id], self.harness(session_id), taken)
+        except UnreachableError:
+            raise
+        except AfError:
+            path = ""  # a faulty `find`, or a full disk, must not keep every status from being shown
         if record := records.get(session_id):
             self._cache.put(Record(record.recipe, record.state.with_search(time.time(), path)))
 

@@ -11,8 +11,14 @@ from agentfactory.core.status.styles import last_lines
 _REACTION = 2.0
 _WARNING_LASTS = 4.0
 _FOOTER_LINES = 8
-_SAMPLE = 40
 _ATTEMPTS = 4
+
+
+def _is_only(composer: str, prompt: str) -> bool:
+    """Whether the composer holds this prompt, or the part of it that fits, with nothing that a person has added."""
+    letters, wanted = (re.sub(r"(?m)^.*──.*$|\W", "", text) for text in (composer, prompt))
+    is_cut_short = prompt.endswith("…") and letters.startswith(wanted)
+    return bool(letters) and (letters in wanted or is_cut_short)
 
 
 async def take_back_prompt(handle: SessionHandle, prompt: str) -> None:
@@ -28,8 +34,7 @@ async def take_back_prompt(handle: SessionHandle, prompt: str) -> None:
         if not (await await_change(handle, is_safe, _WARNING_LASTS) and handle.pane and handle.state.draft):
             return
         typed = draft_on(handle.harness.detect, handle.screen, handle.pane.title)
-        letters, wanted = (re.sub(r"\W", "", text) for text in (typed, prompt))
-        if not (wanted and wanted[:_SAMPLE] in letters and (len(wanted) > _SAMPLE or letters == wanted)):
+        if not _is_only(typed, prompt):
             return
         if await press(handle, handle.harness.clear_keys, unchanged=_FOOTER_LINES):
             await await_change(handle, lambda state: not state.draft, _REACTION)

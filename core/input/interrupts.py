@@ -27,7 +27,7 @@ async def interrupt(engine: Engine, session: str) -> bool:
         raise AfError(
             f"{handle.record.name} holds an unsent draft, which its interrupt key would erase; use af attach"
         )
-    await press(handle, [*before.screen.match.before_interrupt, *keys])
+    await press(handle, [*before.screen.match.before_interrupt, *keys], purpose="interrupt")
 
     def has_stopped(state: State) -> bool:
         # A prompt that was queued may start a turn of its own at once.

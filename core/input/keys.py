@@ -40,12 +40,12 @@ def key_arguments(key: str) -> str:
 
 
 async def press(
-    handle: SessionHandle, keys: Sequence[str], *, unchanged: int = 0, line: str = ""
+    handle: SessionHandle, keys: Sequence[str], *, unchanged: int = 0, line: str = "", purpose: str = ""
 ) -> list[str]:
     """Returns the keys that were pressed. A program that reads whole lines gets `line` and Enter instead.
 
     With `unchanged`, none is pressed unless that many lines at the screen's bottom are as the last refresh saw
-    them, and nobody has typed since.
+    them, and nobody has typed since. The `purpose` is put on record.
     """
     # The pause keeps Escape and the next key from reading as one Alt key.
     presses = " && sleep 0.06 &&\n".join(f'tmx send-keys -t "$target" {key_arguments(key)}' for key in keys)
@@ -54,6 +54,7 @@ async def press(
         "input/keys",
         press=presses,
         line=line,
+        purpose=purpose,
         number=handle.state.input.ticket + 1,
         strict=bool(unchanged),
         expected=last_lines(handle.screen, unchanged) if unchanged else "",

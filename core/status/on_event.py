@@ -93,6 +93,7 @@ def apply_event(state: State, harness: Harness, event: Event) -> None:
             typed.sent_at = event.at if "entered" in words else typed.sent_at
         case "keys":
             typed.own_draft, typed.keys_at = False, event.at
+            typed.interrupted_at = event.at if words[0] == "interrupt" else typed.interrupted_at
             outcomes.reached, outcomes.seen = {}, True
         case "attached":
             typed.own_draft = False

@@ -19,6 +19,7 @@ _MOST_REQUESTS = 8
 _PROMPT_LEAD = 2.0  # how long before a turn shows the agent may have written its prompt down
 _WORK_LINGERS = 1.0  # how long work may show on the screen after a turn's end
 _DIALOG_LAG = 2.0  # how long an agent may hold back a dialog that it has announced, as after a key
+_CLOCK_TICK = 1.5
 _LONGEST_STALL = 5.0  # after this, a screen that has not been drawn again is believed
 
 
@@ -98,6 +99,10 @@ def deadlines(state: State, phase: Phase) -> tuple[float, float]:
     lag = STEADY if phase.in_turn or phase.means == "note" else _WORK_LINGERS
     if phase.blocked and state.screen.match.state == "ready":
         lag = _DIALOG_LAG
+    # A draft can take the place of the hint that shows work. At work, an agent then at least redraws its clock.
+    was_told_to_stop = state.input.interrupted_at > phase.at
+    if phase.in_turn and state.draft and state.screen.match.state == "ready" and not was_told_to_stop:
+        lag = max(lag, state.output.drawn_at + _CLOCK_TICK - phase.at)
     return max(state.screen.since + STEADY, phase.at + lag), phase.at + _LONGEST_STALL
 
 
@@ -139,12 +144,12 @@ def follow_screen(state: State, detect: Detect, now: float) -> None:
         if_drawn = regardless = now  # the next prompt is about to push the notice off the screen
     if now < (if_drawn if state.output.drawn_at > phase.at else regardless):
         return
-    at = max(state.screen.since, phase.at)
+    at, tells_nothing = max(state.screen.since, phase.at), shown.composer_hidden or shown.state == "hidden"
     if working and (phase.blocked or not phase.in_turn):
         activity.phase = Phase("working", source, at, by_screen=not phase.in_turn)
     elif phase.means == "ended" and shown.state in ("error", "limit"):
         activity.phase = Phase(shown.state, source, phase.at)
-    elif phase.in_turn and not working and (shown.certain or (phase.by_screen and not shown.composer_hidden)):
+    elif phase.in_turn and not working and (shown.certain or (phase.by_screen and not tells_nothing)):
         source = source if shown.state else "the screen stopped showing work"
         if shown.state in ("interrupted", "error", "limit"):
             apply_report(state, Report(shown.state, source), at)

@@ -169,6 +169,7 @@ class Input(Struct, omit_defaults=True):
     sending: bool = False  # the holder of that ticket has not finished
     sent_at: float = 0
     keys_at: float = 0
+    interrupted_at: float = 0
     unanswered: bool = False  # the agent has not reacted to the latest send
     own_draft: bool = False  # `send --no-enter` left text, and no person could have typed since
     own_text: str = ""  # the checksum of the composer as that left it

@@ -3,6 +3,7 @@
 import pytest
 
 from agentfactory.core.input import delivery, interrupts
+from agentfactory.core.logs import screens
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.sessions import recovery, termination
 from agentfactory.core.turns import delegation
@@ -128,3 +129,22 @@ async def test_an_interrupt_that_stops_nothing_says_so(here, monkeypatch):
     await delivery.send(here.engine, agent.id, "SILENT 600")
     with pytest.raises(AfError, match="its turn goes on"):
         await interrupts.interrupt(here.engine, agent.id)
+
+
+async def test_a_refused_prompt_that_a_person_has_added_to_is_left_alone(here):
+    agent = await start(here)
+    turn = await delegation.ask(here.engine, agent.id, "SAY FORBIDDEN " + "word " * 12, detach=True)
+    await here.shows(agent, "Refused")
+    here.tmux("send-keys", "-t", f"=af-{agent.id}:", "-l", "mine")
+    await here.shows(agent, "word mine")
+    with pytest.raises(AfError, match="refused"):
+        await delegation.result(here.engine, turn.id, wait=True)
+    assert "word mine" in await screens.peek(here.engine, agent.id)
+
+
+async def test_a_faulty_script_for_finding_the_file_breaks_no_status(sandbox, here):
+    here.engine.catalog.get(filing_agent.NAME).conversation.find = "if ("
+    agent = await start(here, "no-hooks")
+    await delivery.send(here.engine, agent.id, "SILENT 1")
+    await here.becomes(agent, "awaiting-input", "turn-ended")
+    assert here.host_sessions.records[agent.id].state.conversation.searches

@@ -3,7 +3,7 @@
 import pytest
 
 from agentfactory.core.status.screen import read_screen
-from tests.support.timeline import CATALOG
+from tests.support.timeline import CATALOG, Timeline
 
 DETECT = CATALOG.get("claude-code").detect
 RULE = "─" * 80
@@ -25,3 +25,30 @@ def test_the_trust_dialog_of_a_worktree():
     )
     found = read_screen(DETECT, screen)
     assert (found.state, found.question.once) == ("trust", 1)
+
+
+def working():
+    agent = Timeline("claude-code").hook("SessionStart", "ready").hook("UserPromptSubmit", "submitted")
+    assert agent.shows("working-silent-1").refresh() == "working"
+    return agent
+
+
+def with_draft(above):
+    return f"{above}\n{RULE}\n❯ ab\n{RULE}\n  ⏸ manual mode on"
+
+
+@pytest.mark.parametrize(
+    "above", ["● wip!… (2s · ↓ 16 tokens)", "✻ wip!…", "  row58        1 new message (ctrl+end) ↓"]
+)
+def test_a_draft_hides_no_work_whatever_the_spinner_looks_like(above):
+    assert working().draws(with_draft(above), "").refresh(600) == "working"
+
+
+def test_with_a_draft_and_no_spinner_the_turn_goes_on_while_it_prints():
+    agent = working()
+    assert [agent.draws(with_draft("● word"), "").refresh(1) for _ in range(9)] == ["working"] * 9
+    assert agent.refresh(1) == "turn-ended"
+
+
+def test_a_prompt_that_an_interrupt_puts_back_ends_the_turn_at_once():
+    assert working().event("keys", "interrupt").draws(with_draft(""), "").refresh(0.3) == "turn-ended"

@@ -114,7 +114,7 @@ class Trial(Stage):
         self.record("ready")
 
     async def result(self):
-        await self.turn("SLOW 1", "Finished streaming.", "result")
+        await self.turn("SILENT 1", "Finished thinking.", "result")
         self.record("done")
 
     async def approval(self):
@@ -152,7 +152,7 @@ class Trial(Stage):
         self.terminal.press(*self.setup.keys)
         await anyio.sleep(0.6)
         self.record("done-normal-mode")
-        await self.turn("SILENT 1 dd", "Finished thinking.", "from normal mode")
+        await self.turn("SLOW 1 dd", "Finished streaming.", "from normal mode")
 
     async def sent_back_to_work(self):
         (self.lab.root / "armed").touch()
@@ -186,7 +186,7 @@ class Trial(Stage):
         await anyio.sleep(0.5)
         self.record("done-scrolled")
         if not self.cues.permission:
-            return await self.turn("SILENT 1", "Finished thinking.", "from a scrolled view")
+            return await self.turn("SLOW 1", "Finished streaming.", "from a scrolled view")
         await self.ask("RUN touch scrolled")
         await until(lambda: self.observer.said[-1].state == "permission")
         await self.observer.expect("permission", self.observer.said[-1].at)
@@ -200,7 +200,7 @@ class Trial(Stage):
     async def suspending(self):
         self.terminal.press("C-z")
         await anyio.sleep(1)
-        await self.turn("SILENT 1", "Finished thinking.", "after Ctrl+Z")
+        await self.turn("SLOW 1", "Finished streaming.", "after Ctrl+Z")
 
     async def image(self):
         (path := self.lab.work / "shot.png").write_bytes(_noise(1200))
@@ -218,4 +218,4 @@ class Trial(Stage):
         await delivery.send(self.engine, self.id, *self.setup.keys)
         await anyio.sleep(2)
         self.observer.skip()
-        await self.turn("SILENT 1", "Finished thinking.", "in a new conversation")
+        await self.turn("SLOW 1", "Finished streaming.", "in a new conversation")
