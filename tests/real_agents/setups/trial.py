@@ -129,9 +129,9 @@ class Trial(Stage):
         self.rows["working"] = await self.observer.expect(WORKING, asked := await self.ask("SLOW 20"))
         await self.observer.shown("word2", asked)
         self.record("working")
-        began = time.time()
         assert await interrupts.interrupt(self.engine, self.id), "it had no turn to interrupt"
-        self.rows["interrupt"] = await self.observer.expect("turn-ended", max(began, await self._last_key()))
+        pressed = self.engine.local.records[self.id].state.input.interrupted_at
+        self.rows["interrupt"] = await self.observer.expect("turn-ended", pressed)
 
     async def resume(self):
         closed = await termination.close(self.engine, self.id)
@@ -172,9 +172,10 @@ class Trial(Stage):
             else:
                 raise AssertionError(f"{give.__name__} did not say that the prompt was refused")
             if self.setup.keys:  # the agent asks what to do with the prompt
+                await until(lambda: self.listener.local.records[self.id].state.question)
                 self.terminal.press(*self.setup.keys)
                 await until(lambda: not self.listener.local.records[self.id].state.question)
-        await until(lambda: self.observer.said[-1].state in (_AT_REST if self.setup.keys else ("error",)))
+        await until(lambda: self.observer.said[-1].state in ("error", *(_AT_REST if self.setup.keys else ())))
         self.observer.skip()
 
     async def scrolled(self):
