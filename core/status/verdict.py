@@ -13,7 +13,7 @@
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.session import Reason
-from agentfactory.core.status.phases import QUEUE_LAG, STEADY, deadlines
+from agentfactory.core.status.phases import QUEUE_LAG, STEADY, WORK_LINGERS, deadlines
 from agentfactory.core.status.screen import ScreenMatch
 from agentfactory.core.status.state import Phase, State, Verdict
 
@@ -118,9 +118,10 @@ def judge(state: State, harness: Harness, settings: Settings, now: float) -> Ver
     ):
         return Verdict("starting", None, "it is not ready for a prompt yet", state.process.started_at)
     if matched.state:
-        return Verdict(
-            "working" if matched.state == "working" else "idle", None, seen_as, state.output.real_at
-        )
+        # An agent that has reported being ready would report a turn. A brief spinner is the end of its start-up.
+        is_brief = state.activity.phase and now - state.screen.since < WORK_LINGERS
+        is_working = matched.state == "working" and not is_brief
+        return Verdict("working" if is_working else "idle", None, seen_as, state.output.real_at)
     if (
         not (known or state.output.has_begun or state.activity.phase)
         and now - state.process.started_at < settings.idle_threshold
@@ -163,7 +164,7 @@ def next_change(state: State, harness: Harness, settings: Settings, now: float) 
     if state.verdict.status == "starting":
         moments.append(now + _STARTUP_POLL)
     if state.activity.phase:
-        moments += [state.activity.phase.at + STEADY]
+        moments += [state.activity.phase.at + STEADY, state.screen.since + WORK_LINGERS]
         moments += [
             max(state.activity.phase.at, state.input.sent_at) + QUEUE_LAG,
             *deadlines(state, state.activity.phase),

@@ -69,3 +69,9 @@ def test_a_dialog_that_is_scrolled_out_of_view_still_counts(hooks):
 
 def test_a_plain_command_is_never_unreadable():
     assert Timeline("custom").draws(NEW_LOOK, "").refresh(600) == "idle"
+
+
+def test_a_brief_spinner_after_start_up_is_no_turn():
+    agent = Timeline("codex").prints("\x1b]7501;state=idle\x1b\\").shows("ready-1")
+    assert agent.refresh() == "idle"
+    assert (agent.shows("working-silent-1").refresh(0.3), agent.refresh(1)) == ("idle", "working")
