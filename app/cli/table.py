@@ -9,7 +9,11 @@ AGENT = "AGENT"  # stands for any first word that is not a command
 # Heading, then each module of `app.commands` with its commands.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Start": {"terminal": ("dashboard", "demo", AGENT, "attach"), "open": ("open",)},
-    "Look": {"status": ("status",), "output": ("peek", "logs"), "triage": ("inbox", "answer", "explain")},
+    "Look": {
+        "status": ("status",),
+        "output": ("peek", "logs", "history"),
+        "triage": ("inbox", "answer", "explain"),
+    },
     "Drive": {"input": ("send", "key", "interrupt", "rename"), "wait": ("signal", "wait")},
     "End": {"end": ("close", "kill", "rm", "prune")},
     "Work": {"changes": ("diff",), "restore": ("resume", "restore")},

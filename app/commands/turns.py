@@ -7,7 +7,7 @@ from agentfactory.app.cli.render import warn_of_stale_hosts
 from agentfactory.core.input import delivery
 from agentfactory.core.text.display import one_line
 from agentfactory.core.text.durations import format_age, parse_duration
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.turn import Turn
 
 TIMEOUT = Arg("--timeout", "stop waiting after this long, with exit code 5", "DURATION", parse_duration)
@@ -89,7 +89,7 @@ async def result(call: Call) -> int:
     args = call.args
     wait, timeout = bool(args.wait or args.timeout), args.timeout or None
     return await _print_result(
-        call, delegation.result(call.engine, args.turn, wait=wait, timeout=timeout, watcher=_watcher(call))
+        call, results.result(call.engine, args.turn, wait=wait, timeout=timeout, watcher=_watcher(call))
     )
 
 
@@ -113,7 +113,7 @@ def _row(turn: Turn) -> render.Row:
     examples=["af turns", "af turns api --json"],
 )
 async def turns_(call: Call) -> None:
-    found = await delegation.turns(call.engine, call.args.session)
+    found = await results.turns(call.engine, call.args.session)
     warn_of_stale_hosts(call)
     if call.args.json:
         return call.json([each.to_json() for each in found])
@@ -132,7 +132,7 @@ async def turns_(call: Call) -> None:
 )
 async def cancel(call: Call) -> None:
     """A queued turn is never delivered. Work that has begun goes on until af interrupt stops it."""
-    turn = await delegation.cancel(call.engine, call.args.turn)
+    turn = await results.cancel(call.engine, call.args.turn)
     if turn.state != "cancelled":
         call.warn(f"turn {turn.id} has already ended as {turn.state}")
         return

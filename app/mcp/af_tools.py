@@ -6,18 +6,20 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agentfactory.app.mcp.server import ARRANGES, DRIVES, ENDS, READS, Json, Toolset, tool
+from agentfactory.core.history import messages
 from agentfactory.core.input import delivery, interrupts, signals
 from agentfactory.core.logs import log_text, screens
 from agentfactory.core.model.errors import UsageError
 from agentfactory.core.monitor import overview, waits
 from agentfactory.core.sessions import creation, definitions, termination
 from agentfactory.core.text.masking import MASK
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.turn import Turn
 
 # Common clients give up on a call after 60 s, and would then never learn the turn's id.
 DEFAULT_WAIT, LONGEST_WAIT = 50, 600
 MAX_LOG = 16 << 20
+MAX_MESSAGES = 1000
 
 Reference = Annotated[str, Field(description="A session's id, its name, or HOST:NAME")]
 Seconds = Annotated[float, Field(ge=0, description=f"How long to wait; at most {LONGEST_WAIT}")]
@@ -97,7 +99,7 @@ class AfTools(Toolset):
             project=project or None,
             worktree="" if worktree is True else worktree or None,
         )
-        first = {"turn": (await delegation.turns(self.engine, session.id))[0].id} if prompt else {}
+        first = {"turn": (await results.turns(self.engine, session.id))[0].id} if prompt else {}
         return session.to_json() | first
 
     @tool(DRIVES)
@@ -127,7 +129,7 @@ class AfTools(Toolset):
         if not (turn or session):
             raise UsageError("give a turn or a session")
         timeout = _patience(timeout_seconds)
-        return await _outcome(delegation.result(self.engine, turn or session, wait=wait, timeout=timeout))
+        return await _outcome(results.result(self.engine, turn or session, wait=wait, timeout=timeout))
 
     @tool(DRIVES)
     async def af_send(
@@ -155,6 +157,18 @@ class AfTools(Toolset):
     ) -> str:
         """Read the end of what a session has printed, as plain text, including what has scrolled away."""
         return await log_text.logs(self.engine, session, lines=lines, limit=MAX_LOG)
+
+    @tool(READS)
+    async def af_history(
+        self,
+        session: Reference,
+        last: Annotated[
+            int, Field(ge=1, le=MAX_MESSAGES, description="How many of the latest messages")
+        ] = 20,
+    ) -> list[Json]:
+        """Read the end of an agent's conversation, oldest first: each message's `role` (user, assistant or tool),
+        `text` and `at`."""
+        return [each.to_json() for each in await messages.history(self.engine, session, last=last)]
 
     @tool(READS)
     async def af_wait(

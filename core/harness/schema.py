@@ -136,6 +136,8 @@ class EventRule(Struct, kw_only=True):
     folder: str = ""  # where the agent is working
     file: str = ""  # the conversation's file
     request: RequestFields | None = None
+    tool: str = ""  # with `input`, a call for the session's history, where there is no conversation file
+    input: str = ""
     # Another hook may overrule this ending, so it waits for the conversation's file or the screen to agree.
     provisional: bool = False
     at_start: bool = False  # it comes at every start, before the agent is ready
@@ -156,6 +158,14 @@ class LineRule(Struct, kw_only=True):
     text: list[str] = []  # the first of these that has any text
 
 
+class ToolCalls(Struct, kw_only=True):
+    """Where a line of the kind `tool` has its calls. The other two paths start from a call."""
+
+    each: str  # a list of calls, in which items with no name are passed over, or a single one
+    name: str = "name"
+    input: str = "input"  # its arguments; empty if they are the call's own fields
+
+
 class ConversationFile(Struct, kw_only=True):
     """The file in which the agent itself keeps a conversation, as one JSON object to a line."""
 
@@ -167,6 +177,8 @@ class ConversationFile(Struct, kw_only=True):
     id: Regex = r"([^/]+)\.jsonl$"  # its group is the conversation's id, in the file's path or its first line
     folder: str = ""  # the path of the folder that the agent was working in
     lines: list[LineRule] = []  # the first that fits a line counts
+    calls: ToolCalls | None = None
+    key: str = ""  # the path of a line's id, if a line can be written again; the last one then counts
 
 
 class Keymap(Struct, kw_only=True):

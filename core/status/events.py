@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agentfactory.core.harness.schema import Harness, Meaning
 from agentfactory.core.status.request import Request, read_request
-from agentfactory.core.text.fields import decode, fits, text_at
+from agentfactory.core.text.fields import decode, fits, text_at, value_at
 
 HOOK = "hook:"
 _LINE = re.compile(rb"^(\d{1,12}(?:\.\d+)?)\S* (\d{1,18}) (\S+) ?(.*)\n", re.M)
@@ -36,6 +36,7 @@ class Report(NamedTuple):
     late: bool = False
     provisional: bool = False
     request: Request | None = None
+    call: tuple[str, object] | None = None  # a tool's name and its arguments
 
 
 def parse_events(data: bytes, skew: float = 0) -> tuple[list[Event], bytes]:
@@ -77,6 +78,7 @@ def interpret(harness: Harness, name: str, payload: str) -> Report | None:
                 rule.late,
                 rule.provisional,
                 read_request(rule.request, body) if rule.request else None,
+                (tool, value_at(body, rule.input)) if (tool := text_at(body, rule.tool)) else None,
             )
     return None
 

@@ -30,7 +30,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     answered: bool = False  # some dialog has been answered since it came, perhaps its own
 
 
-def _diff(path: str, old: str | None, new: str) -> str:
+def as_diff(path: str, old: str | None, new: str) -> str:
     """One hunk: the lines that the two have in common at each end are its context."""
     before, after = (old or "").splitlines(), new.splitlines()
     header = [f"--- {path}", f"+++ {path}", *(["@@ the whole file @@"] if old is None else [])]
@@ -62,7 +62,7 @@ def read_request(fields: RequestFields, body: object) -> Request | None:
     command, path, old, new = (
         text_at(body, each) for each in (fields.command, fields.file, fields.old, fields.new)
     )
-    diff = _diff(path or "", old, new) if new is not None else None
+    diff = as_diff(path or "", old, new) if new is not None else None
     parts = [command, diff, *(text_at(body, each) for each in fields.text), *_details(fields, body)]
     if not (text := "\n".join(part.rstrip("\n") for part in parts if part)):
         return None

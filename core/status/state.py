@@ -104,6 +104,7 @@ class Conversation(Struct, omit_defaults=True):
     path: str = ""
     offset: int = 0
     carry: bytes = b""  # an unfinished line at the end
+    earlier: tuple[str, ...] = ()  # the files that the session had before, oldest first
     is_reported: bool = False  # a hook names the file, so af never has to search for it
     prompt_at: float = 0  # the time of its latest prompt
     expected_since: float = 0  # a prompt was given then, or just after
@@ -127,6 +128,7 @@ class Conversation(Struct, omit_defaults=True):
 
     def move_to(self, path: str) -> None:
         if path != self.path:
+            self.earlier = tuple(each for each in (*self.earlier, self.path) if each not in ("", path))
             self.path, self.offset, self.carry = path, 0, b""
 
 
@@ -218,7 +220,7 @@ class State(Struct, kw_only=True, omit_defaults=True):
         self.process = Process(started_at=at, pid=pid, pgid=pgid)
         self.output, self.screen, self.outcomes = Output(), Screen(), Outcomes()
         last, file = self.activity, self.conversation
-        self.conversation = Conversation(file.path, file.offset, file.carry)
+        self.conversation = Conversation(file.path, file.offset, file.carry, file.earlier)
         self.activity = Activity(conversation=last.conversation, folder=last.folder, prompt=last.prompt)
         self.input = Input(ticket=self.input.ticket, had_turns=self.input.had_turns)
 

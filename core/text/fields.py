@@ -8,14 +8,20 @@ import msgspec
 _ESCAPES = r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
 
 
+def decode_object(text: str) -> dict[str, object] | None:
+    try:
+        if "\\ud" in text or "\\uD" in text:
+            # JavaScript writes half a surrogate pair where it cuts a text short.
+            text = re.sub(_ESCAPES, lambda found: found[1] or "\ufffd", text)
+        body = msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return None
+    return body if isinstance(body, dict) else None
+
+
 def decode(payload: str) -> object:
     """A payload that is no JSON object is the field `text`."""
-    try:
-        # JavaScript writes half a surrogate pair where it cuts a text short.
-        body = msgspec.json.decode(re.sub(_ESCAPES, lambda found: found[1] or "\ufffd", payload))
-    except (ValueError, RecursionError):
-        body = None
-    return body if isinstance(body, dict) else {"text": payload}
+    return {"text": payload} if (body := decode_object(payload)) is None else body
 
 
 def value_at(body: object, path: str) -> object:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 from collections.abc import AsyncIterator, Callable
 
 import anyio
@@ -10,18 +9,15 @@ import anyio
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
-from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.input.delivery import check_size
 from agentfactory.core.logs import screens
 from agentfactory.core.model.errors import (
     AfError,
-    NotFoundError,
     SetupError,
     TimedOutError,
     UnreachableError,
     UsageError,
 )
-from agentfactory.core.monitor import overview
 from agentfactory.core.status.styles import plain
 from agentfactory.core.text.display import escape_controls
 from agentfactory.core.turns.ledger import Request
@@ -30,7 +26,6 @@ from agentfactory.core.turns.queue import TurnQueue
 from agentfactory.core.turns.turn import Turn
 
 Watcher = Callable[[Turn], object]
-_TURN_ID = r"([a-z0-9]{6})\.[a-z0-9]+"
 _SCREEN_LINES, _SCREEN_TIMEOUT = 15, 2.0
 
 
@@ -69,7 +64,7 @@ def _pending_turns(engine: Engine) -> PendingTurns:
     return PendingTurns(engine.settings.data_dir, engine.settings.socket)
 
 
-async def _last_lines(handle: SessionHandle) -> str:
+async def last_lines(handle: SessionHandle) -> str:
     """The end of the screen, or nothing if the host does not answer: the caller must still get the turn's id."""
     with contextlib.suppress(SetupError), anyio.move_on_after(_SCREEN_TIMEOUT):
         await handle.refresh(fresh=True)
@@ -78,9 +73,7 @@ async def _last_lines(handle: SessionHandle) -> str:
     return ""
 
 
-async def _follow(
-    turn_queue: TurnQueue, turn_id: str, timeout: float | None, watcher: Watcher | None
-) -> None:
+async def follow(turn_queue: TurnQueue, turn_id: str, timeout: float | None, watcher: Watcher | None) -> None:
     """Until the turn ends. A host that drops out is waited for, since the turn goes on there."""
     turns, told = turn_queue.ledger.turns, None
     pending_turn: PendingTurn | None = PendingTurn(turn_id, turn_queue.handle.host.name)
@@ -102,11 +95,11 @@ async def _follow(
             except UnreachableError:
                 await anyio.sleep(1)
     if turns[turn_id].open:
-        screen = await _last_lines(turn_queue.handle)
+        screen = await last_lines(turn_queue.handle)
         raise TurnTimedOutError(turn_queue.view(turn_id), screen)
 
 
-async def _hand_over(turn_queue: TurnQueue, turn_id: str) -> Turn:
+async def hand_over(turn_queue: TurnQueue, turn_id: str) -> Turn:
     turn = turn_queue.view(turn_id)
     if turn.state != "done":
         raise NoResultError(turn)
@@ -169,75 +162,5 @@ async def ask(
         return await queue(engine, handle, prompt)
     turn_queue = TurnQueue(engine, handle)
     async with _queued(turn_queue, prompt) as turn_id:
-        await _follow(turn_queue, turn_id, timeout, watcher)
-    return await _hand_over(turn_queue, turn_id)
-
-
-async def _settled(engine: Engine, handle: SessionHandle) -> TurnQueue:
-    turn_queue = TurnQueue(engine, handle)
-    await turn_queue.settle()
-    return turn_queue
-
-
-async def _locate(
-    engine: Engine, reference: str, *, or_session: bool, timeout: float | None = None
-) -> tuple[TurnQueue, str]:
-    kind = "turn or session" if or_session else "turn"
-    unknown = NotFoundError(f"no {kind} {reference!r}; af turns lists them")
-    if parts := re.fullmatch(_TURN_ID, reference):
-        with contextlib.suppress(NotFoundError):
-            turn_queue = await _settled(engine, await find(engine, parts[1], timeout=timeout))
-            if reference in turn_queue.ledger.turns:
-                return turn_queue, reference
-    if not or_session:
-        raise unknown
-    try:
-        turn_queue = await _settled(engine, await find(engine, reference, timeout=timeout))
-    except NotFoundError:
-        raise unknown from None
-    if not turn_queue.ledger.turns:
-        raise NotFoundError(f"{turn_queue.handle.record.name} has had no turns; give it one with af ask")
-    return turn_queue, next(reversed(turn_queue.ledger.turns))
-
-
-async def result(
-    engine: Engine,
-    turn: str,
-    *,
-    wait: bool = False,
-    timeout: float | None = None,
-    watcher: Watcher | None = None,
-) -> Turn:
-    """A turn with its result, by its id or as a session's latest. With none, it raises NoResultError."""
-    turn_queue, turn_id = await _locate(engine, turn, or_session=True, timeout=timeout)
-    if wait:
-        await _follow(turn_queue, turn_id, timeout, watcher)
-    return await _hand_over(turn_queue, turn_id)
-
-
-async def turns(engine: Engine, session: str | None = None) -> list[Turn]:
-    """One session's turns, or those of all sessions on the hosts that answer. Oldest first."""
-
-    async def of(handle: SessionHandle) -> list[Turn]:
-        turn_queue = await _settled(engine, handle)
-        return [turn_queue.view(each) for each in turn_queue.ledger.turns]
-
-    if session is not None:
-        return await of(await find(engine, session))
-    everyone = [
-        SessionHandle(engine.on_host(each.host), each.id) for each in await overview.status(engine, all=True)
-    ]
-    found = await gather(
-        of,
-        [handle for handle in everyone if handle.state.input.had_turns and not handle.host_sessions.problem],
-    )
-    return sorted((turn for some in found for turn in some), key=lambda turn: turn.asked_at)
-
-
-async def cancel(engine: Engine, turn: str) -> Turn:
-    """Withdraws a turn, unless it has ended. Work that has begun is not interrupted."""
-    turn_queue, turn_id = await _locate(engine, turn, or_session=False)
-    if turn_queue.ledger.turns[turn_id].open:
-        await turn_queue.handle.run("turns/cancel", turn=turn_id)
-        await turn_queue.read()
-    return turn_queue.view(turn_id)
+        await follow(turn_queue, turn_id, timeout, watcher)
+    return await hand_over(turn_queue, turn_id)

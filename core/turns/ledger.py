@@ -77,11 +77,12 @@ class Ledger:
         self.turns: dict[str, Turn] = {}
         self.run: Run | None = None
         self.unseen: str | None = None  # the turn whose end is the last thing that happened
+        self.typed_at: dict[str, float] = {}  # when each turn was delivered, on the host's clock
         self.offset = 0
         self._carry = b""
         self._session = session
         self._harness = harness
-        self._as_typed = as_typed
+        self.as_typed = as_typed
         self._hooked = harness.hooks_give_replies
         self._file = ""
         self._confirms = any(rule.means == "submitted" and rule.event != "title" for rule in harness.events)
@@ -107,7 +108,8 @@ class Ledger:
             case "delivering" if (turn := self.turns.get(word)) and turn.state == "queued":
                 self._let_stand(event.at)
                 self.turns[word] = replace(turn, state="running", delivered_at=event.at)
-                self.run = Run(word, self._as_typed(turn.prompt), event.at - skew)
+                self.run = Run(word, self.as_typed(turn.prompt), event.at - skew)
+                self.typed_at[word] = self.run.since
                 self._note_file(self._file)
             case "conversation-file":
                 self._note_file(rest)

@@ -10,6 +10,7 @@ from agentfactory.core.text.display import one_line
 from agentfactory.core.turns.ledger import ENDED_FIRST, Run, ending_of
 from agentfactory.core.turns.turn import DIALOG, DRAFT, UNREADABLE, EndState, TurnState
 
+NO_REPLY = "the agent stopped without a reply to this prompt"
 QUIET_AFTER = 60.0  # of a working agent that prints nothing
 # How long to wait for a hook once the screen shows that a turn is over: less if it shows an error or an
 # interrupt, more if it only shows the composer.
@@ -51,7 +52,7 @@ def reason_to_wait(
     return "the agent's composer is not on its screen" if obstacle else ""
 
 
-def _recorded_ending(exchange: Exchange) -> tuple[EndState, str] | None:
+def recorded_ending(exchange: Exchange) -> tuple[EndState, str] | None:
     if not (ending := exchange.ending):
         return None
     if ending.kind == "refused":
@@ -77,7 +78,7 @@ def unreported_ending(
 
     `by_file` says that the agent was asked to write its result to a file.
     """
-    if ending := _recorded_ending(exchange):
+    if ending := recorded_ending(exchange):
         return ending
     last_words = exchange.reply if exchange.taken else run.provisional and (run.provisional.reply or "")
     if run.was_cut_off or not state.live:
@@ -106,7 +107,7 @@ def unreported_ending(
     if is_at_rest and state.was_interrupted:
         return ending_of("interrupted", "")
     if is_at_rest and not by_file and rested >= _HOOK_LAG:
-        return "interrupted", "the agent stopped without a reply to this prompt"
+        return "interrupted", NO_REPLY
     return None
 
 

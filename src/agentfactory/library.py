@@ -10,6 +10,8 @@ from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.project_store import Project
 from agentfactory.core.git import changes
+from agentfactory.core.history import messages
+from agentfactory.core.history.messages import Message
 from agentfactory.core.input import answers, delivery, interrupts, keys, replies, signals
 from agentfactory.core.input.delivery import NotFreeError
 from agentfactory.core.logs import log_text, screens
@@ -37,7 +39,7 @@ from agentfactory.core.sessions import (
     termination,
 )
 from agentfactory.core.terminal import handover
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.delegation import NoResultError, TurnTimedOutError
 from agentfactory.core.turns.pending import start_courier_if_needed
 from agentfactory.core.turns.turn import Turn
@@ -47,6 +49,7 @@ __all__ = [
     "Definition",
     "EndedOtherwiseError",
     "Fleet",
+    "Message",
     "NoResultError",
     "NotFoundError",
     "NotFreeError",
@@ -80,6 +83,7 @@ class Fleet(Engine):
     peek = screens.peek
     logs = log_text.logs
     stream_logs = log_text.stream_logs
+    history = messages.history
     explain = overview.explain
     inbox = triage.inbox
     mark_seen = triage.mark_seen
@@ -94,9 +98,9 @@ class Fleet(Engine):
     wait_all = waits.wait_all
 
     ask = delegation.ask
-    result = delegation.result
-    turns = delegation.turns
-    cancel = delegation.cancel
+    result = results.result
+    turns = results.turns
+    cancel = results.cancel
 
     create_project = projects.create_project
     switch_project = projects.switch_project

@@ -20,7 +20,7 @@ from agentfactory.core.status.explanation import Explanation
 from agentfactory.core.text.display import counted, joined, one_line, short_path
 from agentfactory.core.text.durations import format_age
 from agentfactory.core.text.masking import mask_secrets
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.turn import Turn
 from agentfactory.widgets.pager import Line, split_lines
 from agentfactory.widgets.spans import wrap
@@ -94,7 +94,7 @@ class Detail(TextView):
                 self.why = await overview.explain(engine, self._reference)
                 self.ui.redraw()
                 if read_at != (read_at := (session.last_active, session.status)):
-                    self.turns = await delegation.turns(engine, self._reference)
+                    self.turns = await results.turns(engine, self._reference)
                     self.recent = await log_text.logs(engine, self._reference, lines=_LOG_LINES)
                     self.ui.redraw()
             await anyio.sleep(_REFRESH)

@@ -15,7 +15,7 @@ from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.model.session import MAX_RESULT
 from agentfactory.core.monitor import overview
 from agentfactory.core.sessions import definitions
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import results
 from tests.support.rig import until
 from tests.support.sandbox import AF
 
@@ -85,7 +85,7 @@ async def test_a_turn_that_times_out_or_fails_still_gives_its_id(rig):
     agent = await rig.standin()
     async with serving(AfTools(rig.engine)) as call:
         failure = await call.error("af_ask", session=agent.id, prompt="ERR")
-        assert (await delegation.turns(rig.engine, agent.id))[0].id in failure
+        assert (await results.turns(rig.engine, agent.id))[0].id in failure
 
         late = await call("af_ask", session=agent.id, prompt="ASK", timeout_seconds=0.1)
         assert (late["timed_out"], late["result"]) == (True, None)

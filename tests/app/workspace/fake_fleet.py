@@ -20,7 +20,7 @@ from agentfactory.core.status.screen import ScreenMatch
 from agentfactory.core.status.state import Verdict
 from agentfactory.core.store.records import Record
 from agentfactory.core.terminal import panes
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import results
 from agentfactory.core.turns.turn import Turn
 from tests.support.states import state_with
 
@@ -95,7 +95,7 @@ class FakeFleet:
         monkeypatch.setattr(panes, "fit", fit)
         monkeypatch.setattr(log_text, "stream_logs", stream_logs)
         monkeypatch.setattr(screens, "last_screen", returning("\x1b[31mError:\x1b[0m out of memory"))
-        monkeypatch.setattr(delegation, "turns", returning([turn]))
+        monkeypatch.setattr(results, "turns", returning([turn]))
         monkeypatch.setattr(
             programs, "installed_agents", returning({"claude-code": "claude", "codex": "codex"})
         )

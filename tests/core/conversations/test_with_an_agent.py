@@ -6,7 +6,7 @@ from agentfactory.core.input import delivery, interrupts
 from agentfactory.core.logs import screens
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.sessions import recovery, termination
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import delegation, results
 from tests.support import filing_agent
 from tests.support.rig import until
 
@@ -46,9 +46,9 @@ async def test_an_ending_that_another_hook_overrules_is_not_the_result(rig):
 
     await until(has_reported_an_ending)
     assert (await rig.now(agent)).status == "working"
-    assert [each.state for each in await delegation.turns(rig.engine, agent.id)] == ["running"]
+    assert [each.state for each in await results.turns(rig.engine, agent.id)] == ["running"]
     (rig.work / "go-on").touch()
-    assert (await delegation.result(rig.engine, turn.id, wait=True)).result == "the final reply"
+    assert (await results.result(rig.engine, turn.id, wait=True)).result == "the final reply"
     assert (await rig.becomes(agent, "awaiting-input", "turn-ended")).reply == "the final reply"
 
 
@@ -81,7 +81,7 @@ async def test_a_result_that_nobody_watched_outlasts_later_prompts_and_a_resume(
     await here.shows(agent, "● later")
     await termination.close(here.engine, agent.id)
     await recovery.resume(here.engine, agent.id)
-    assert (await delegation.result(here.engine, turn.id)).result == "Finished thinking."
+    assert (await results.result(here.engine, turn.id)).result == "Finished thinking."
 
 
 async def test_a_new_conversation_is_followed_and_never_a_neighbours(rig):
@@ -138,7 +138,7 @@ async def test_a_refused_prompt_that_a_person_has_added_to_is_left_alone(here):
     here.tmux("send-keys", "-t", f"=af-{agent.id}:", "-l", "mine")
     await here.shows(agent, "word mine")
     with pytest.raises(AfError, match="refused"):
-        await delegation.result(here.engine, turn.id, wait=True)
+        await results.result(here.engine, turn.id, wait=True)
     assert "word mine" in await screens.peek(here.engine, agent.id)
 
 

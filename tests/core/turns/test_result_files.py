@@ -3,7 +3,7 @@
 import pytest
 
 from agentfactory.core.model.session import MAX_RESULT
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.delegation import NoResultError
 from tests.support.rig import until
 
@@ -40,12 +40,12 @@ async def test_silence_is_reported_and_ends_nothing(rig):
     turn = await delegation.ask(rig.engine, agent.id, task, detach=True)
 
     async def quiet():
-        return (await delegation.turns(rig.engine, agent.id))[0].state == "quiet"
+        return (await results.turns(rig.engine, agent.id))[0].state == "quiet"
 
     await until(quiet)
     (rig.work / "go").touch()
     await rig.becomes(agent, "exited")
-    assert (await delegation.result(rig.engine, turn.id)).result == "all"
+    assert (await results.result(rig.engine, turn.id)).result == "all"
 
 
 async def test_a_result_past_the_limit_is_refused(rig):

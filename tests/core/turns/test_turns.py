@@ -14,7 +14,7 @@ from agentfactory.core.input import answers, delivery, interrupts
 from agentfactory.core.model.errors import AfError, NotFoundError, UsageError
 from agentfactory.core.monitor import triage
 from agentfactory.core.sessions import termination
-from agentfactory.core.turns import delegation
+from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.delegation import NoResultError, TurnTimedOutError
 from tests.support.remote import Remote
 from tests.support.rig import until
@@ -22,7 +22,7 @@ from tests.support.rig import until
 
 async def reaches(rig, turn, state, detail=""):
     async def matches():
-        [now] = [each for each in await delegation.turns(rig.engine, turn.session) if each.id == turn.id]
+        [now] = [each for each in await results.turns(rig.engine, turn.session) if each.id == turn.id]
         return now if now.state == state and detail in now.detail else None
 
     return await until(matches)
@@ -34,7 +34,7 @@ async def detached(rig, agent, prompt):
 
 async def outcome(rig, turn):
     with pytest.raises(NoResultError) as raised:
-        await delegation.result(rig.engine, turn.id, wait=True)
+        await results.result(rig.engine, turn.id, wait=True)
     return raised.value.turn
 
 
@@ -43,8 +43,8 @@ async def test_each_turn_gets_its_own_answer_and_raises_no_alert(rig):
     first = await delegation.ask(rig.engine, agent.id, "SAY one")
     second = await delegation.ask(rig.engine, agent.id, "SAY two\n  héllo 世界")
     assert (first.result, second.result) == ("one", "two\n  héllo 世界")
-    assert await delegation.result(rig.engine, first.id) == first
-    assert await delegation.result(rig.engine, agent.id) == second
+    assert await results.result(rig.engine, first.id) == first
+    assert await results.result(rig.engine, agent.id) == second
     assert await triage.inbox(rig.engine) == []
 
 
@@ -53,7 +53,7 @@ async def test_turns_asked_at_once_run_in_order_and_once(rig):
     prompts = [f"SAY {number}" for number in range(4)]
     done = await gather(lambda prompt: delegation.ask(rig.engine, agent.id, prompt), prompts)
     assert [turn.result for turn in done] == ["0", "1", "2", "3"]
-    assert rig.received(agent) == [turn.prompt for turn in await delegation.turns(rig.engine, agent.id)]
+    assert rig.received(agent) == [turn.prompt for turn in await results.turns(rig.engine, agent.id)]
 
 
 async def test_a_caller_that_times_out_fetches_its_own_result_later(rig):
@@ -68,20 +68,20 @@ async def test_a_caller_that_times_out_fetches_its_own_result_later(rig):
 
     await answers.answer(rig.engine, agent.id, 2)
     await until(lambda: rig.received(agent) == ["ASK", "SAY second"])  # by the courier
-    assert (await delegation.result(rig.engine, late.id, wait=True)).result == "second"
-    assert (await delegation.result(rig.engine, first.id)).result == "Using Postgres."
+    assert (await results.result(rig.engine, late.id, wait=True)).result == "second"
+    assert (await results.result(rig.engine, first.id)).result == "Using Postgres."
 
 
 async def test_a_first_prompt_arrives_whole_after_a_trust_dialog(rig):
     prompt = "".join(f"line {number} é\n" for number in range(5500)) + "end"
     agent = await rig.standin("--trust", prompt=prompt)
-    [turn] = await delegation.turns(rig.engine, agent.id)
+    [turn] = await results.turns(rig.engine, agent.id)
     assert (await reaches(rig, turn, "queued", "trust this folder")).needs_person
     assert rig.received(agent, "answer") == []
 
     await answers.answer(rig.engine, agent.id, "yes")
     await until(lambda: rig.received(agent))
-    assert (await delegation.result(rig.engine, agent.id, wait=True)).result == f"Echo: {prompt}"
+    assert (await results.result(rig.engine, agent.id, wait=True)).result == f"Echo: {prompt}"
     assert rig.received(agent) == [prompt]
 
 
@@ -94,7 +94,7 @@ async def test_a_draft_survives_and_its_answer_is_not_the_turns(rig):
     await reaches(rig, turn, "queued", "draft")
 
     rig.tmux("send-keys", "-t", f"af-{agent.id}", "Enter")
-    assert (await delegation.result(rig.engine, turn.id, wait=True)).result == "theirs"
+    assert (await results.result(rig.engine, turn.id, wait=True)).result == "theirs"
     assert rig.received(agent) == ["SAY mine", "SAY theirs"]
 
 
@@ -136,11 +136,11 @@ async def test_a_session_that_dies_fails_its_turns(rig):
 async def test_a_cancelled_turn_is_never_delivered(rig):
     agent = await rig.standin("--trust")
     withdrawn, kept = await detached(rig, agent, "SAY no"), await detached(rig, agent, "SAY yes")
-    assert (await delegation.cancel(rig.engine, withdrawn.id)).state == "cancelled"
+    assert (await results.cancel(rig.engine, withdrawn.id)).state == "cancelled"
     await rig.becomes(agent, "awaiting-input", "trust")
     await answers.answer(rig.engine, agent.id, "yes")
-    assert (await delegation.result(rig.engine, kept.id, wait=True)).result == "yes"
-    assert (await delegation.cancel(rig.engine, kept.id)).state == "done"
+    assert (await results.result(rig.engine, kept.id, wait=True)).result == "yes"
+    assert (await results.cancel(rig.engine, kept.id)).state == "done"
     assert rig.received(agent) == ["SAY yes"]
 
 
@@ -155,7 +155,7 @@ async def test_an_abandoned_ask_goes_on(rig):
     agent = await rig.standin("--trust")
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(delegation.ask, rig.engine, agent.id, "SAY still")
-        await until(lambda: delegation.turns(rig.engine, agent.id))
+        await until(lambda: results.turns(rig.engine, agent.id))
         tasks.cancel_scope.cancel()
     await rig.becomes(agent, "awaiting-input", "trust")
     await answers.answer(rig.engine, agent.id, "yes")
@@ -186,8 +186,8 @@ async def test_wrong_calls_are_refused(rig):
             await delegation.ask(rig.engine, agent.id, prompt)
     for reference in ("nobody", f"{agent.id}.0bad", agent.id):
         with pytest.raises(NotFoundError):
-            await delegation.result(rig.engine, reference)
+            await results.result(rig.engine, reference)
     rig.engine.caller = Caller(agent.id)
     with pytest.raises(UsageError, match="cannot ask itself"):
         await delegation.ask(rig.engine, agent.id, "SAY hello")
-    assert await delegation.turns(rig.engine) == []
+    assert await results.turns(rig.engine) == []
