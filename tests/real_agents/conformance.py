@@ -19,16 +19,20 @@ TARGET = 0.5
 async def _play(stage, scenes):
     """False at the first scene that fails, since the rest would start from the wrong place."""
     for scene in scenes:
+        name, wrong = getattr(scene, "func", scene).__name__, len(stage.observer.wrong)
         try:
             await scene()
         except (AssertionError, AfError) as error:
-            name = getattr(scene, "func", scene).__name__
             said = [each.state for each in stage.observer.said[-6:]]
             print(
                 f"{stage.harness}: {name} failed: {error}\naf said {said}\n{stage.observer.screens[-1][1][-2500:]}"
             )
             stage.rows["failed"] = name
             return False
+        if stage.observer.wrong[wrong:]:
+            print(
+                f"{stage.harness}, {name}: {[f'{at % 100:.2f} {state}' for at, state in stage.observer.said[-8:]]}"
+            )
     return True
 
 

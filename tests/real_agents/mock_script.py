@@ -23,6 +23,7 @@ import json
 import re
 import time
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 KEYWORD = re.compile(r"^(SLOW|SILENT|LATE|RUNBOX|RUN|TOOL|ASKTOOL|ASK|ERR|SAY)\b[ \t]*(.*)$", re.M)
 # Context that agents add to user messages; it is not what the user typed.
@@ -40,8 +41,10 @@ WRAPPED = re.compile(
     r"(?s).*?<user_query>\n(.*)\n</user_query>.*"
     r"|<current_datetime>.*?</current_datetime>\n\n(.*?)(?:\n\n<system_reminder>.*)?"
 )
+# Copilot saves a paste of over 20 KiB, and leaves it to the model to read the file.
+SAVED_PASTE = re.compile(r'<pasted_content file="([^"]+)"[^>]*/>')
 # How the requests begin that an agent makes for itself with all of its tools on offer.
-SIDE_REQUESTS = ("[SUGGESTION MODE", "<system-reminder>Write an ultra-short")
+SIDE_REQUESTS = ("[SUGGESTION MODE", "<system-reminder>Write an ultra-short", "Managed memory has")
 PLAIN_SHELL_TOOLS = ("Bash", "bash", "run_shell_command", "run_terminal_command")
 SHELL_TOOLS = (*PLAIN_SHELL_TOOLS, "exec_command", "shell_command", "shell")
 QUESTION_TOOLS = ("AskUserQuestion", "request_user_input", "question", "ask_user", "ask_user_question")
@@ -70,6 +73,7 @@ class Request:
     @property
     def typed(self):
         texts = [found[found.lastindex] if (found := WRAPPED.fullmatch(t)) else t for t in self.texts]
+        texts = [SAVED_PASTE.sub(lambda found: Path(found[1]).read_text(), t) for t in texts]
         return [t for t in texts if t.strip() and not t.lstrip().startswith(INJECTED)]
 
     @property

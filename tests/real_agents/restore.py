@@ -29,7 +29,9 @@ def main(words):
         for name, harness in names.items():
             # Of each pair, one has its first prompt as an argument, which must not be given again.
             first = f"SAY secret-of-{name}"
-            flag = {"opencode": ["--prompt"], "gemini": ["-i"]}.get(harness, [])
+            flag = {"opencode": ["--prompt"], "gemini": ["-i"], "copilot": ["-i"], "qwen": ["-i"]}.get(
+                harness, []
+            )
             lab.af("open", "--harness", harness, "--name", name, "--", *[*flag, first] * name.endswith("a"))
             if name.endswith("b"):
                 lab.af("send", name, first)

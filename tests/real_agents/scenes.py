@@ -42,7 +42,7 @@ CUES = {
     "grok": Cues("mock-model", "Yes, proceed", "Postgres"),
     "copilot": Cues("/ commands", "1. Yes", "Postgres", "1. Yes"),
     "qwen": Cues(
-        "Type your message", "1. Yes", "2. Postgres", "1. Trust folder", ("--approval-mode", "default")
+        "Type your message", "› 1. ", "2. Postgres", "1. Trust folder", ("--approval-mode", "default")
     ),
 }
 
@@ -118,7 +118,11 @@ class Stage:
         asked = await self.ask(f"RUN {command}")
         if self.cues.permission:
             self.rows["permission asked"] = await self.reaches("permission", self.cues.permission, asked)
-            question = (await overview.session(self.engine, self.id)).question
+
+            async def shown():
+                return (await overview.session(self.engine, self.id)).question
+
+            question = await until(shown)  # a hook can be ahead of the dialog
             assert command in question.text, f"the question lacks the command: {question}"
             await self.refuses_a_send()
 

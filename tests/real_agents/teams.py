@@ -5,7 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.real_agents.lab import Lab
+from tests.real_agents.lab import PACKAGES, Lab
+from tests.real_agents.scenes import CUES
 from tests.support import examples
 from tests.support.remote import Remote
 from tests.support.sandbox import eventually
@@ -61,8 +62,7 @@ def pipeline(lab):
 def endings(lab, harness):
     """Each way that a turn can end, and prompts that an agent would take for commands."""
     first = "filler line\n" * 5400 + "SAY first"
-    manual = ["--permission-mode", "manual"] * (harness == "claude-code")
-    lab.af("open", "--harness", harness, "--name", "it", "--prompt", first, "--", *manual)
+    lab.af("open", "--harness", harness, "--name", "it", "--prompt", first, "--", *CUES[harness].args)
 
     def ask(prompt, code=0):
         return json.loads(
@@ -124,7 +124,7 @@ def main(words):
     chosen = words or ["delegation", "pipeline", "files", "endings"]
     if "endings" in chosen:
         chosen.remove("endings")
-        chosen += [f"endings:{each}" for each in ("claude-code", "codex", "opencode", "pi")]
+        chosen += [f"endings:{each}" for each in PACKAGES if each != "gemini"]
     for name in chosen:
         scenario, *arguments = name.split(":")
         with Lab() as lab:

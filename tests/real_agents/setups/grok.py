@@ -21,10 +21,14 @@ SETUPS = {
         lambda lab: merge(lab, _HOOKS, hooks("Stop", stop_hook(lab))), scene="sent_back_to_work"
     ),
     "hook refuses a prompt": Setup(
-        lambda lab: merge(lab, _HOOKS, hooks("UserPromptSubmit", refusing_hook(lab))), scene="refused_prompt"
+        lambda lab: merge(lab, _HOOKS, hooks("UserPromptSubmit", refusing_hook(lab))),
+        scene="refused_prompt",
+        keys=("3",),
     ),
     "scrolled view": Setup(scene="scrolled", keys=("PPage", "PPage")),
-    "focus in the transcript": Setup(scene="normal_mode", keys=("Tab", "C-u", "Tab")),
+    "focus in the transcript": Setup(
+        _config("[ui]\nprompt_suggestions = false\n"), scene="normal_mode", keys=("Tab",)
+    ),
     "second account": Setup(move_account(".grok", "GROK_HOME")),
     "new conversation": Setup(scene="new_conversation", keys=("/new",)),
     "other screen mode": Setup(_config('[ui]\nscreen_mode = "minimal"\n')),

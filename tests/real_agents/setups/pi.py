@@ -5,11 +5,12 @@ from tests.real_agents.setups.setup import FINAL, FORBIDDEN, Setup, move_account
 _SETTINGS = ".pi/agent/settings.json"
 _KEYS = {"tui.input.submit": "ctrl+j", "tui.input.newLine": "enter", "app.interrupt": ["ctrl+g"]}
 _SENDS_BACK = f"""
-pi.on("agent_end", async () => {{
+pi.on("agent_before_settle", async ({{ entries }}) => {{
   if (!existsSync(armed)) return
   rmSync(armed)
   await new Promise((done) => setTimeout(done, 2000))
-  pi.sendUserMessage("SAY {FINAL}", {{ deliverAs: "followUp" }})
+  const feedback = {{ type: "custom_message", customType: "check", content: "SAY {FINAL}", display: true }}
+  return {{ entries: [...entries, feedback], continue: true }}
 }})
 """
 _REFUSES = f"""

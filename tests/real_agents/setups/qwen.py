@@ -23,7 +23,10 @@ def _own_defaults(lab):
 
 SETUPS = {
     "vim mode": Setup(
-        settings(_SETTINGS, {"general": {"vimMode": True}}), scene="normal_mode", keys=("Escape",)
+        settings(_SETTINGS, {"general": {"vimMode": True}}),
+        scene="normal_mode",
+        keys=("i", "Escape"),
+        ready="-- NORMAL --",
     ),
     "Stop hook": Setup(
         lambda lab: merge(lab, _SETTINGS, hooks("Stop", stop_hook(lab))), scene="sent_back_to_work"
