@@ -1,9 +1,11 @@
 """The built-in harnesses add to what the user has set up. The agents here only print how they were started."""
 
 import json
+import re
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -81,3 +83,51 @@ def test_the_users_opencode_config_is_left_in_place(start):
 def test_gemini_gets_an_id_only_for_a_new_conversation(start):
     assert start("gemini")[0][0] == "--session-id"
     assert start("gemini", "--", "--resume", "3")[0] == ["--resume", "3"]
+
+
+@pytest.mark.parametrize("choice", [["--continue"], ["-r", "a title"], ["--session-id=mine"]])
+def test_grok_gets_an_id_only_for_a_new_conversation(start, choice):
+    assert start("grok")[0][0] == "--session-id"
+    assert start("grok", "--", *choice)[0] == choice
+
+
+def test_the_users_qwen_defaults_are_left_in_place(sandbox, start):
+    name = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
+    assert start("qwen", **{name: "mine.json"})[1][name] == "mine.json"
+
+    # A session that a Qwen opens must not take that one's hooks for the user's defaults.
+    parents = start("qwen")[1][name]
+    childs = start("qwen", **{name: parents})[1][name]
+    assert childs != parents and "Stop" in json.loads(Path(childs).read_text())["hooks"]
+
+    (sandbox.home / "system-defaults.json").write_text("{}")
+    assert name not in start("qwen", QWEN_CODE_SYSTEM_SETTINGS_PATH=str(sandbox.home / "settings.json"))[1]
+
+
+@pytest.fixture
+def qwen_hooks(sandbox, start):
+    """Runs Qwen's hooks as it would, and returns the names of the events that af got from them."""
+    env = start("qwen")[1]
+    hooks = json.loads(Path(env["QWEN_CODE_SYSTEM_DEFAULTS_PATH"]).read_text())["hooks"]
+    events = sandbox.data / "sessions" / env["AF_SESSION_ID"] / "events"
+
+    def run(*calls, **variables):
+        before = len(events.read_text())
+        for name, payload in calls:
+            command, text = hooks[name][0]["hooks"][0]["command"], json.dumps(payload, separators=",:")
+            subprocess.run(command, shell=True, input=text, text=True, env=env | variables, check=True)
+        return re.findall(r" hook:(\w+) ", events.read_text()[before:])
+
+    return run
+
+
+def test_a_qwen_that_the_agent_starts_reports_nothing(qwen_hooks):
+    assert qwen_hooks(("Stop", {}), QWEN_CODE="1") == []
+    assert qwen_hooks(("Stop", {})) == ["Stop"]
+
+
+def test_qwens_turn_is_settled_only_after_a_hook_sent_it_back_and_it_finished(qwen_hooks):
+    sent_back, idle = ("Stop", {"stop_hook_active": True}), ("Notification", {})
+    assert qwen_hooks(("Stop", {"stop_hook_active": False}), idle) == ["Stop"]
+    assert qwen_hooks(sent_back, idle, idle) == ["Stop", "settled"]
+    assert qwen_hooks(sent_back, ("StopFailure", {}), idle) == ["Stop", "StopFailure"]

@@ -25,6 +25,8 @@ EXPECTED = {
     "interrupted": {"turn-ended"},
     "error": {"error"},
     "limit": {"limit"},
+    "panel": {"question", "permission", "login"},  # it takes keys, and af cannot list its options
+    "blocked": {"question", "permission"},  # a dialog that is scrolled out of view
     "exited": {"idle", "unreadable"},
 }
 ASKING = ("permission", "question", "menu", "dialog")
@@ -36,6 +38,11 @@ def test_a_recorded_screen(harness, name):
     screen, title = recording(harness, name)
     kind, found = name.split("-")[0], explain_screen(CATALOG.get(harness), screen, title)
     assert (found.reason or found.status) in EXPECTED[kind]
+    if kind in ("panel", "blocked"):
+        matched = read_screen(CATALOG.get(harness).detect, screen, title)
+        assert matched.dialog or matched.composer_hidden, "a send would go into it"
+        assert not found.question or found.question.once is None
+        return
     assert bool(found.question and len(found.question.options) > 1) == (kind in ASKING)
 
     matched = read_screen(CATALOG.get(harness).detect, screen, title)
@@ -64,8 +71,10 @@ def test_the_general_rules_raise_no_false_alarm_and_know_most_dialogs():
     general = CATALOG.get("custom")
     found = {each for each in recordings() if explain_screen(general, *recording(*each)).question}
     dialogs = {each for each in recordings() if each[1].startswith(ASKING)}
-    assert found <= dialogs
-    assert {each for each in dialogs if each[1].startswith("permission") and "200x50" not in each[1]} <= found
+    assert found <= dialogs | {each for each in recordings() if each[1].startswith("panel")}
+    # They look at a screen's end, and so miss a dialog that has a status line below it, as Qwen's all do.
+    permissions = {each for each in dialogs if each[1].startswith("permission") and each[0] != "qwen"}
+    assert {each for each in permissions if not re.search("200x50|status-line", each[1])} <= found
 
 
 def test_a_users_own_regexes_count_under_a_built_in():
@@ -85,9 +94,14 @@ def test_a_users_own_regexes_count_under_a_built_in():
         ("codex", "permission-mcp-1", "af_ping", 4),
         ("opencode", "permission-bash-1", "$ touch a.txt; sleep 5", 3),
         ("gemini", "permission-bash-1", "touch g.txt; sleep 5", 3),
+        ("copilot", "permission-bash-1", "cp old.txt c.txt; sleep 3", 3),
+        ("qwen", "permission-bash-1", "cp old.txt c.txt; sleep 3", 4),
+        ("grok", "permission-compound-1", "env > env.grok; touch x", 4),
+        ("grok", "dialog-trust-1", "Do you trust", 2),
+        ("pi", "dialog-trust-1", "Trust project folder?", 5),
         *(
             (each, "question-1", "Which database", 3)
-            for each in ("claude-code", "codex", "opencode", "gemini")
+            for each in ("claude-code", "codex", "opencode", "gemini", "copilot", "qwen")
         ),
     ],
 )
@@ -227,3 +241,53 @@ def test_gemini_is_ready_at_once_under_its_banner_and_otherwise_after_its_warmup
     for early in (screen.replace("Gemini CLI", ""), screen.replace("Tips for", "Gemini CLI is restarting")):
         agent = Timeline("gemini").draws(early, title)
         assert (agent.refresh(), agent.refresh(2)) == ("starting", "idle")
+
+
+@pytest.mark.parametrize(
+    ("harness", "label"),
+    [("grok", "Yes, proceed"), ("copilot", "Yes"), ("qwen", "Trust folder (u)"), ("pi", "Trust")],
+)
+def test_yes_trusts_this_folder_alone(harness, label):
+    question = explain_screen(CATALOG.get(harness), *recording(harness, "dialog-trust-60x20-1")).question
+    assert question.options[question.once] == label
+
+
+def test_copilots_refusal_is_escape_because_its_digit_only_enters_a_text_field():
+    for name in ("permission-bash-1", "permission-bash-60x20-1"):
+        matched = read_screen(CATALOG.get("copilot").detect, *recording("copilot", name))
+        assert matched.shortcuts[:3] == ("1", "2", "Escape")
+
+
+@pytest.mark.parametrize("harness", ["grok", "qwen"])
+def test_a_suggested_prompt_is_no_draft_but_the_same_words_typed_are(harness):
+    detect, (screen, title) = CATALOG.get(harness).detect, recording(harness, "done-60x20-1")
+    assert "Demo task" in plain(screen) and not read_screen(detect, screen, title).draft
+    assert read_screen(detect, plain(screen), title).draft
+
+
+def test_copilots_request_is_whole_where_its_dialog_is_cut_and_is_no_dialog_by_itself():
+    command = "cp old.txt c.txt; echo " + " ".join(map(str, range(1000, 2201)))
+    agent = Timeline("copilot").hook("userPromptSubmitted", "submitted").shows("working-silent-1")
+    assert agent.hook("permissionRequest", "note", toolInput={"command": command}).refresh(1) == "working"
+    agent.hook("notification", "permission").shows("permission-partial-command-1")
+    assert agent.refresh(1) == "permission"
+    assert command in agent.state.question.text and not agent.state.question.partial
+
+
+def test_a_subagent_of_copilots_starts_no_turn_and_names_no_conversation():
+    agent = Timeline("copilot").shows("ready-1")
+    assert agent.hook("userPromptSubmitted", "submitted", agentId="helper").refresh(1) == "idle"
+    assert agent.state.activity.conversation == ""
+
+
+def test_qwens_request_is_whole_where_its_dialog_shows_none_of_it():
+    agent = Timeline("qwen").hook("UserPromptSubmit", "submitted")
+    agent.hook("PermissionRequest", "permission", tool_input={"command": "cp a b"})
+    assert agent.shows("permission-partial-command-1").refresh(1) == "permission"
+    assert agent.state.question.text.startswith("cp a b") and not agent.state.question.partial
+
+
+def test_pi_works_on_without_a_spinner_until_it_has_settled():
+    agent = Timeline("pi").hook("session_start", "ready").hook("input", "submitted")
+    assert agent.shows("done-3").refresh(3) == "working"
+    assert agent.hook("agent_settled", "ended").refresh() == "turn-ended"
