@@ -18,7 +18,7 @@ STEADY = 0.25  # how long the screen may disagree with the last report
 _MOST_REQUESTS = 8
 _PROMPT_LEAD = 2.0  # how long before a turn shows the agent may have written its prompt down
 WORK_LINGERS = 1.0  # how long work may show on the screen after a turn's end
-_DIALOG_LAG = 2.0  # how long an agent may hold back a dialog that it has announced, as after a key
+DIALOG_LAG = 2.0  # how long an agent may hold back a dialog that it has announced, as after a key
 _CLOCK_TICK = 1.5
 _LONGEST_STALL = 5.0  # after this, a screen that has not been drawn again is believed
 
@@ -98,7 +98,7 @@ def deadlines(state: State, phase: Phase) -> tuple[float, float]:
     """When the screen may overrule the phase: if it has been drawn since, and if not."""
     lag = STEADY if phase.in_turn or phase.means == "note" else WORK_LINGERS
     if phase.blocked and state.screen.match.state == "ready":
-        lag = _DIALOG_LAG
+        lag = DIALOG_LAG
     # A draft can take the place of the hint that shows work. At work, an agent then at least redraws its clock.
     was_told_to_stop = state.input.interrupted_at > phase.at
     if phase.in_turn and state.draft and state.screen.match.state == "ready" and not was_told_to_stop:

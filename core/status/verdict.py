@@ -13,7 +13,7 @@
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.session import Reason
-from agentfactory.core.status.phases import QUEUE_LAG, STEADY, WORK_LINGERS, deadlines
+from agentfactory.core.status.phases import DIALOG_LAG, QUEUE_LAG, STEADY, WORK_LINGERS, deadlines
 from agentfactory.core.status.screen import ScreenMatch
 from agentfactory.core.status.state import Phase, State, Verdict
 
@@ -55,7 +55,8 @@ def _reported(phase: Phase, matched: ScreenMatch, now: float) -> Verdict | None:
     if phase.in_turn and matched.state == "working":
         return Verdict("working", None, seen_as if phase.blocked else phase.source, phase.at)
     # The dialog is about to be drawn, and it tells what kind it is.
-    if phase.in_turn and (not phase.blocked or (now - phase.at < STEADY and matched.composer_hidden)):
+    lag = DIALOG_LAG if matched.state == "ready" else STEADY * matched.composer_hidden
+    if phase.in_turn and (not phase.blocked or now - phase.at < lag):
         return Verdict("working", None, phase.source, phase.at)
     if not phase.in_turn and matched.state in ("limit", "error") and phase.means != "limit":
         return Verdict("awaiting-input", REASONS[matched.state], seen_as, phase.at)

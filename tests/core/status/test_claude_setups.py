@@ -52,3 +52,9 @@ def test_with_a_draft_and_no_spinner_the_turn_goes_on_while_it_prints():
 
 def test_a_prompt_that_an_interrupt_puts_back_ends_the_turn_at_once():
     assert working().event("keys", "interrupt").draws(with_draft(""), "").refresh(0.3) == "turn-ended"
+
+
+def test_a_dialog_that_is_held_back_after_a_key_counts_once_it_shows():
+    agent = working().hook("PermissionRequest", "permission").shows("ready-1")
+    assert (agent.refresh(), agent.refresh(1)) == ("working", "working")
+    assert agent.shows("permission-bash-1").refresh() == "permission"
