@@ -11,7 +11,7 @@ from textual.color import Color, Lab, lab_to_rgb, rgb_to_lab
 from textual.strip import Strip
 
 from agentfactory.core.text.sgr import LINE_DRAWING, Attributes, Colour, Run, read_runs, without_codes
-from agentfactory.widgets.palette import LIGHT, Palette
+from agentfactory.widgets.palette import Palette
 
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)])
 BLOCKS = re.compile("[ ▀-▟]+")  # pictures, and the edges of coloured boxes
@@ -66,7 +66,7 @@ def _style(attributes: Attributes, palette: Palette, is_art: bool) -> Style:
         _resolve(attributes.foreground, palette.text, palette),
         _resolve(attributes.background, palette.background, palette),
     )
-    if palette is LIGHT and None in (attributes.foreground, attributes.background) and not is_art:
+    if not palette.is_dark and None in (attributes.foreground, attributes.background) and not is_art:
         foreground = legible(foreground, background)
     if "dim" in attributes.effects:
         foreground = foreground.blend(background, 0.4)

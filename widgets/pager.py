@@ -49,6 +49,15 @@ class Pager(Selectable):
         self.redraw()
 
     @property
+    def top(self) -> int:
+        """The first line in view."""
+        return self._top[0]
+
+    @property
+    def has_match(self) -> bool:
+        return self._found is not None
+
+    @property
     def text(self) -> str:
         return "\n".join(map(self._text, range(len(self.lines))))
 

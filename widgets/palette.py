@@ -24,6 +24,10 @@ class Palette(NamedTuple):
     comment: str
     ansi: str  # the sixteen colours that programs ask for by number
 
+    @property
+    def is_dark(self) -> bool:
+        return self.name.startswith("dark")
+
     def theme(self) -> Theme:
         return Theme(
             f"af-{self.name}",
@@ -37,7 +41,7 @@ class Palette(NamedTuple):
             background=self.background,
             surface=self.background,
             panel=self.raised,
-            dark=self.name == "dark",
+            dark=self.is_dark,
             variables={"border": self.accent, "border-blurred": self.line, "text-muted": self.muted},
         )
 
@@ -78,7 +82,25 @@ LIGHT = Palette(
     ansi="23262f c4262e 1c7a37 8f6a00 1660c4 8b3bb8 0c7680 8a8f9c"
     " 666b7a dc3f46 258f44 a67c00 2f78dc a252d0 128d99 a9adb8",
 )
-PALETTES = {f"af-{palette.name}": palette for palette in (DARK, LIGHT)}
+# A terminal with 256 colours would round the faint backgrounds to black, navy or red. These are among its own.
+DARK_256 = DARK._replace(
+    name="dark-256",
+    background="#121212",
+    raised="#303030",
+    line="#4e4e4e",
+    added="#005f00",
+    removed="#5f0000",
+    comment="#3a3a3a",
+)
+LIGHT_256 = LIGHT._replace(
+    name="light-256",
+    background="#ffffff",
+    raised="#e4e4e4",
+    added="#d7ffd7",
+    removed="#ffd7d7",
+    comment="#ffffd7",
+)
+PALETTES = {f"af-{palette.name}": palette for palette in (DARK, LIGHT, DARK_256, LIGHT_256)}
 
 
 @cache

@@ -16,7 +16,6 @@ from agentfactory.core.model.pane import Pane
 from agentfactory.core.model.session import Session
 from agentfactory.core.text.display import joined, one_line
 from agentfactory.widgets.ansi import BLOCKS, AnsiRow, legible, split_rows
-from agentfactory.widgets.palette import DARK
 from agentfactory.widgets.rows import WHEEL_STEP, Row, restyle
 from agentfactory.widgets.selectable import Selectable
 from agentfactory.widgets.status import badge
@@ -186,7 +185,7 @@ class PaneView(Selectable):
 
     def draw(self, row: Row, width: int) -> Strip:
         strip = super().draw(row, width)
-        if self.pane and self.pane.light and self.palette is DARK:
+        if self.pane and self.pane.light and self.palette.is_dark:
             return Strip(map(_for_dark_background, strip), strip.cell_length)
         return strip
 

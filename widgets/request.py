@@ -8,7 +8,7 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 
-from agentfactory.core.model.session import Session
+from agentfactory.core.model.session import REPLY_PREVIEW, Session
 from agentfactory.core.text.display import counted, joined
 from agentfactory.widgets.rows import WHEEL_STEP, Rows
 from agentfactory.widgets.spans import Spans, wrap
@@ -19,11 +19,12 @@ _AGENT_SHORTCUT = re.compile(r" \((?:[a-z]|esc|tab|shift\+tab)\)$")
 
 
 class Hints(NamedTuple):
-    """The keys that scroll the request, and the one that shows the agent's own view of it."""
+    """The keys that scroll the request, and those that show the agent's own view and the conversation."""
 
     up: str = ""
     down: str = ""
     attach: str = ""
+    history: str = ""
 
 
 @lru_cache(2)
@@ -58,6 +59,7 @@ class Request(Rows):
         super().__init__()
         self._session: Session | None = None
         self._text = ""
+        self._is_markdown = False
         self._room = 0
         self._hints = Hints()
         self._top = 0  # the first row of the text that is in view
@@ -65,19 +67,25 @@ class Request(Rows):
         self._numbers: list[int] = []  # the option on each row, or 0
 
     def show(self, title: str, session: Session, room: int, hints: Hints) -> None:
-        reply = session.reply if session.reason != "unreadable" else ""
-        text = session.question.text if session.question else reply or _fallback_text(session)
+        reply = session.reply if session.reason != "unreadable" and session.live else ""
+        self._is_markdown = bool(reply) and not session.question and session.harness != "custom"
+        if len(reply) >= REPLY_PREVIEW and self._is_markdown:
+            reply += f"…\n\nPress {hints.history} for the rest."
+        text = (
+            session.question.text if session.question else reply or session.output or _fallback_text(session)
+        )
         if (resets := session.metadata.get("resets", "")) not in text:
             text += f"\nIt resets {resets}."
         if text != self._text or not self._session or self._session.id != session.id:
             self._top = 0
         self.border_title, self._session, self._text = Content(title), session, text
         self._room, self._hints = room, hints
-        self.set_class(session.blocked, "-blocked")
+        self.set_class(session.blocked or session.crashed, "-blocked")
         self.redraw()
 
     def show_message(self, text: str) -> None:
         self.border_title, self._session, self._text, self._room = None, None, text, 4
+        self._is_markdown = False
         self.remove_class("-blocked")
         self.redraw()
 
@@ -90,7 +98,12 @@ class Request(Rows):
         ]
         partial = f"af has only part of this request. Press {self._hints.attach} for the agent's own view."
         warning = _rows(partial, width, "bold red") if question and question.partial else []
-        lines = _rows(self._text.strip() or _LOOK_BELOW, width, "bold" if question else "")
+        if self._is_markdown and self._text.strip():
+            from agentfactory.widgets.markdown import markdown_rows
+
+            lines = markdown_rows(self._text, width)
+        else:
+            lines = _rows(self._text.strip() or _LOOK_BELOW, width, "bold" if question else "")
         room = max(2, self._room - 2 - len(options) - len(warning))
         self._page = room - 1 if len(lines) > room else 0
         if self._page:

@@ -89,7 +89,8 @@ class Sidebar(Menu):
             (f"+{one_line(session.name)}", "bold accent") if marked else (one_line(session.name), unmarked),
         ]
         status, age = (word, role), (f"{format_age(now - session.since):>3}", "muted")
-        doing = [(f"{indent}  {summary(session)}", "muted")]
+        queued = f"+{count} queued · " if (count := session.metadata.get("queued")) else ""
+        doing = [(f"{indent}  ", "muted"), (queued, "blue"), (summary(session), "muted")]
         if self.size.width >= _WIDE and width_of([*name, status, age]) <= self.size.width - 4:
             return [(name, [status, (" ", ""), age]), (doing, [])]
         return [(name, [status]), (doing, [age])]

@@ -12,7 +12,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Look": {
         "status": ("status",),
         "output": ("peek", "logs", "history"),
-        "triage": ("inbox", "answer", "explain"),
+        "triage": ("inbox", "dismiss", "answer", "explain"),
     },
     "Drive": {"input": ("send", "key", "interrupt", "rename"), "wait": ("signal", "wait")},
     "End": {"end": ("close", "kill", "rm", "prune")},

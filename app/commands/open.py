@@ -18,7 +18,7 @@ def announce(call: Call, session: Session) -> None:
 @command(
     "open",
     "Start a session in the background",
-    Arg("definition", "definitions to open", times="*", completes="definition"),
+    Arg("definition", "definitions or agents to open", times="*", completes="definition"),
     Arg("--name", "the session's name (default: the definition's, else the harness's)", "NAME"),
     Arg("--prompt", "its first turn, delivered once it is ready; - reads standard input", "TEXT"),
     *RECIPE,
@@ -39,7 +39,7 @@ async def open_(call: Call) -> None:
     args, opened = call.args, []
     prompt = None if args.prompt is None else call.text([args.prompt], delivery.MAX_PROMPT)
     for name in args.definition:
-        await definitions.definition(call.engine, name)
+        await definitions.definition_or_agent(call.engine, name)
     for name in args.definition or [None]:
         opened.append(await creation.open(call.engine, name, name=args.name, prompt=prompt, **options(args)))
         if not args.json:

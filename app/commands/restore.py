@@ -8,6 +8,7 @@ from agentfactory.core.sessions import recovery
     "Start a finished session again, in its own conversation",
     LIVE._replace(completes="finished"),
     Arg("--fresh", "start a new conversation instead"),
+    Arg("--model", "go on with another model", "MODEL"),
     QUIET,
     JSON,
     examples=["af resume api", "af resume api --fresh"],
@@ -15,7 +16,9 @@ from agentfactory.core.sessions import recovery
 async def resume(call: Call) -> None:
     """It keeps its id, name, folder, arguments, -e values, account and log. A harness with no conversations
     runs its command again."""
-    session = await recovery.resume(call.engine, call.args.session, fresh=bool(call.args.fresh))
+    session = await recovery.resume(
+        call.engine, call.args.session, fresh=bool(call.args.fresh), model=call.args.model
+    )
     pass_on_warnings(call)
     if call.args.json:
         call.json(session.to_json())

@@ -2,6 +2,7 @@
 
 import os
 
+from agentfactory.app.cli import table
 from agentfactory.app.cli.command import LIVE, Arg, Call, command
 from agentfactory.app.cli.table import AGENT
 from agentfactory.app.commands.open import pass_on_warnings
@@ -73,7 +74,7 @@ async def handle(call: Call) -> int:
     """AGENT is a definition, or an agent's program such as claude or codex. ARGS reach it as they are."""
     args = call.args
     word, *rest = args.rest
-    await shortcut.by_word(call.engine, word)
+    await shortcut.by_word(call.engine, word, table.MODULES)
     handover.refuse_inside_session(call.engine, f"af {word}")
     session, new = await shortcut.find_or_open(
         call.engine, word, rest, new=bool(args.new), name=args.name, work_dir=args.workdir, host=args.host

@@ -15,21 +15,36 @@ MAX_SCREEN = 1 << 20
 
 @command("inbox", "List who needs you", JSON, examples=["af inbox"])
 async def inbox(call: Call) -> None:
-    """Blocked agents first, longest first, then those that have finished unseen."""
+    """Blocked agents first, longest first, then those that have finished unseen. A session that ended by itself
+    is listed with its last output, until af dismiss."""
     sessions = await triage.inbox(call.engine)
     warn_of_stale_hosts(call)
     if call.args.json:
         return call.json([each.to_json() for each in sessions])
     for each in sessions:
-        why = render.paint(call, each.reason or each.status, "yellow" if each.blocked else "green")
+        why = render.paint(
+            call, each.reason or each.label, "red" if each.crashed else "yellow" if each.blocked else "green"
+        )
         name = render.paint(call, escape_controls(each.address), "bold")
         call.write(f"{name}  {why}  {format_age(time.time() - each.since)}  {each.id}\n".encode())
         body = each.question.spelled() if each.question else one_line(each.reply, 400)
-        body = each.metadata.get("screen", body)
+        body = each.metadata.get("screen") or each.output or body
         if resets := each.metadata.get("resets"):
             body = f"resets {resets}\n{body}"
         call.print("".join(f"    {line}\n" for line in body.splitlines()))
     return None if sessions else call.print("Nobody needs you.")
+
+
+@command(
+    "dismiss",
+    "Take a reply, or a session that has ended, out of the inbox",
+    SESSION._replace(times="+"),
+    examples=["af dismiss train"],
+)
+async def dismiss(call: Call) -> None:
+    """A dialog stays in the inbox until it is answered."""
+    for session in call.args.session:
+        await triage.mark_seen(call.engine, session)
 
 
 @command(

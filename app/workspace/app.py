@@ -14,7 +14,7 @@ from agentfactory.app.workspace.actions.navigation import NavigationActions
 from agentfactory.app.workspace.actions.prompts import PromptActions
 from agentfactory.app.workspace.actions.sessions import SessionActions
 from agentfactory.app.workspace.actions.terminal import TerminalActions
-from agentfactory.app.workspace.errors import describe_error
+from agentfactory.app.workspace.errors import describe_error, with_keys
 from agentfactory.app.workspace.interfaces import Terminal, Ui
 from agentfactory.app.workspace.keyboard.driver import Driver, KeyInput
 from agentfactory.app.workspace.keyboard.forwarder import KeyForwarder
@@ -112,6 +112,10 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
         self.home = Home(self.context, self.saved.layout, self.metrics, self.recovery, terminal=self)
         return self.home
 
+    def on_load(self) -> None:
+        if self.console.color_system != "truecolor" and not self.is_headless:
+            self.theme += "-256"
+
     async def on_ready(self) -> None:
         self.spawn(self.fleet.watch(self.fleet_changed))
         self.spawn(self._run_timer())
@@ -180,7 +184,7 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
         except Exception as error:
             if os.environ.get("AF_DEBUG") and not isinstance(sole_error(error), AfError):
                 raise
-            self.show_toast(describe_error(error), "error")
+            self.show_toast(with_keys(describe_error(error), self.keymap.main_key), "error")
 
     def spawn(self, work: Awaitable[object], *, only: str = "") -> None:
         async def run() -> None:

@@ -96,7 +96,9 @@ class View(Screen[None], inherit_bindings=False):
     def _hinted_actions(self) -> list[str]:
         if self.context.forwarder.session:
             return ["stop_typing"]
-        state = self.key_state()
+        state = self.key_state()._replace(
+            has_history=bool(self.selected and self.fleet.has_history(self.selected))
+        )
         return [
             each
             for each in self.HINTS.split()

@@ -42,7 +42,7 @@ class Alert(NamedTuple):
 
     @property
     def urgent(self) -> bool:
-        return any(each.blocked for each in self.sessions)
+        return any(each.blocked or each.crashed for each in self.sessions)
 
     @property
     def title(self) -> str:

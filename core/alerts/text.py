@@ -17,6 +17,12 @@ _NEEDS = {
 
 def headline(session: Session) -> str:
     """The session and what it needs, such as `api asks permission`."""
+    if not session.live:
+        code = session.exit_code
+        ending = (
+            "has vanished" if code is None else f"has failed with code {code}" if code else "has finished"
+        )
+        return one_line(f"{session.address} {ending}")
     need = "is done" if session.status == "done" else _NEEDS.get(session.reason or "", "is waiting for you")
     return one_line(f"{session.address} {need}")
 
@@ -29,7 +35,9 @@ def summary(session: Session) -> str:
         return "af cannot tell what it is doing"
     if session.question:
         return one_line(session.question.summary or session.question.text)
-    if session.reply and session.status in ("awaiting-input", "done"):
+    if session.output and (not session.reply or not session.seen):
+        return one_line(session.output.rpartition("\n")[2])
+    if session.reply and (session.status in ("awaiting-input", "done") or not session.live):
         return one_line(session.reply)
     return one_line(
         session.doing or (session.command if session.harness == "custom" else short_path(session.work_dir))

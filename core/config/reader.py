@@ -87,7 +87,9 @@ class _Reader:
                 return values.parse_bool(self.scalar(node))
             case inspect.IntType():
                 return values.parse_count(self.scalar(node))
-            case inspect.LiteralType(values=choices) if self.scalar(node) not in choices:
+            case inspect.LiteralType(values=choices):
+                if (word := self.scalar(node).lower()) in choices:
+                    return word
                 raise ValueError(f"{node.value!r} is not one of {', '.join(map(str, choices))}")
         return self.scalar(node)
 

@@ -48,6 +48,10 @@ class SessionCache:
             self._remember(await self._stored.by_life(live))
             self._loaded.add(live)
 
+    async def load_newly_ended(self) -> None:
+        await self.offset()
+        self._remember(await self._stored.newly_ended())
+
     async def load_ids(self, ids: Collection[str]) -> None:
         await self.offset()
         self._remember(await self._stored.by_id(ids))

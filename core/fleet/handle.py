@@ -11,6 +11,9 @@ from agentfactory.core.model.session import Session
 from agentfactory.core.shell.scripts import Reply, Value
 from agentfactory.core.status.state import State
 from agentfactory.core.store.records import Record
+from agentfactory.core.text.output import last_output
+
+_OUTPUT_LINES = 10
 
 
 class SessionHandle:
@@ -57,9 +60,15 @@ class SessionHandle:
         verdict, pane, live = state.verdict, host_sessions.panes.get(self.id), record.live
         waiting = verdict.status in ("awaiting-input", "done")
         first_branch = recipe.checkout.branch if recipe.checkout else ""
+        # What a known agent leaves as it quits cleanly is only scraps of its screen.
+        has_output = not live and not (state.activity.was_ready and state.process.exit_code == 0)
+        output = last_output(state.output.tail, _OUTPUT_LINES) if has_output else ""
+        queued = len(state.input.waiting_turns) + state.activity.queued if live else 0
         metadata = {
             "conversation": state.activity.conversation,
             "background": state.screen.match.background if live else "",
+            "output": output if state.process.is_news else "",
+            "queued": str(queued) if queued else "",
             "screen": state.screen.unread if state.is_unreadable else "",
             "resets": state.screen.match.resets if verdict.reason == "limit" else "",
         }
@@ -87,11 +96,12 @@ class SessionHandle:
             parent=recipe.parent,
             reason=verdict.reason,
             question=state.question if verdict.status == "awaiting-input" else None,
-            seen=state.outcomes.seen or not waiting,
+            seen=(state.outcomes.seen or not waiting) and not state.process.is_news,
             branch=(first_branch if state.activity.branch is None else state.activity.branch) or None,
             since=verdict.at,
             doing=state.activity.prompt or state.screen.title,
             reply=state.activity.reply,
+            output=output,
             attached=live and pane is not None and pane.attached,
         )
 

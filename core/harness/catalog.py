@@ -2,12 +2,14 @@
 
 import os
 import tomllib
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.errors import AfError, UsageError
+from agentfactory.core.text.display import did_you_mean
 
 PLAIN = "custom"
 _BUILTIN = os.path.join(os.path.dirname(__file__), "builtin")
@@ -44,7 +46,8 @@ class Catalog:
     def get(self, name: str) -> Harness:
         if name not in self._loaded:
             if name not in self.names():
-                raise AfError(f"unknown harness {name!r}; choose one of {', '.join(self.names())}")
+                advice = did_you_mean(name, self.names()) or f"choose one of {', '.join(self.names())}"
+                raise AfError(f"unknown harness {name!r}; {advice}")
             data = _overlay(_builtin(name) if name in self._builtin else {}, self._configured.get(name, {}))
             if "detect" not in data:
                 data["detect"] = _builtin(PLAIN)["detect"]
@@ -53,6 +56,12 @@ class Catalog:
                 data["detect"] = data["detect"] | {"rules": _builtin(PLAIN)["detect"]["rules"]}
             self._loaded[name] = msgspec.convert(data, Harness)
         return self._loaded[name]
+
+    def name_for(self, word: str) -> str:
+        """A harness's name, given that or its program's, as `claude` for `claude-code`."""
+        if word in self.names():
+            return word
+        return next((name for name in self.names() if self.get(name).binary == word != ""), word)
 
     def for_session(self, name: str) -> Harness:
         """A session can outlive its harness's entry in the config; the general rules then apply."""
@@ -70,12 +79,19 @@ class Catalog:
         first = next(iter(harness.command.partition("{{")[0].split()), "")
         return first if all(char.isalnum() or char in "-_./+" for char in first) else ""
 
-    def started_by(self, word: str) -> str:
-        """The harness whose program, or name, is this word."""
+    def started_by(self, word: str, others: Iterable[str] = ()) -> str:
+        """The harness whose program, or name, is this word. `others` are what else it may be a slip for."""
         for name in [each for each in self.names() if self.get(each).binary == word] or self.names():
             if self.binary(name) and word in (self.get(name).binary, self.binary(name), name):
                 return name
-        raise UsageError(f"{word!r} is not a command, a definition or an agent; see af --help")
+        advice = did_you_mean(word, [*others, *self.words()]) or "see af --help"
+        raise UsageError(f"{word!r} is not a command, a definition or an agent; {advice}")
+
+    def words(self) -> list[str]:
+        """All that names an agent."""
+        return [
+            word for name in self.names() for word in (self.get(name).binary, name) if word and name != PLAIN
+        ]
 
     def markers(self) -> set[str]:
         return {marker for name in self.names() for marker in self.get(name).markers}

@@ -256,6 +256,11 @@ class Harness(Struct, kw_only=True):
         return any(rule.reply for rule in self.events)
 
     @property
+    def has_history(self) -> bool:
+        """af can tell what was said, from its conversation file or else from its hooks."""
+        return bool(self.conversation) or self.hooks_give_replies
+
+    @property
     def reports_start(self) -> bool:
         """A hook fires as it starts, so silence from then on means that its hooks are switched off."""
         return any(rule.at_start for rule in self.events)

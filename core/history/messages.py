@@ -41,12 +41,8 @@ def messages_of(entries: Iterable[Entry]) -> Iterator[Message]:
         yield from (Message("tool", describe(call), entry.at) for call in entry.calls)
 
 
-def has_history(handle: SessionHandle) -> bool:
-    return bool(handle.harness.conversation) or handle.harness.hooks_give_replies
-
-
 def open_history(handle: SessionHandle) -> History:
-    if not has_history(handle):
+    if not handle.harness.has_history:
         raise AfError(f"{handle.record.name} keeps no conversation that af can read; see af logs {handle.id}")
     return History(handle)
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct, field
 
 LOCAL = "local"
+REPLY_PREVIEW = 4000  # characters of a reply that a Session has
 MAX_RESULT = 8 << 20  # bytes, of a turn or a signal
 
 Status = Literal["starting", "working", "idle", "awaiting-input", "done", "exited", "failed"]
@@ -88,6 +89,7 @@ class Session(Struct, frozen=True, kw_only=True):
     since: float = 0  # when the status began
     doing: str = ""  # the last prompt, else the title
     reply: str = ""  # how the last final reply begins
+    output: str = ""  # the last lines that it printed, once it has finished
     attached: bool = False
 
     @property
@@ -100,8 +102,12 @@ class Session(Struct, frozen=True, kw_only=True):
         return self.status == "awaiting-input" and self.reason != "turn-ended"
 
     @property
+    def crashed(self) -> bool:
+        return not self.live and self.exit_code != 0
+
+    @property
     def needs_user(self) -> bool:
-        finished = self.status in ("awaiting-input", "done")
+        finished = self.status in ("awaiting-input", "done") or not self.live
         dismissible = self.reason in ("error", "terminal", "limit")
         return (self.blocked and not dismissible) or (finished and not self.seen)
 

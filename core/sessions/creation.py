@@ -84,11 +84,11 @@ async def open(
     """Starts a session from a definition, from options, or from both. `prompt` is queued as its first turn."""
     if prompt is not None:
         delegation.check_prompt(prompt)
-    base = await definitions.definition(engine, definition) if definition else Definition(name="")
+    base = await definitions.definition_or_agent(engine, definition) if definition else Definition(name="")
     spec = overlay(engine.catalog, base, options)
     spec.name = spec.name if name is None else check_name(name)
     host_sessions = await fill_in(engine, spec)
-    session = await start(engine, host_sessions, spec, definition or "")
+    session = await start(engine, host_sessions, spec, base.name)
     if prompt is not None:
         await delegation.queue(engine, SessionHandle(host_sessions, session.id), prompt)
     return session

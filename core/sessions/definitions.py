@@ -16,6 +16,7 @@ from agentfactory.core.model.recipe import Definition
 from agentfactory.core.sessions import command
 from agentfactory.core.sessions.names import check_name
 from agentfactory.core.store.documents import Documents
+from agentfactory.core.text.display import did_you_mean
 
 
 class Options(TypedDict, total=False):
@@ -49,12 +50,13 @@ def overlay(catalog: Catalog, base: Definition, options: Options) -> Definition:
     given = {key: value for key, value in options.items() if value is not None}
     if unknown := given.keys() - Options.__annotations__.keys():
         raise UsageError(f"unknown option {', '.join(sorted(unknown))}")
+    named = catalog.name_for(options.get("harness") or base.harness)
     given["env"] = base.env | (options.get("env") or {})
     config, cmd = dict(base.config), given.pop("cmd", None)
-    if cmd == "" or not _keeps_cmd(catalog, base, options.get("harness") or base.harness):
+    if cmd == "" or not _keeps_cmd(catalog, base, named):
         config.pop("cmd", None)
     given["config"] = config | (options.get("config") or {}) | ({"cmd": str(cmd)} if cmd else {})
-    given["harness"] = options.get("harness") or base.harness or (PLAIN if cmd else "")
+    given["harness"] = named or (PLAIN if cmd else "")
     try:
         spec = msgspec.convert(msgspec.structs.asdict(base) | given, Definition)
         for name in spec.env:
@@ -86,7 +88,18 @@ async def defs(engine: Engine) -> list[Definition]:
 async def definition(engine: Engine, name: str) -> Definition:
     if found := await (await _store(engine)).get(name):
         return found
-    raise NotFoundError(f"no definition {name!r}; af defs lists them")
+    advice = did_you_mean(name, [each.name for each in await defs(engine)]) or "af defs lists them"
+    raise NotFoundError(f"no definition {name!r}; {advice}")
+
+
+async def definition_or_agent(engine: Engine, word: str) -> Definition:
+    """A saved definition, or else one with no name for the agent of that name."""
+    if found := await (await _store(engine)).get(word):
+        return found
+    if word in engine.catalog.words():
+        return Definition(name="", harness=engine.catalog.name_for(word))
+    advice = did_you_mean(word, [*(each.name for each in await defs(engine)), *engine.catalog.words()])
+    raise NotFoundError(f"no definition {word!r}; {advice or 'af defs lists them'}")
 
 
 async def define(

@@ -86,7 +86,7 @@ def _write_launch(host_sessions: HostSessions, recipe: Recipe) -> str:
     """Prints the file that the pane runs. It holds the environment, so it removes itself."""
     folder = shlex.quote(host_sessions.session_folder(recipe.id))
     opening = (
-        f'/bin/sh {folder}/session.sh record start "$$ $PPID"\n'
+        f'/bin/sh {folder}/session.sh record start "$$ $PPID announce"\n'
         f"rm -f {folder}/launch {folder}/screen\n"
         "af_term=$TERM\n"
     )

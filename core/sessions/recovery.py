@@ -82,14 +82,21 @@ async def _await_start(handle: SessionHandle) -> None:
 
 
 async def _restart(
-    engine: Engine, handle: SessionHandle, *, fresh: bool = False, only_copy: bool = False
+    engine: Engine,
+    handle: SessionHandle,
+    *,
+    fresh: bool = False,
+    only_copy: bool = False,
+    model: str | None = None,
 ) -> Session:
     if handle.record.live:
         raise AlreadyRunningError(handle.record.name)
     conversation = "" if fresh else await _conversation(handle)
     recipe = structs.replace(
         handle.recipe,
-        spec=structs.replace(handle.recipe.spec, name=handle.record.name),
+        spec=structs.replace(
+            handle.recipe.spec, name=handle.record.name, model=model or handle.recipe.spec.model
+        ),
         resumed=conversation,
         conversation=conversation or str(uuid.uuid4()),
     )
@@ -107,9 +114,12 @@ async def _restart(
     return session
 
 
-async def resume(engine: Engine, session: str, *, fresh: bool = False) -> Session:
-    """Starts a finished session again, with its id, recipe, log and, unless `fresh`, its conversation."""
-    return await _restart(engine, await find(engine, session), fresh=fresh)
+async def resume(engine: Engine, session: str, *, fresh: bool = False, model: str | None = None) -> Session:
+    """Starts a finished session again, with its id, recipe, log and, unless `fresh`, its conversation.
+
+    A `model` replaces its own from now on.
+    """
+    return await _restart(engine, await find(engine, session), fresh=fresh, model=model)
 
 
 def known_restorable(engine: Engine, *, host: str | None = None, project: str | None = None) -> list[Session]:

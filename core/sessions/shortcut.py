@@ -1,7 +1,7 @@
 """`af AGENT`: that agent's session in this folder, opened if need be."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.host_sessions import HostSessions
@@ -18,11 +18,13 @@ from agentfactory.core.sessions.names import MAX_NAME, check_name
 from agentfactory.core.text.display import one_line
 
 
-async def by_word(engine: Engine, word: str) -> Definition:
+async def by_word(engine: Engine, word: str, commands: Iterable[str] = ()) -> Definition:
+    """`commands` are offered too, if the word turns out to be a slip."""
     try:
         return await definitions.definition(engine, word)
     except NotFoundError:
-        return Definition(name="", harness=engine.catalog.started_by(word))
+        others = [*commands, *(each.name for each in await definitions.defs(engine))]
+        return Definition(name="", harness=engine.catalog.started_by(word, others))
 
 
 async def _require_program(engine: Engine, host_sessions: HostSessions, spec: Definition) -> None:

@@ -26,6 +26,7 @@ from agentfactory.core.text.display import one_line
 
 _SPINNER_FRAME = 0.1
 _UNREAD_LINES = 15
+_TAIL = 1024  # bytes
 _LONGEST_LINE = 256 << 10
 # A resize or a send that has not ended after this long was cut short with its script.
 _LONGEST_REDRAW, _LONGEST_SEND = 3.0, 60.0
@@ -80,6 +81,7 @@ def _replay(state: State, evidence: Evidence, harness: Harness, settings: Settin
         )
     state.output.offset = size
     if evidence.output:
+        state.output.tail = (state.output.tail + evidence.output[-_TAIL:])[-_TAIL:]
         state.output.logged_until = evidence.output_at - evidence.skew
 
 
@@ -97,7 +99,7 @@ def _read_conversation(state: State, evidence: Evidence, harness: Harness, now: 
 def _see_pane(state: State, pane: Pane, harness: Harness, now: float) -> None:
     screen = state.screen
     screen.title, screen.size = one_line(pane.title), (pane.width, pane.height)
-    state.process.pane_id, state.process.ended_at = pane.id, None
+    state.process.pane_id, state.process.ended_at, state.process.announces_end = pane.id, None, True
     state.input.own_draft = state.input.own_draft and not pane.attached
     if pane.screen is not None:
         before, screen.match = screen.match, read_screen(harness.detect, pane.screen, pane.title, pane.width)
@@ -115,6 +117,13 @@ def _end(state: State, pane: Pane | None, now: float) -> None:
         process.ended_at = (
             min(now, max(state.events.last_at, state.output.real_at, process.started_at)) or now
         )
+
+
+def _is_news(state: State, harness: Harness) -> bool:
+    """Whether it has ended by itself, unnoticed. An agent that quits cleanly has been told to."""
+    process = state.process
+    was_told = process.closed or (harness.is_known and process.exit_code == 0)
+    return not state.live and process.announces_end and not (was_told or process.is_dismissed)
 
 
 def _complete_question(state: State, previous: State, harness: Harness) -> None:
@@ -160,6 +169,7 @@ def advance(previous: State, evidence: Evidence, harness: Harness, settings: Set
         state.input.sending = False
     if settings.detect and state.live:
         phases.follow_screen(state, harness.detect, now)
+    state.process.is_news = _is_news(state, harness)
     phases.drain_queue(state, now)
     _complete_question(state, previous, harness)
     _update_verdict(state, previous, harness, settings, now)

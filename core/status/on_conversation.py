@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from agentfactory.core.conversations.entries import Entry
+from agentfactory.core.model.session import REPLY_PREVIEW
 from agentfactory.core.status import phases
 from agentfactory.core.status.events import Report
 from agentfactory.core.status.state import State
@@ -45,6 +46,6 @@ def apply_entries(state: State, entries: Iterable[Entry]) -> None:
                 phases.apply_report(state, Report("error", _SOURCE, reply=entry.text), entry.at)
         elif entry.kind != "tool" and not file.lacks_prompt:
             if entry.kind != "interrupted":
-                activity.reply = entry.text[: phases.REPLY_PREVIEW] or activity.reply
+                activity.reply = entry.text[:REPLY_PREVIEW] or activity.reply
             if entry.kind != "reply" and is_news and phase and phase.in_turn:
                 phases.apply_report(state, Report(entry.kind, _SOURCE), entry.at)

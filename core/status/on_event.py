@@ -8,6 +8,7 @@ import re
 from msgspec.structs import replace
 
 from agentfactory.core.harness.schema import Harness
+from agentfactory.core.model.session import REPLY_PREVIEW
 from agentfactory.core.status import phases
 from agentfactory.core.status.events import HOOK, Event, field_of, interpret
 from agentfactory.core.status.state import Outcomes, State, Verdict
@@ -21,7 +22,7 @@ def _signal(state: State, event: Event) -> None:
         activity.signal = Verdict("done", None, "af signal", event.at)
     else:
         activity.signal = Verdict("awaiting-input", "signal", "af signal", event.at)
-    activity.reply = result[: phases.REPLY_PREVIEW] or activity.reply
+    activity.reply = result[:REPLY_PREVIEW] or activity.reply
     phases.note_outcome(state, activity.signal)
 
 
@@ -58,6 +59,7 @@ def apply_event(state: State, harness: Harness, event: Event) -> None:
         # The command's life.
         case "start" if len(numbers) == 2:
             state.restart(event.at, *numbers)
+            state.process.announces_end = "announce" in words
         case "exit" if numbers and process.exit_code is None:
             process.exit_code = -1 if process.signalled and numbers[0] > 128 else numbers[0]
             process.stopped = "stopped" in words and not process.closed
@@ -103,6 +105,8 @@ def apply_event(state: State, harness: Harness, event: Event) -> None:
             typed.waiting_turns, typed.had_turns = typed.waiting_turns | {turn}, True
         case "delivering" | "turn-ended":
             typed.waiting_turns -= {words[0]}
+        case "dismissed":
+            process.is_dismissed = True
         case "seen":
             outcomes.seen, outcomes.collected = True, outcomes.collected or words[0] == "collected"
         case "conversation-file" if len(words) > 1:

@@ -60,6 +60,10 @@ class Process(Struct, omit_defaults=True):
     signalled: bool = False  # af sent it a signal
     stopped: bool = False  # something else sent SIGTERM to its whole group, as a shutdown does
     server_lived: bool = False  # tmux went on after that, so it was no shutdown
+    # Its end is to be announced. Runs that ended before af did this are not, or they would flood the inbox.
+    announces_end: bool = False
+    is_news: bool = False  # it ended by itself, and nobody has dismissed that
+    is_dismissed: bool = False
     outlived: bool = False  # some of its processes went on after its pane had gone
 
     @property
@@ -86,6 +90,7 @@ class Output(Struct, omit_defaults=True):
 
     offset: int = 0
     carry: bytes = b""  # an unfinished escape sequence at the end
+    tail: bytes = b""  # the last that it printed
     has_begun: bool = False
     drawn_at: float = 0  # any output
     real_at: float = 0  # output with letters or digits that is not a redraw

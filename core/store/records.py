@@ -56,6 +56,10 @@ class Records:
     async def by_life(self, live: bool) -> list[Record]:
         return await self._where("live = ?", live)
 
+    async def newly_ended(self) -> list[Record]:
+        """The finished sessions whose end nobody has dismissed. The rest are not decoded, as they may be many."""
+        return await self._where("live = 0 AND instr(CAST(record AS TEXT), ?)", '"is_news":true')
+
     async def by_id(self, ids: Collection[str]) -> list[Record]:
         return await self._where(
             "id IN (SELECT value FROM json_each(?))", msgspec.json.encode(list(ids)).decode()

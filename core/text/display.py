@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -38,3 +39,11 @@ def short_path(path: str) -> str:
     return one_line(
         "~" + path.removeprefix(home) if home and f"{path}/".startswith(f"{home}/") else path, 4096
     )
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A question that offers the closest choice, or nothing if none is close."""
+    import difflib
+
+    near = difflib.get_close_matches(word.lower(), list(choices), 1, 0.7)
+    return f"did you mean {near[0]}?" if near else ""

@@ -11,7 +11,6 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.tasks import gather
-from agentfactory.core.history.messages import has_history
 from agentfactory.core.model.errors import (
     AfError,
     NotFoundError,
@@ -70,7 +69,7 @@ async def _latest(turn_queue: TurnQueue) -> Turn:
     is_newer = not latest or (
         not latest.open and (state.activity.queued or state.input.sent_at > (latest.ended_at or 0))
     )
-    if has_history(handle) and state.live and is_busy and is_newer:
+    if handle.harness.has_history and state.live and is_busy and is_newer:
         # The agent has not yet written down the prompt that it was sent, and an older answer would be wrong.
         name, prompt = handle.record.name, state.activity.prompt
         return Turn(

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from agentfactory.core.conversations.entries import Entry
 from agentfactory.core.conversations.exchange import find_exchange, same_prompt
-from agentfactory.core.history.messages import as_typed, has_history
+from agentfactory.core.history.messages import as_typed
 from agentfactory.core.history.reader import History
 from agentfactory.core.turns import progress
 from agentfactory.core.turns.ledger import ENDED_FIRST
@@ -68,7 +68,7 @@ def _turn(entries: Sequence[Entry], place: int, turn_queue: TurnQueue) -> Turn:
 async def unasked_turns(turn_queue: TurnQueue, prompts: int | None = None) -> list[Turn]:
     """Those among the session's latest `prompts`, or all. Oldest first."""
     handle = turn_queue.handle
-    if not has_history(handle):
+    if not handle.harness.has_history:
         return []
     history = History(handle)
     await history.read_until(lambda entries: prompts and len(_places(entries)) >= prompts)

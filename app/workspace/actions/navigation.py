@@ -37,6 +37,12 @@ class NavigationActions(ActionGroup):
 
         await self.app.push_screen(Logs(self.context, self._selected))
 
+    @handles("history")
+    async def do_history(self) -> None:
+        from agentfactory.app.workspace.views.conversation import Conversation
+
+        await self.app.push_screen(Conversation(self.context, self._selected))
+
     @handles("diff")
     async def do_diff(self) -> None:
         from agentfactory.app.workspace.views.review import Review

@@ -71,7 +71,8 @@ class TerminalActions(ActionGroup):
 
     @handles("theme")
     def do_theme(self) -> None:
-        self.app.theme = "af-light" if self.app.theme == "af-dark" else "af-dark"
+        now, then = ("dark", "light") if self.app.current_theme.dark else ("light", "dark")
+        self.app.theme = self.app.theme.replace(now, then)
 
     @handles("suspend")
     def do_suspend(self) -> None:

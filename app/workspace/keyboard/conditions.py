@@ -14,6 +14,7 @@ class ViewState(NamedTuple):
     selected: Session | None = None
     targets: Sequence[Session] = ()  # the marked sessions, or else the selected one
     anyone_waiting: bool = False
+    has_history: bool = False  # of the selected session
     # The list and the grid
     in_grid: bool = False
     has_pages: bool = False

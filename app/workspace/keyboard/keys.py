@@ -68,9 +68,17 @@ SESSION = _scope(
         requires=ANY_TARGET,
         hint_if=can_show_detail,
     ),
+    Key(
+        "history",
+        "h",
+        "its conversation",
+        "history",
+        requires=ANY_TARGET,
+        hint_if=lambda view: view.has_history,
+    ),
     Key("logs", "l", "its log", "logs", requires=ANY_TARGET),
     Key("diff", "D", "what it changed", "diff", requires=ANY_TARGET),
-    Key("shell", "!", "a shell in its folder, on its host", requires=ANY_TARGET),
+    Key("shell", "!", "a shell in its folder, on its host", "shell", requires=ANY_TARGET),
     Key("interrupt", "c", "interrupt it", requires=LIVE_TARGET),
     Key("rename", "e", "rename it", requires=ANY_TARGET),
     Key("close", "x", "close it, or all marked", "close", requires=LIVE_TARGET),
@@ -119,17 +127,29 @@ INBOX = _scope(
     Key("option", "1 2 3 4 5 6 7 8 9", "pick that option", "pick", hint_if=has_options),
     Key("approve", "y", "yes, for this once", "yes", hint_if=can_approve),
     Key("deny", "d", "no", "no", hint_if=can_deny),
-    Key("dismiss", "enter", "mark a reply as read", "read", active_if=lambda view: view.dismissable),
-    Key("reply", "r s", "reply in words", "reply", hint_if=lambda view: not view.settled),
+    Key(
+        "dismiss",
+        "enter",
+        "dismiss a reply, or a session that has ended",
+        "dismiss",
+        active_if=lambda view: view.dismissable,
+    ),
+    Key("reply", "r s", "reply in words", "reply", hint_if=can_talk),
     Key("skip", "space n", "skip", "skip", hint_if=lambda view: view.anyone_waiting),
     Key("snooze", "z", "snooze for ten minutes", "snooze", hint_if=lambda view: not view.settled),
 )
 READING = _scope(
-    "Logs and results",
-    Key("follow", "f", "follow the log", "follow"),
+    "Conversations, logs and results",
+    Key("follow", "f", "follow it as it grows", "follow"),
     Key("search", "/", "search", "search"),
     Key("next_match", "n", "next match, while searching", "next", active_if=lambda view: view.searching),
     Key("previous_match", "N", "previous match", "previous", active_if=lambda view: view.searching),
+)
+CONVERSATION = _scope(
+    "A conversation",
+    Key("previous_turn", "[", "the prompt before", "earlier"),
+    Key("next_turn", "]", "the next prompt", "later"),
+    Key("fold", "o", "show tool calls in full, or fold them", "tools"),
 )
 REVIEW = _scope(
     "Reviewing a diff",
@@ -174,5 +194,18 @@ EDITING = _scope(
     Key("cancel", "escape ctrl+c", "cancel", "cancel"),
 )
 CONFIRMING = _scope("Questions", Key("yes", "y", "yes", "yes"), Key("no", "n escape q ctrl+c", "no", "no"))
-SCOPES = (MOVING, SESSION, FLEET, ANYWHERE, TYPING, INBOX, READING, REVIEW, PICKER, EDITING, CONFIRMING)
+SCOPES = (
+    MOVING,
+    SESSION,
+    FLEET,
+    ANYWHERE,
+    TYPING,
+    INBOX,
+    READING,
+    CONVERSATION,
+    REVIEW,
+    PICKER,
+    EDITING,
+    CONFIRMING,
+)
 KEYS = {key.action: key for scope in SCOPES for key in scope.keys}

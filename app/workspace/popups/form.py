@@ -1,6 +1,7 @@
 """The form for a new session."""
 
 import contextlib
+import shlex
 from collections.abc import Awaitable, Callable
 
 import anyio
@@ -14,9 +15,10 @@ from agentfactory.app.workspace.keyboard.handlers import handles
 from agentfactory.app.workspace.popups.fields import LINE_BREAK, LineInput
 from agentfactory.app.workspace.popups.popup import Popup, box
 from agentfactory.app.workspace.view import ViewContext
+from agentfactory.core.config.values import parse_bool
 from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.machines import folders
-from agentfactory.core.model.errors import AfError
+from agentfactory.core.model.errors import AfError, UsageError
 from agentfactory.core.model.recipe import Definition
 from agentfactory.core.model.session import LOCAL
 from agentfactory.core.sessions import definitions
@@ -34,11 +36,28 @@ _PLACEHOLDERS = {
     "command": "what to run",
     "name": "the agent's",
     "model": "the agent's default",
+    "effort": "the agent's default",
+    "autonomous": "no; yes never asks permission",
+    "arguments": "none",
     "host": "this machine",
     "folder": "",
     "worktree": "none; yes, or a branch",
     "prompt": "none",
 }
+
+
+def _yes_or_no(text: str) -> bool | None:
+    try:
+        return parse_bool(text) if text else None
+    except ValueError:
+        raise UsageError("autonomous is yes or no") from None
+
+
+def _words(text: str) -> list[str] | None:
+    try:
+        return shlex.split(text) or None
+    except ValueError:
+        raise UsageError("a quote in the arguments is not closed") from None
 
 
 class OpenForm(Popup):
@@ -49,7 +68,7 @@ class OpenForm(Popup):
         align: center top;  /* so that the fields hold still as suggestions come and go */
         & > .box { margin-top: 2; }
         Horizontal { height: 1; }
-        Label { width: 10; color: $text-muted; }
+        Label { width: 12; color: $text-muted; }
         .-current Label { color: $primary; text-style: bold; }
         Input { width: 1fr; }
     }
@@ -79,7 +98,13 @@ class OpenForm(Popup):
     def on_mount(self) -> None:
         spec = self._spec
         self.fields["agent"].value = spec.name or spec.harness
-        inherited = {"model": spec.model, "host": spec.host}
+        inherited = {
+            "model": spec.model,
+            "host": spec.host,
+            "effort": spec.effort,
+            "arguments": shlex.join(spec.args),
+            "autonomous": "yes" * spec.autonomous,
+        }
         for name in filter(inherited.get, inherited):
             self.fields[name].placeholder = inherited[name]
         self.draw()
@@ -93,7 +118,16 @@ class OpenForm(Popup):
         return self._value("agent") == PLAIN
 
     def _in_use(self) -> list[str]:
-        unused = {"model"} if self._is_plain else set()
+        unused = {"model", "arguments"} if self._is_plain else set()
+        # The name may be half typed, or a definition's.
+        agent, catalog = self._value("agent"), self.engine.catalog
+        name = self._spec.harness if agent == self._spec.name else catalog.name_for(agent)
+        if name in catalog.names():
+            unused |= {
+                flag
+                for flag in ("effort", "autonomous")
+                if f".{flag.title()}" not in catalog.get(name).command
+            }
         if len(self.engine.by_host) == 1:
             unused.add("host")
         return [name for name in self.fields if name not in unused]
@@ -123,6 +157,8 @@ class OpenForm(Popup):
         if name == "agent":
             saved = {each.name: each.harness for each in await definitions.defs(engine)}
             return saved | dict.fromkeys(engine.catalog.names(), "")
+        if name == "autonomous":
+            return {"yes": "", "no": ""}
         if name == "host":
             return dict.fromkeys(engine.by_host, "")
         if name == "folder" and not typed:
@@ -201,6 +237,9 @@ class OpenForm(Popup):
                 "harness": None if saved else agent,
                 "cmd": values.get("command") or None,
                 "model": values.get("model") or None,
+                "effort": values.get("effort") or None,
+                "autonomous": _yes_or_no(values.get("autonomous", "")),
+                "args": _words(values.get("arguments", "")),
                 "host": values.get("host") or None,
                 "work_dir": values["folder"] or None,
                 "worktree": {"": None, "no": None, "yes": ""}.get(worktree, worktree),

@@ -28,8 +28,12 @@ class FleetState:
     def agent(self, session: Session) -> SessionHandle:
         return SessionHandle(self.engine.on_host(session.host), session.id)
 
+    def has_history(self, session: Session) -> bool:
+        return self.engine.catalog.for_session(session.harness).has_history
+
     async def show_finished(self, wanted: bool) -> None:
         await self.engine.load(live=not wanted)
+        await triage.load_newly_ended(self.engine)
         self.with_finished = wanted
         self._kept.clear()
         self.update()
@@ -40,7 +44,7 @@ class FleetState:
 
     def update(self) -> None:
         sessions = overview.known_sessions(self.engine)
-        self._kept |= {each.id for each in sessions}
+        self._kept |= {each.id for each in (*sessions, *triage.newly_ended(self.engine))}
         for host_sessions in self.engine.by_host.values():
             for each in host_sessions.records if self.with_finished else self._kept - self.ended_here:
                 if (record := host_sessions.records.get(each)) and not record.live:

@@ -35,8 +35,8 @@ class Home(View):
     DEFAULT_CSS = "Home #empty { height: 1fr; padding: 1 2; } Home #banner { height: 1; display: none; }"
     SCOPES = (keys.MOVING, keys.SESSION, keys.FLEET, keys.ANYWHERE)
     HINTS = (
-        "inbox next resume remove type attach send open next_page pin grid zoom detail logs diff close filter"
-        " command help quit"
+        "inbox next resume remove type attach send open next_page pin grid zoom history detail logs diff"
+        " shell close filter command help quit"
     )
     SIZES_AGENTS = True
 
@@ -167,7 +167,7 @@ class Home(View):
 
     def _track_reading(self) -> None:
         session = self.selected
-        unread = session and not session.seen and not session.blocked and not self._in_grid
+        unread = session and session.live and not session.seen and not session.blocked and not self._in_grid
         reading = (
             session.reference if session and unread and self.is_active and self._terminal.is_focused else ""
         )
@@ -191,7 +191,12 @@ class Home(View):
         return next((view for view in self.tiles.views if view.session is self.selected), None)
 
     def _scroll(self, pages: int) -> None:
-        if pane := self._pane():
+        handle = self.fleet.agent(self.selected) if self.selected else None
+        is_full_screen = handle and (not handle.pane or handle.pane.alternate)
+        # A full-screen agent has no scrollback, so what lies above its screen is in its conversation.
+        if pages > 0 and handle and is_full_screen and handle.harness.has_history:
+            self.perform_later("history")
+        elif pane := self._pane():
             pane.scroll_back(pages * max(1, pane.size.height - 2))
 
     @handles("down")

@@ -43,7 +43,7 @@ class Inbox(View):
     DEFAULT_CSS = "Inbox Menu { width: 26%; min-width: 27; max-width: 46; height: 1fr; }"
     SCOPES = (keys.INBOX, keys.MOVING, keys.SESSION, keys.ANYWHERE)
     OMITS = "remove resume"
-    HINTS = "option approve deny dismiss reply skip snooze attach type detail back"
+    HINTS = "option approve deny dismiss history reply skip snooze attach type detail back"
     TOASTS_ALERTS = False
 
     def __init__(self, context: ViewContext, layout: Layout, prompts: Prompts) -> None:
@@ -99,7 +99,7 @@ class Inbox(View):
         item, room = queue.current, max(6, (self.size.height - 2) * 2 // 3)
         if item and not item.outcome:
             keymap = self.keymap
-            hints = Hints(keymap.main_key("page_up"), keymap.main_key("page_down"), keymap.main_key("attach"))
+            hints = Hints(*map(keymap.main_key, ("page_up", "page_down", "attach", "history")))
             self.request.show(headline(item.session), item.session, room, hints)
         elif queue.open:
             self.request.show_message(
@@ -183,7 +183,7 @@ class Inbox(View):
     @handles("dismiss")
     def do_dismiss(self) -> None:
         item = self._waiting()
-        self._settle(item, "read", triage.mark_seen(self.engine, item.session.reference))
+        self._settle(item, "dismissed", triage.mark_seen(self.engine, item.session.reference))
 
     @handles("reply")
     async def do_reply(self) -> None:

@@ -1,0 +1,111 @@
+"""The conversation view, and what the inbox shows of a reply or of a session that has ended."""
+
+import json
+
+import pytest
+
+from agentfactory.app.workspace.errors import with_keys
+from agentfactory.app.workspace.views.conversation import Conversation
+from agentfactory.core.store.records import Record
+from agentfactory.widgets.markdown import markdown_rows
+from agentfactory.widgets.rows import text_of as row_text
+from tests.app.workspace.fake_fleet import NOW
+from tests.app.workspace.picture import matches, text_of
+from tests.support.rig import until
+
+REPLY = """## Rounding
+
+The tax is now a `Decimal`, so **no cent is lost**.
+
+- `round` used banker's rounding
+- List<int> and [bold]this[/] stay text
+
+```python
+def tax(total: Decimal) -> Decimal:
+    return (total * RATE).quantize(CENT)  # half up
+```"""
+EDIT = {"file_path": "billing/tax.py", "old_string": "round(total * rate, 2)", "new_string": "tax(total)"}
+
+
+def turn(number, prompt, reply, *calls):
+    """In Claude Code's format."""
+    blocks = [{"type": "tool_use", "name": name, "input": arguments} for name, arguments in calls]
+    lines = [
+        {"type": "user", "origin": {"kind": "human"}, "message": {"content": prompt}},
+        *(
+            {"type": "assistant", "message": {"content": [each]}}
+            for each in [*blocks, {"type": "text", "text": reply}]
+        ),
+    ]
+    return "".join(json.dumps(each | {"timestamp": NOW - 60_000 + 60 * number}) + "\n" for each in lines)
+
+
+@pytest.fixture
+def file(fake_fleet, sandbox):
+    path = sandbox.work / "conversation.jsonl"
+    calls = (
+        ("Read", {"file_path": "billing/tax.py"}),
+        ("Edit", EDIT),
+        ("Bash", {"command": "pytest -q\necho ok"}),
+    )
+    earlier = "".join(turn(number, f"Question {number}", f"Answer {number}") for number in range(200))
+    path.write_text(earlier + turn(200, "Fix the rounding of tax", REPLY, *calls))
+    fake_fleet.add("billing", "idle", harness="claude-code")
+    ((session_id, record),) = fake_fleet.engine.local.records.items()
+    fake_fleet.engine.local.records[session_id] = Record(
+        record.recipe, record.state.with_search(0, str(path))
+    )
+    return path
+
+
+async def shows(pilot, text):
+    await until(lambda: text in text_of(pilot.app))
+
+
+@pytest.mark.parametrize("size", [(60, 15), (120, 36)], ids=["small", "large"])
+async def test_the_picture(fake_fleet, file, size):
+    async with fake_fleet.workspace(size) as pilot:
+        await pilot.press("h")
+        await shows(pilot, "half up")
+        await matches(pilot, "conversation")
+
+
+async def test_stepping_searching_copying_and_following(fake_fleet, file):
+    async with fake_fleet.workspace((100, 30)) as pilot:
+        await pilot.press("h")
+        await shows(pilot, "$ pytest -q echo ok")
+        await pilot.press("Y")
+        assert pilot.app.clipboard == REPLY
+        await pilot.press("o")
+        assert "$ pytest -q echo ok" not in text_of(pilot.app)
+        with file.open("a") as out:
+            out.write(turn(201, "And then?", "A live reply"))
+        await shows(pilot, "A live reply")
+
+        await pilot.press("/", *"Answer", "space", *"17", "0", "enter")
+        await shows(pilot, "Answer 170")
+        await pilot.press("escape", "home")
+        await shows(pilot, "Question 0")
+        await pilot.press("]", "]", "]", "[", "Y")
+        assert pilot.app.clipboard == "Answer 2"
+
+
+async def test_page_up_reaches_it_where_there_is_no_scrollback(fake_fleet, file):
+    async with fake_fleet.workspace((100, 30)) as pilot:
+        await pilot.press("pageup")
+        await until(lambda: isinstance(pilot.app.screen, Conversation))
+
+
+def test_markdown_keeps_every_word_and_passes_on_no_escape_code():
+    text = "\n".join(
+        map(row_text, markdown_rows("a <b>tag</b>\nnext \x1b[2Jline, [link](http://x.test)", 60))
+    )
+    assert text.split("\n")[0].strip() == "a <b>tag</b>"
+    assert "\x1b" not in text and "http://x.test" in text
+
+
+def test_advice_for_a_shell_becomes_advice_for_keys():
+    said = "api shows a dialog (rm); answer it with af answer or af attach, or give --force before the text"
+    keys = {"inbox": "t", "attach": "a"}.get
+    assert with_keys(said, keys) == "api shows a dialog (rm); answer it with inbox (t) or attach (a)"
+    assert with_keys("af has stopped; see af doctor", keys) == "af has stopped; see :doctor"
