@@ -48,7 +48,8 @@ def _tool(message: Message, width: int, *, unfolded: bool) -> list[Spans]:
                 (("    " if index else "  ▾ ", "muted"), (row, "muted"))
                 for index, row in enumerate(wrap(message.text, width - 4))
             ]
-        return [truncate([(f"  ▸ {one_line(message.text, width * 2)}", "muted")], width)]
+        folded = one_line(message.text.replace("\n", " ⏎ "), width * 2)
+        return [truncate([(f"  ▸ {folded}", "muted")], width)]
     lines = [line for line in rest.split("\n") if line[:4] not in ("--- ", "+++ ") or line[4:] not in head]
     shown = lines if unfolded else lines[:_FOLDED_DIFF]
     rows: list[Spans] = [truncate([("  ▾ ", "muted"), (one_line(head, width * 2), "bold muted")], width)]

@@ -112,7 +112,7 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
         self.home = Home(self.context, self.saved.layout, self.metrics, self.recovery, terminal=self)
         return self.home
 
-    def on_load(self) -> None:
+    def on_mount(self) -> None:
         if self.console.color_system != "truecolor" and not self.is_headless:
             self.theme += "-256"
 

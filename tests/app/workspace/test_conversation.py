@@ -73,11 +73,11 @@ async def test_the_picture(fake_fleet, file, size):
 async def test_stepping_searching_copying_and_following(fake_fleet, file):
     async with fake_fleet.workspace((100, 30)) as pilot:
         await pilot.press("h")
-        await shows(pilot, "$ pytest -q echo ok")
+        await shows(pilot, "$ pytest -q ⏎ echo ok")
         await pilot.press("Y")
         assert pilot.app.clipboard == REPLY
         await pilot.press("o")
-        assert "$ pytest -q echo ok" not in text_of(pilot.app)
+        assert "$ pytest -q ⏎ echo ok" not in text_of(pilot.app)
         with file.open("a") as out:
             out.write(turn(201, "And then?", "A live reply"))
         await shows(pilot, "A live reply")
