@@ -248,7 +248,7 @@ def test_gemini_is_ready_at_once_under_its_banner_and_otherwise_after_its_warmup
     [("grok", "Yes, proceed"), ("copilot", "Yes"), ("qwen", "Trust folder (u)"), ("pi", "Trust")],
 )
 def test_yes_trusts_this_folder_alone(harness, label):
-    question = explain_screen(CATALOG.get(harness), *recording(harness, "dialog-trust-60x20-1")).question
+    question = explain_screen(CATALOG.get(harness), *recording(harness, "dialog-trust-1")).question
     assert question.options[question.once] == label
 
 
