@@ -205,6 +205,11 @@ async def deliver(
         state = handle.state
         # This goes by the turn, not the status, because `af signal` changes the status in the middle of a turn.
         busy = state.in_turn and harness.has_ready_rule
+        if busy and not delivery.busy_key and not force:
+            raise NotFreeError(
+                f"{name} takes no text during a turn, since a dialog could take it for an answer;"
+                " use af ask, which waits for the turn to end"
+            )
         reply = await handle.run(
             "input/send",
             write_pieces=writes,

@@ -57,7 +57,7 @@ def _bound(regexes: Sequence[str], settings: str) -> list[list[str]]:
 
 
 def read_bindings(harness: Harness, settings: str) -> Bindings:
-    defaults = Bindings(["Enter"], [harness.delivery.busy_key], harness.interrupt_keys)
+    defaults = Bindings(["Enter"], [harness.delivery.busy_key or "Enter"], harness.interrupt_keys)
     if not (keymap := harness.keymap):
         return defaults
     settings = re.sub(r"(?m)^\s*(//|#).*", "", settings)

@@ -148,3 +148,14 @@ async def test_a_faulty_script_for_finding_the_file_breaks_no_status(sandbox, he
     await delivery.send(here.engine, agent.id, "SILENT 1")
     await here.becomes(agent, "awaiting-input", "turn-ended")
     assert here.host_sessions.records[agent.id].state.conversation.searches
+
+
+async def test_an_agent_with_no_safe_key_takes_no_text_during_a_turn(here):
+    here.engine.catalog.get(filing_agent.NAME).delivery.busy_key = ""
+    agent = await start(here)
+    await delivery.send(here.engine, agent.id, "TWICE")
+    with pytest.raises(delivery.NotFreeError, match="use af ask"):
+        await delivery.send(here.engine, agent.id, "SAY sent")
+    (here.work / "go-on").touch()
+    assert await ask(here, agent, "SAY asked") == "asked"
+    assert here.received(agent) == ["TWICE", "SAY asked"]
