@@ -9,6 +9,8 @@ from agentfactory.core.conversations.entries import Entry
 _TAG = r"</?[\w-]+(?: [^<>]{0,200})?>"
 # What an agent puts in place of the path of a file that it has attached, such as [Image #1].
 _ATTACHMENT = r"(?i)\[(?:image|file|pdf)\b[^\[\]]{0,300}\]"
+# An agent may save a long paste to a file, and report only a tag that names it.
+_SAVED_PASTE, _LONG = r'\s*<[\w-]+ file="[^"]+"[^<>]*/>\s*', 4096
 
 
 class Exchange(NamedTuple):
@@ -25,6 +27,8 @@ def same_prompt(typed: str, reported: str) -> bool:
     """Agents trim a prompt, change its white space, wrap it in tags, and take files out of it."""
     wanted = _words(typed)
     if "".join(wanted) == "".join(_words(reported)):
+        return True
+    if len(typed) > _LONG and re.fullmatch(_SAVED_PASTE, reported):
         return True
     rest, attachments = re.subn(_ATTACHMENT, " ", reported)
     remaining = iter(wanted)

@@ -107,6 +107,8 @@ def test_a_damaged_line_costs_only_itself(harness, damage):
         ("/tmp/a.png and then this", "[Image 1] and then this", True),
         ("look at /tmp/a.png", "delete [Image #1]", False),
         ("fix it", "fix it now", False),
+        pytest.param("long " * 5000, '<pasted_content file="/p/1.txt" size="25 KB" />', True, id="saved"),
+        ("short", '<pasted_content file="/p/1.txt" size="25 KB" />', False),
     ],
 )
 def test_a_prompt_is_known_again_after_what_agents_do_to_it(typed, reported, same):
