@@ -162,6 +162,8 @@ class Stage:
 
     async def queueing(self):
         await self.observer.expect(WORKING, await self.ask("SLOW 4 again"))
+        if not self.engine.catalog.get(self.harness).delivery.busy_key:
+            return await self._refuses_to_queue()
         await delivery.send(self.engine, self.id, "SAY Second\nin a\nqueue of\nfour lines")
         await waits.wait(self.engine, self.id, timeout=60)
         returned = time.time()
@@ -171,6 +173,17 @@ class Stage:
         assert returned > asked, "wait returned before the queued prompt's turn"
         assert asked - self._asked_at("SLOW 4 again") > 3.9, "the running turn was cut short"
         self.rows["a prompt queued behind a turn"] = "yes"
+        return None
+
+    async def _refuses_to_queue(self):
+        try:
+            await delivery.send(self.engine, self.id, "SAY Second")
+        except delivery.NotFreeError:
+            self.rows["a prompt queued behind a turn"] = "refused"
+        else:
+            raise AssertionError("a send went into a turn")
+        await waits.wait(self.engine, self.id, timeout=60)
+        await self.observer.expect("turn-ended", self._asked_at("SLOW 4 again") + 4)
 
     def _requests(self):
         entries = map(json.loads, self.lab.model_log.read_text().split("\n")[:-1])
