@@ -128,6 +128,10 @@ class Pager(Selectable):
         self.redraw()
         return self._found is not None
 
+    def find_from(self, line: int, text: str) -> None:
+        self.search_text, self._found = text, line - 1
+        self.find(text, 1)
+
     def on_mouse_scroll_up(self) -> None:
         self.scroll_rows(-WHEEL_STEP)
 

@@ -11,7 +11,8 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Start": {"terminal": ("dashboard", "demo", AGENT, "attach"), "open": ("open",)},
     "Look": {
         "status": ("status",),
-        "output": ("peek", "logs", "history"),
+        "output": ("peek", "logs"),
+        "conversations": ("history", "search"),
         "triage": ("inbox", "dismiss", "answer", "explain"),
     },
     "Drive": {"input": ("send", "key", "interrupt", "rename"), "wait": ("signal", "wait")},

@@ -1,9 +1,6 @@
-from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, SESSION, Arg, Call, command
 from agentfactory.core.config.values import parse_count
-from agentfactory.core.history import messages
 from agentfactory.core.logs import log_text, screens
-from agentfactory.core.text.display import escape_controls
 
 
 @command(
@@ -38,27 +35,3 @@ async def logs(call: Call) -> None:
         call.engine, args.session, lines=args.lines, follow=args.follow, raw=args.raw
     ):
         call.write(block)
-
-
-@command(
-    "history",
-    "Print a session's conversation",
-    SESSION,
-    Arg("--last", "only the last N messages", "N", parse_count),
-    JSON,
-    examples=["af history api --last 5", "af history api --json"],
-)
-async def history(call: Call) -> None:
-    """Prompts, replies and tool calls, from the agent's own record. It works for finished sessions, and across
-    /clear and compaction. The JSON is a list of `role` (user, assistant or tool), `text` and `at`."""
-    found = await messages.history(call.engine, call.args.session, last=call.args.last)
-    while call.engine.warnings:
-        call.warn(f"warning: {call.engine.warnings.pop()}")
-    if call.args.json:
-        return call.json([each.to_json() for each in found])
-    styles = {"user": ("> ", "bold"), "assistant": ("", ""), "tool": ("  ", "dim")}
-    for message in found:
-        margin, style = styles[message.role]
-        text = "\n".join(margin + line for line in escape_controls(message.text.strip("\n")).split("\n"))
-        call.write(f"{render.paint(call, text, style)}\n\n".encode(errors="replace"))
-    return None if found else call.print("Nothing has been said yet.")

@@ -15,7 +15,7 @@ _FIRST_BLOCK, _LARGEST_BLOCK = 256 << 10, 8 << 20
 Parser = Callable[[bytes], tuple[list[Entry], int]]
 
 
-def _reported(harness: Harness, data: bytes) -> tuple[list[Entry], int]:
+def read_reported(harness: Harness, data: bytes) -> tuple[list[Entry], int]:
     """What an agent's hooks have said, for one that keeps no file which af can read."""
     entries = []
     for event in parse_events(data)[0]:
@@ -125,7 +125,9 @@ class History:
         else:
             self._tried_events = not self._unopened
             events = _File(
-                self.handle, f"{self.handle.session_folder}/events", partial(_reported, self.handle.harness)
+                self.handle,
+                f"{self.handle.session_folder}/events",
+                partial(read_reported, self.handle.harness),
             )
             self._files.insert(0, self._file(self._unopened.pop()) if self._unopened else events)
             older = await self._files[0].open()

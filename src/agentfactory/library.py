@@ -10,8 +10,9 @@ from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.project_store import Project
 from agentfactory.core.git import changes
-from agentfactory.core.history import messages
+from agentfactory.core.history import messages, search
 from agentfactory.core.history.messages import Message
+from agentfactory.core.history.search import Match
 from agentfactory.core.input import answers, delivery, interrupts, keys, replies, signals
 from agentfactory.core.input.delivery import NotFreeError
 from agentfactory.core.logs import log_text, screens
@@ -49,6 +50,7 @@ __all__ = [
     "Definition",
     "EndedOtherwiseError",
     "Fleet",
+    "Match",
     "Message",
     "NoResultError",
     "NotFoundError",
@@ -84,6 +86,7 @@ class Fleet(Engine):
     logs = log_text.logs
     stream_logs = log_text.stream_logs
     history = messages.history
+    search = search.search
     explain = overview.explain
     inbox = triage.inbox
     mark_seen = triage.mark_seen

@@ -43,6 +43,12 @@ class NavigationActions(ActionGroup):
 
         await self.app.push_screen(Conversation(self.context, self._selected))
 
+    @handles("search_all")
+    async def do_search_all(self) -> None:
+        from agentfactory.app.workspace.views.search import Search
+
+        await self.app.push_screen(Search(self.context))
+
     @handles("diff")
     async def do_diff(self) -> None:
         from agentfactory.app.workspace.views.review import Review

@@ -1,5 +1,7 @@
 """A session's conversation. It opens at the end, and reads further back as the user goes there."""
 
+import math
+
 import anyio
 
 from agentfactory.app.workspace.keyboard import keys
@@ -14,7 +16,8 @@ from agentfactory.widgets.spans import Spans
 
 _FIRST_MESSAGES, _MORE_MESSAGES = 30, 60
 _MOST_AT_ONCE = 2000  # messages that a search or a jump to the start takes in
-_WAIT = 1.0
+_MOST_AFTER = 200  # messages that are shown after one that a search has led to
+_WAIT = _CLOCK_ERROR = 1.0
 
 
 class Conversation(TextView):
@@ -24,11 +27,16 @@ class Conversation(TextView):
     LABELS = {"copy": "copy turn"}  # noqa: RUF012
     SEARCH_STEP = -1
 
-    def __init__(self, context: ViewContext, session: Session) -> None:
+    def __init__(
+        self, context: ViewContext, session: Session, place: tuple[float, str] | None = None
+    ) -> None:
+        """With a `place`, it opens at the message of that time, and marks that word."""
         super().__init__(context, one_line(session.address), session)
         self._history = open_history(self.fleet.agent(session))
         self._reading = anyio.Lock()
         self._messages: list[Message] | None = None  # those that are shown
+        self._place = place
+        self._until = math.inf  # later messages are left out, while the view is far back
         self._has_earlier = False
         self._laid_out = Layout([], [])
         self._unfolded, self._width = False, 0
@@ -45,26 +53,46 @@ class Conversation(TextView):
 
     async def _follow(self) -> None:
         with self.ui.reporting():
-            await self._read_back(_FIRST_MESSAGES)
+            await (self._open_at(*self._place) if self._place else self._read_back(_FIRST_MESSAGES))
             while True:
                 known = self._history.entries
                 await self._history.read_newer(_WAIT)
                 if self._history.entries is not known:
                     since = self._messages[0].at if self._messages else 0
-                    self._show([each for each in messages_of(self._history.entries) if each.at >= since])
+                    self._show([each for each in self._all() if each.at >= since])
                 await anyio.sleep(0.1)
+
+    def _all(self) -> list[Message]:
+        return [each for each in messages_of(self._history.entries) if each.at <= self._until]
+
+    async def _open_at(self, at: float, word: str) -> None:
+        await self._history.read_until(lambda entries: entries and entries[0].at < at - _CLOCK_ERROR)
+        found = self._all()
+        place = min(
+            range(len(found)),
+            key=lambda index: (word.lower() not in found[index].text.lower(), abs(found[index].at - at)),
+            default=0,
+        )
+        if len(found) > place + _MOST_AFTER:
+            self._until = found[place + _MOST_AFTER].at
+        self._unfolded = any(each.role == "tool" for each in found[place : place + 1])
+        after = len(self._all()) - place
+        await self._read_back(after + _FIRST_MESSAGES)
+        row = len(self.pager.lines) - len(self._lay_out((self._messages or [])[-after:]).rows) - 2
+        self.pager.jump(row)
+        self.pager.find_from(row, word)
 
     async def _read_back(self, more: int) -> None:
         async with self._reading:
             history, count = self._history, len(self._messages or ()) + more
-            await history.read_until(lambda entries: sum(1 for _ in messages_of(entries)) > count)
-            found = list(messages_of(history.entries))
+            await history.read_until(lambda _: len(self._all()) > count)
+            found = self._all()
             self._has_earlier = len(found) > count
             before = len(self.pager.lines)
             await anyio.to_thread.run_sync(
                 self._lay_out, found[-count:]
             )  # so that Markdown is cached off the loop
-            self._show(list(messages_of(history.entries))[len(found[:-count]) :], rows_before=before)
+            self._show(self._all()[len(found[:-count]) :], rows_before=before)
 
     def _lay_out(self, messages: list[Message]) -> Layout:
         return lay_out(messages, max(30, self.size.width - 4), unfolded=self._unfolded)
@@ -79,6 +107,8 @@ class Conversation(TextView):
             "Nothing has been said yet." * (not rows),
         ]
         head: list[Spans] = [row for note in notes if note for row in (((note, "muted"),), ())]
+        if self._until != math.inf:
+            rows += [(), ((f"{self.keymap.main_key('last')} goes to the latest.", "muted"),)]
         self._laid_out = Layout(head + rows, [len(head) + row for row in prompts])
         added = 0 if rows_before is None else len(self._laid_out.rows) - rows_before
         self.pager.show(self._laid_out.rows, dropped=-added)
@@ -126,6 +156,9 @@ class Conversation(TextView):
 
     @handles("last")
     def do_last(self) -> None:
+        if self._until != math.inf:
+            self._until, self._has_earlier = math.inf, True
+            self._show(self._all()[-_MORE_MESSAGES:])
         self.pager.following = True
         self.pager.redraw()
 

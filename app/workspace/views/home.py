@@ -36,7 +36,7 @@ class Home(View):
     SCOPES = (keys.MOVING, keys.SESSION, keys.FLEET, keys.ANYWHERE)
     HINTS = (
         "inbox next resume remove type attach send open next_page pin grid zoom history detail logs diff"
-        " shell close filter command help quit"
+        " shell close filter search_all command help quit"
     )
     SIZES_AGENTS = True
 

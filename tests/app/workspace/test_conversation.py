@@ -109,3 +109,14 @@ def test_advice_for_a_shell_becomes_advice_for_keys():
     keys = {"inbox": "t", "attach": "a"}.get
     assert with_keys(said, keys) == "api shows a dialog (rm); answer it with inbox (t) or attach (a)"
     assert with_keys("af has stopped; see af doctor", keys) == "af has stopped; see :doctor"
+
+
+async def test_a_search_of_all_conversations_leads_to_the_place(fake_fleet, file):
+    async with fake_fleet.workspace((100, 30)) as pilot:
+        await pilot.press("S", *"answer", "space", *"17")
+        await until(lambda: "11 messages" in (text := text_of(pilot.app)) and "still reading" not in text)
+        await matches(pilot, "search")
+        await pilot.press(*["down"] * 10, "enter")
+        await shows(pilot, "Question 17 ")
+        await pilot.press("end")
+        await shows(pilot, "half up")
