@@ -22,6 +22,7 @@ from agentfactory.app.workspace.keyboard.handlers import Handler, handlers_of
 from agentfactory.app.workspace.keyboard.keymap import Keymap
 from agentfactory.app.workspace.popups.popup import Popup
 from agentfactory.app.workspace.router import KeyRouter
+from agentfactory.app.workspace.state import absence
 from agentfactory.app.workspace.state.fleet import FleetState
 from agentfactory.app.workspace.state.saved import SavedState
 from agentfactory.app.workspace.view import View, ViewContext
@@ -34,6 +35,8 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.errors import AfError, sole_error
 from agentfactory.core.model.session import Session
 from agentfactory.core.terminal import colours
+from agentfactory.core.text.display import counted
+from agentfactory.core.text.durations import format_age
 from agentfactory.core.turns import pending
 from agentfactory.widgets.palette import PALETTES
 from agentfactory.widgets.pane import PaneView
@@ -133,8 +136,19 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
                 await self.engine.renew_ssh_agent()
                 pending.start_courier_if_needed(self.engine.settings)
             self.fleet_changed()
+            self._greet()
             await self.saved.save()
             await anyio.sleep(_TICK)
+
+    def _greet(self) -> None:
+        layout, now = self.saved.layout, self.fleet.now()
+        if not ((self.app_focus or self.handed_over) and absence.note_presence(layout, now)):
+            return
+        if changed := sum(each.since > layout.left_at for each in self.fleet.sessions.values()):
+            away, key = format_age(now - layout.left_at), self.keymap.main_key("catch_up")
+            self.show_toast(
+                f"{counted(changed, 'session')} moved on in the last {away}. {key} tells what happened."
+            )
 
     def fleet_changed(self) -> None:
         with self.reporting():

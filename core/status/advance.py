@@ -54,6 +54,7 @@ class Evidence(Struct, kw_only=True):
 
 def _replay(state: State, evidence: Evidence, harness: Harness, settings: Settings, now: float) -> None:
     """Interleaves the new events with the new output. What a clock put in the future counts as now."""
+    base = state.events.offset - len(state.events.carry)
     events, state.events.carry = parse_events(state.events.carry + evidence.events, evidence.skew)
     offset = state.events.offset if evidence.events_size is None else evidence.events_size
     state.events.offset = offset + len(evidence.events)
@@ -70,7 +71,7 @@ def _replay(state: State, evidence: Evidence, harness: Harness, settings: Settin
         if upto > done:
             apply_output(state, harness, settings, evidence.output[done:upto], min(event.at, output_at))
             done = upto
-        apply_event(state, harness, event._replace(at=min(event.at, now)))
+        apply_event(state, harness, event._replace(at=min(event.at, now), position=base + event.position))
         if event.kind == "start":
             state.output.logged_until = event.at - evidence.skew
     if rest := evidence.output[done:]:

@@ -20,6 +20,7 @@ class Event(NamedTuple):
     log_offset: int
     kind: str
     payload: str = ""
+    position: int = 0  # where its line begins, in the bytes that were parsed
 
 
 class Report(NamedTuple):
@@ -44,12 +45,13 @@ def parse_events(data: bytes, skew: float = 0) -> tuple[list[Event], bytes]:
     end = data.rfind(b"\n") + 1
     events = [
         Event(
-            float(at) + skew,
-            int(offset),
-            kind.decode(errors="replace"),
-            payload.decode(errors="replace").replace("\x1e", "\n"),
+            float(line[1]) + skew,
+            int(line[2]),
+            line[3].decode(errors="replace"),
+            line[4].decode(errors="replace").replace("\x1e", "\n"),
+            line.start(),
         )
-        for at, offset, kind, payload in _LINE.findall(data, 0, end)
+        for line in _LINE.finditer(data, 0, end)
     ]
     return events, data[end:]
 

@@ -102,9 +102,11 @@ def apply_event(state: State, harness: Harness, event: Event) -> None:
 
         # Turns, and what the agent says.
         case "turn" if turn := field_of(event.payload, "id"):
-            typed.waiting_turns, typed.had_turns = typed.waiting_turns | {turn}, True
+            typed.waiting_turns, typed.had_turns = typed.waiting_turns | {turn: event.position}, True
         case "delivering" | "turn-ended":
-            typed.waiting_turns -= {words[0]}
+            if event.kind == "delivering":
+                typed.turns_from = typed.waiting_turns.get(words[0], typed.turns_from)
+            typed.waiting_turns = {turn: at for turn, at in typed.waiting_turns.items() if turn != words[0]}
         case "dismissed":
             process.is_dismissed = True
         case "seen":

@@ -180,7 +180,9 @@ class Input(Struct, omit_defaults=True):
     unanswered: bool = False  # the agent has not reacted to the latest send
     own_draft: bool = False  # `send --no-enter` left text, and no person could have typed since
     own_text: str = ""  # the checksum of the composer as that left it
-    waiting_turns: frozenset[str] = frozenset()
+    waiting_turns: dict[str, int] = {}  # each with where it was asked, in the events
+    # Where the turn that was delivered last was asked. All turns before that have ended.
+    turns_from: int = 0
     had_turns: bool = False
 
     def is_being_taken(self, now: float, timeout: float) -> bool:
@@ -227,7 +229,9 @@ class State(Struct, kw_only=True, omit_defaults=True):
         last, file = self.activity, self.conversation
         self.conversation = Conversation(file.path, file.offset, file.carry, file.earlier)
         self.activity = Activity(conversation=last.conversation, folder=last.folder, prompt=last.prompt)
-        self.input = Input(ticket=self.input.ticket, had_turns=self.input.had_turns)
+        self.input = Input(
+            ticket=self.input.ticket, had_turns=self.input.had_turns, turns_from=self.input.turns_from
+        )
 
     def with_log_checked(self, until: float) -> "State":
         checked = self.copy()

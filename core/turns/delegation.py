@@ -75,18 +75,18 @@ async def last_lines(handle: SessionHandle) -> str:
 
 async def follow(turn_queue: TurnQueue, turn_id: str, timeout: float | None, watcher: Watcher | None) -> None:
     """Until the turn ends. A host that drops out is waited for, since the turn goes on there."""
-    turns, told = turn_queue.ledger.turns, None
+    told = None
     pending_turn: PendingTurn | None = PendingTurn(turn_id, turn_queue.handle.host.name)
     with anyio.move_on_after(timeout):
-        while turns[turn_id].open:
+        while turn_queue.ledger.turns[turn_id].open:
             try:
                 await turn_queue.settle()
-                if turns[turn_id].state == "queued":
+                if turn_queue.ledger.turns[turn_id].state == "queued":
                     await turn_queue.deliver_next(own=[turn_id])
-                if pending_turn and turns[turn_id].state != "queued":
+                if pending_turn and turn_queue.ledger.turns[turn_id].state != "queued":
                     _pending_turns(turn_queue.engine).drop(pending_turn)
                     pending_turn = None
-                if turns[turn_id].open:
+                if turn_queue.ledger.turns[turn_id].open:
                     now = turn_queue.view(turn_id)
                     if watcher and told != (now.state, now.detail):
                         watcher(now)
@@ -94,7 +94,7 @@ async def follow(turn_queue: TurnQueue, turn_id: str, timeout: float | None, wat
                     await turn_queue.pause()
             except UnreachableError:
                 await anyio.sleep(1)
-    if turns[turn_id].open:
+    if turn_queue.ledger.turns[turn_id].open:
         screen = await last_lines(turn_queue.handle)
         raise TurnTimedOutError(turn_queue.view(turn_id), screen)
 

@@ -71,14 +71,20 @@ def ending_of(means: str, text: str) -> tuple[EndState, str]:
 
 
 class Ledger:
-    """One session's turns, oldest first. `as_typed` gives a prompt as the agent receives it."""
+    """One session's turns, oldest first. `as_typed` gives a prompt as the agent receives it.
 
-    def __init__(self, session: str, harness: Harness, as_typed: Callable[[str], str] = str) -> None:
+    One that begins at `start` lacks the turns that were asked before that place in the events.
+    """
+
+    def __init__(
+        self, session: str, harness: Harness, as_typed: Callable[[str], str] = str, start: int = 0
+    ) -> None:
         self.turns: dict[str, Turn] = {}
         self.run: Run | None = None
         self.unseen: str | None = None  # the turn whose end is the last thing that happened
         self.typed_at: dict[str, float] = {}  # when each turn was delivered, on the host's clock
-        self.offset = 0
+        self.start = self.offset = start
+        self.has_numbered = False  # a turn has an id that counts the turns before it
         self._carry = b""
         self._session = session
         self._harness = harness
@@ -169,6 +175,7 @@ class Ledger:
             self.run.signalled = True
         elif result:  # nobody asked, but it is a result to keep
             unasked = f"{self._session}.{len(self.turns) + 1}"
+            self.has_numbered = True
             self.turns[unasked] = Turn(id=unasked, session=self._session, asked_at=at)
             self._end(unasked, "done", result, at)
 

@@ -38,14 +38,17 @@ _LEFT_TO_ASKER = 1.0
 _ledgers: WeakKeyDictionary[HostSessions, dict[str, Ledger]] = WeakKeyDictionary()
 
 
-def _ledger(handle: SessionHandle) -> Ledger:
+def _ledger(handle: SessionHandle, *, whole: bool = False) -> Ledger:
+    """Unless it must be `whole`, it begins at the latest turn, so that old results are not read again."""
     known = _ledgers.setdefault(handle.host_sessions, {})
     if len(known) > len(handle.host_sessions.records):
         for removed in known.keys() - handle.host_sessions.records.keys():
             del known[removed]
-    if handle.id not in known:
+    if handle.id not in known or (whole and known[handle.id].start):
         as_typed = partial(prepare, delivery=handle.harness.delivery, literal=True)
-        known[handle.id] = Ledger(handle.id, handle.harness, as_typed)
+        known[handle.id] = Ledger(
+            handle.id, handle.harness, as_typed, 0 if whole else handle.state.input.turns_from
+        )
     return known[handle.id]
 
 
@@ -111,6 +114,14 @@ class TurnQueue:
         if not self.handle.harness.records("ended"):
             for result in found.chunks.values():
                 self._result_size, self._result_at = result.size, time.monotonic()
+        if self.ledger.has_numbered:
+            await self.read_all()
+
+    async def read_all(self) -> None:
+        """Takes in the earlier turns too."""
+        if self.ledger.start:
+            self.ledger = _ledger(self.handle, whole=True)
+            await self.read()
 
     async def queue(self, request: Request) -> None:
         await self.handle.run("turns/queue", request=msgspec.json.encode(request).decode())

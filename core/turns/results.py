@@ -45,6 +45,8 @@ async def _by_id(
     if parts := re.fullmatch(_TURN_ID, reference):
         with contextlib.suppress(NotFoundError):
             turn_queue = await _settled(engine, await find(engine, parts[1], timeout=timeout))
+            if reference not in turn_queue.ledger.turns:
+                await turn_queue.read_all()
             if reference in turn_queue.ledger.turns:
                 return turn_queue, turn_queue.view(reference)
             return next(
@@ -136,6 +138,7 @@ async def turns(engine: Engine, session: str | None = None) -> list[Turn]:
 
     async def of(handle: SessionHandle) -> list[Turn]:
         turn_queue = await _settled(engine, handle)
+        await turn_queue.read_all()
         found = [turn_queue.view(each) for each in turn_queue.ledger.turns]
         if session is not None or handle.record.live:
             found += await unasked_turns(turn_queue, _RECENT if session is None else None)

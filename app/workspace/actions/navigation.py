@@ -49,6 +49,12 @@ class NavigationActions(ActionGroup):
 
         await self.app.push_screen(Search(self.context))
 
+    @handles("catch_up")
+    async def do_catch_up(self) -> None:
+        from agentfactory.app.workspace.views.catch_up import CatchUp
+
+        await self.app.push_screen(CatchUp(self.context, self.saved.layout.left_at))
+
     @handles("diff")
     async def do_diff(self) -> None:
         from agentfactory.app.workspace.views.review import Review

@@ -113,6 +113,7 @@ ANYWHERE = _scope(
     "Anywhere",
     Key("inbox", "t", "the inbox of agents that need you", "inbox", hint_if=lambda view: view.anyone_waiting),
     Key("next", "n", "the next agent that needs you", "next", hint_if=lambda view: view.anyone_waiting),
+    Key("catch_up", "w", "what happened since you left"),
     Key("search_all", "S", "search all conversations", "search"),
     Key("command", ":", "run an af command", "command"),
     Key("copy", "Y", "copy the text in view"),

@@ -23,6 +23,8 @@ class Layout(Struct, kw_only=True):
     finished: bool = False
     inbox: bool = False
     pinned: list[str] = []
+    present_at: float = 0  # when the user was last known to be here
+    left_at: float = 0  # when their last absence began
 
 
 class HistoryEntry:

@@ -5,16 +5,19 @@ from datetime import UTC, datetime
 
 import pytest
 
+from agentfactory.core.config.loader import load_settings
 from agentfactory.core.conversations.entries import Call, read_entries
+from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.history import reader
 from agentfactory.core.history.calls import describe
 from agentfactory.core.history.messages import history, messages_of, open_history
-from agentfactory.core.input import delivery, interrupts
+from agentfactory.core.input import delivery, interrupts, signals
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.monitor import waits
 from agentfactory.core.sessions import termination
 from agentfactory.core.turns import delegation, results
+from agentfactory.core.turns.queue import TurnQueue
 from tests.core.conversations.test_with_an_agent import ask, sandbox, start  # noqa: F401
 from tests.support.timeline import CATALOG, RECORDINGS
 
@@ -141,3 +144,16 @@ async def test_a_sent_prompt_with_no_answer_never_gives_an_older_one(here):
     await interrupts.interrupt(here.engine, agent.id)
     with pytest.raises(delegation.NoResultError, match="interrupted"):
         await results.result(here.engine, sent.id)
+
+
+async def test_a_new_reader_skips_old_results_until_one_is_asked_for(here):
+    agent = await here.standin()
+    first = await delegation.ask(here.engine, agent.id, "SH seq 100000")
+    await ask(here, agent, "SAY second")
+    async with Engine(load_settings()[0]) as other:
+        assert (await results.result(other, agent.id)).result == "second"
+        assert TurnQueue(other, await find(other, agent.id)).ledger.start > len(first.result)
+        assert (await results.result(other, first.id)).result == first.result
+    await signals.signal(here.engine, agent.id, "done", result="third")
+    async with Engine(load_settings()[0]) as other:
+        assert (await results.result(other, agent.id)).id == f"{agent.id}.3"
