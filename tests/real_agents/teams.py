@@ -88,7 +88,7 @@ def endings(lab, harness):
 
     turn = lab.af("ask", "it", "--detach", "SILENT 3").stdout.strip()
     eventually(lambda: lab.prompts()[-1].strip() == "SILENT 3")
-    lab.af("send", "it", "SAY a person's")
+    lab.af("send", "it", "SAY a person's", code=int(harness == "grok"))  # which takes none during a turn
     between = lab.json("result", turn, "--timeout", "30s", code=None)
     assert between["result"] == "Finished thinking." or between["state"] == "interrupted", between
 
