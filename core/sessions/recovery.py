@@ -49,7 +49,7 @@ async def _conversation(handle: SessionHandle) -> str:
     preset = recipe.conversation if ".Conversation" in harness.command else ""
     known = state.activity.conversation or recipe.resumed or preset
     would_know = any(rule.means == "submitted" for rule in harness.events) or (
-        harness.reports_turns and state.output.offset < _SURELY_READ
+        harness.events and state.output.offset < _SURELY_READ
     )
     unused = known == preset and would_know and not (state.activity.submits or recipe.resumed)
     if known or not (harness.is_known and state.activity.submits):

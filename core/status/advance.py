@@ -26,6 +26,7 @@ from agentfactory.core.text.display import one_line
 
 _SPINNER_FRAME = 0.1
 _UNREAD_LINES = 15
+_SEARCH_EVERY = 2.0
 _TAIL = 1024  # bytes
 _LONGEST_LINE = 256 << 10
 # A resize or a send that has not ended after this long was cut short with its script.
@@ -170,6 +171,9 @@ def advance(previous: State, evidence: Evidence, harness: Harness, settings: Set
         state.input.sending = False
     if settings.detect and state.live:
         phases.follow_screen(state, harness.detect, now)
+    if harness.conversation and not harness.events and not state.in_turn:
+        # With no reports, output is the only trace of a turn that came and went while nobody looked.
+        state.conversation.is_in_doubt = state.output.real_at > state.conversation.searched_at + _SEARCH_EVERY
     state.process.is_news = _is_news(state, harness)
     phases.drain_queue(state, now)
     _complete_question(state, previous, harness)

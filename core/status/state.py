@@ -116,6 +116,7 @@ class Conversation(Struct, omit_defaults=True):
     refused: bool = False  # a hook turned that prompt down
     searches: int = 0  # for that prompt
     searched_at: float = 0
+    is_in_doubt: bool = False  # the agent may have had a turn that nothing reported
 
     @property
     def lacks_prompt(self) -> bool:
@@ -124,6 +125,8 @@ class Conversation(Struct, omit_defaults=True):
 
     @property
     def next_search(self) -> float:
+        if self.is_in_doubt:
+            return self.searched_at
         if self.is_reported or not self.lacks_prompt or self.searches >= _MOST_SEARCHES:
             return float("inf")
         return max(self.expected_since, self.searched_at) + _FIRST_SEARCH * (1 << self.searches)
@@ -243,7 +246,7 @@ class State(Struct, kw_only=True, omit_defaults=True):
         searched = self.copy()
         file = searched.conversation
         if path in ("", file.path):
-            file.searches, file.searched_at = file.searches + 1, at
+            file.searches, file.searched_at, file.is_in_doubt = file.searches + 1, at, False
         file.move_to(path or file.path)
         return searched
 

@@ -150,7 +150,8 @@ class Stage:
         await anyio.sleep(1.5)
         assert await interrupts.interrupt(self.engine, self.id)
         await overview.session(self.engine, self.id)
-        self.rows[row] = await self.observer.expect("turn-ended", await self._last_key())
+        pressed = self.engine.local.records[self.id].state.input.interrupted_at
+        self.rows[row] = await self.observer.expect("turn-ended", pressed)
 
     async def interrupts(self):
         await self._interrupt("SLOW 20", "interrupt")

@@ -2,9 +2,12 @@
 
 import pytest
 
+from agentfactory.core.config.loader import load_settings
+from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.input import delivery, interrupts
 from agentfactory.core.logs import screens
 from agentfactory.core.model.errors import AfError
+from agentfactory.core.monitor import overview
 from agentfactory.core.sessions import recovery, termination
 from agentfactory.core.turns import delegation, results
 from tests.support import filing_agent
@@ -159,3 +162,16 @@ async def test_an_agent_with_no_safe_key_takes_no_text_during_a_turn(here):
     (here.work / "go-on").touch()
     assert await ask(here, agent, "SAY asked") == "asked"
     assert here.received(agent) == ["TWICE", "SAY asked"]
+
+
+async def test_a_turn_that_nothing_reported_and_nobody_watched_counts(here):
+    agent = await here.open(
+        harness="no-end", env={"AGENT_HOME": str(here.work), "HABITS": "no-hooks"}, args=["SAY hi"]
+    )
+    await until(lambda: any("ended" in path.read_text() for path in here.work.glob("*.jsonl")))
+    async with Engine(load_settings()[0], in_memory=True) as other:
+
+        async def has_the_reply():
+            return (await overview.session(other, agent.id)).reply == "hi"
+
+        await until(has_the_reply)
