@@ -1,6 +1,7 @@
 """Finding turns and their results, however their prompts were given."""
 
 import contextlib
+import heapq
 import math
 import re
 import time
@@ -140,9 +141,10 @@ async def turns(engine: Engine, session: str | None = None) -> list[Turn]:
         turn_queue = await _settled(engine, handle)
         await turn_queue.read_all()
         found = [turn_queue.view(each) for each in turn_queue.ledger.turns]
-        if session is not None or handle.record.live:
-            found += await unasked_turns(turn_queue, _RECENT if session is None else None)
-        return sorted(found, key=lambda turn: turn.asked_at)
+        is_read = session is not None or handle.record.live
+        unasked = await unasked_turns(turn_queue, _RECENT if session is None else None) if is_read else []
+        # The queue's own order stands, since two turns that were asked at once may be in it in either.
+        return list(heapq.merge(found, unasked, key=lambda turn: turn.asked_at))
 
     if session is not None:
         return await of(await find(engine, session))

@@ -27,6 +27,7 @@ class Search(View):
     }
     """
     SCOPES = (keys.EDITING,)
+    OMITS = "complete complete_back newline"
     HINTS = "accept later cancel"
     LABELS = {"accept": "go there", "later": "next", "cancel": "back"}  # noqa: RUF012
 

@@ -95,7 +95,8 @@ class FakeFleet:
         monkeypatch.setattr(panes, "fit", fit)
         monkeypatch.setattr(log_text, "stream_logs", stream_logs)
         monkeypatch.setattr(screens, "last_screen", returning("\x1b[31mError:\x1b[0m out of memory"))
-        monkeypatch.setattr(results, "turns", returning([turn]))
+        self.turns = [turn]
+        monkeypatch.setattr(results, "turns", returning(self.turns))
         monkeypatch.setattr(
             programs, "installed_agents", returning({"claude-code": "claude", "codex": "codex"})
         )

@@ -8,7 +8,6 @@ from agentfactory.app.workspace.errors import with_keys
 from agentfactory.app.workspace.state.absence import note_presence
 from agentfactory.app.workspace.views.conversation import Conversation
 from agentfactory.core.store.records import Record
-from agentfactory.core.turns import results
 from agentfactory.core.turns.turn import Turn
 from agentfactory.widgets.markdown import markdown_rows
 from agentfactory.widgets.rows import text_of as row_text
@@ -125,7 +124,7 @@ async def test_a_search_of_all_conversations_leads_to_the_place(fake_fleet, file
         await shows(pilot, "half up")
 
 
-async def test_what_happened_since_the_user_left(fake_fleet, monkeypatch):
+async def test_what_happened_since_the_user_left(fake_fleet):
     fake_fleet.fill()
     fake_fleet.add(
         "sweep", "exited", age=500, state={"exit_code": 1, "is_news": True, "tail": b"CUDA out of memory\n"}
@@ -133,11 +132,7 @@ async def test_what_happened_since_the_user_left(fake_fleet, monkeypatch):
     turn = Turn(
         id="t", session="id0005", state="done", prompt="Document paging", result="Done.", ended_at=NOW - 90
     )
-
-    async def turns(_):
-        return [turn]
-
-    monkeypatch.setattr(results, "turns", turns)
+    fake_fleet.turns[:] = [turn]
     async with fake_fleet.workspace((100, 30)) as pilot:
         layout = pilot.app.saved.layout
         layout.present_at = NOW - 3600

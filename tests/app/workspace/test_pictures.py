@@ -140,7 +140,7 @@ async def test_the_picker_names_the_current_projects_folder(fake_fleet, size):
     async with fake_fleet.workspace(size) as pilot:
         await shows(pilot, "Open an agent", "in /usr")
         await pilot.press("tab")
-        await shows(pilot, "folder    /usr")
+        await shows(pilot, "folder      /usr")
 
 
 async def test_opening_the_first_agent(fake_fleet, size):

@@ -166,7 +166,8 @@ def private_uses(source, namespace):
 
 def uses_in(path):
     name = ".".join(("agentfactory", *path.relative_to(ROOT).with_suffix("").parts)).removesuffix(".__init__")
-    return set(private_uses(path.read_text(encoding="utf-8"), vars(importlib.import_module(name))))
+    found = private_uses(path.read_text(encoding="utf-8"), vars(importlib.import_module(name)))
+    return set(found) - {"_replace"}  # a NamedTuple's, which is public
 
 
 def test_only_the_adapter_uses_private_names():

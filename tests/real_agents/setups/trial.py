@@ -126,8 +126,8 @@ class Trial(Stage):
             assert (self.lab.work / "approved").exists(), "the command did not run"
 
     async def interrupt(self):
-        self.rows["working"] = await self.observer.expect(WORKING, asked := await self.ask("SLOW 20"))
-        await self.observer.shown("word2", asked)
+        self.rows["working"] = await self.observer.expect(WORKING, await self.ask("SLOW 20"))
+        await anyio.sleep(1)  # not until a word shows, since on some set-ups the reply shows only at its end
         self.record("working")
         assert await interrupts.interrupt(self.engine, self.id), "it had no turn to interrupt"
         pressed = self.engine.local.records[self.id].state.input.interrupted_at
