@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -10,23 +9,16 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.harness.schema import Delivery
-from agentfactory.core.input.drafts import take_back_prompt
+from agentfactory.core.input.confirmation import await_acceptance, await_submission
 from agentfactory.core.input.keymap import bindings
-from agentfactory.core.input.keys import key_arguments, leave_modes, press
+from agentfactory.core.input.keys import key_arguments, leave_modes
 from agentfactory.core.model.errors import AfError, UsageError
 from agentfactory.core.shell.scripts import Reply, write
 from agentfactory.core.status import may_type
-from agentfactory.core.status.phases import STEADY
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.text.display import escape_controls, one_line
 
 MAX_PROMPT = 4 << 20
-_CONFIRM_TIMEOUT = 15.0
-# If our text stays this long in the composer of an agent at rest, the key that should have queued it did
-# nothing.
-_LEFT_BEHIND = 1.0
-_WRITING_LAG = 2.0  # how long an agent may take to write a prompt into its conversation file
-_COMPOSER_LINES = 6
 _MOST_PIECES = 5000
 # How many times, 50 ms apart, the host looks for the text in the composer.
 _TEXT_POLLS, _ATTACHMENT_POLLS = 60, 200
@@ -94,55 +86,6 @@ async def _await_free(handle: SessionHandle, purpose: may_type.Purpose) -> None:
         handle.require_live()
     if obstacle := may_type.obstacle(handle.state, handle.harness, purpose):
         raise _refusal(handle, obstacle)
-
-
-async def _await_submission(
-    handle: SessionHandle, submits: int, draft: str, submit_keys: Sequence[str]
-) -> None:
-    """Waits until the agent reports one more prompt than `submits`, or the text leaves its composer.
-
-    `draft` is the checksum of the composer with our text in it, if that was seen. `submit_keys` are
-    given where another key was pressed, to queue the text.
-    """
-    deadline, busy_at = time.monotonic() + _CONFIRM_TIMEOUT, time.monotonic()
-    await handle.refresh(fresh=True)
-    while True:
-        state, name = handle.state, handle.record.name
-        if state.activity.submits > submits or (draft and not state.draft):
-            return
-        if not handle.record.live:
-            if state.process.exit_code == 0:
-                return  # the text was a command to quit
-            raise AfError(f"{name} ended before it confirmed the text; see af logs {handle.id}")
-        if time.monotonic() > deadline:
-            raise AfError(
-                f"{name} was given the text and Enter, but has not confirmed it;"
-                f" check with af peek {handle.id} before sending it again"
-            )
-        if state.in_turn or not draft or state.draft != draft:
-            busy_at = time.monotonic()
-        elif submit_keys and time.monotonic() - busy_at > _LEFT_BEHIND:
-            # The turn ended just before the key that queues, which then did nothing.
-            submit_keys = () if await press(handle, submit_keys, unchanged=_COMPOSER_LINES) else submit_keys
-        await handle.refresh(wait=0.25)
-
-
-async def _await_acceptance(handle: SessionHandle, prompt: str) -> None:
-    """The user's own hooks may yet refuse a prompt that was submitted. The agent's conversation says which."""
-    began = time.monotonic()
-    while (state := handle.state).conversation.lacks_prompt and state.live:
-        is_expected = state.in_turn and state.conversation.offset
-        waited = time.monotonic() - began
-        # At first, the screen may still show an earlier refusal.
-        if (state.was_refused and waited > STEADY) or waited > (
-            _CONFIRM_TIMEOUT if is_expected else _WRITING_LAG
-        ):
-            break
-        await handle.refresh(wait=STEADY)
-    if state.was_refused:
-        why = may_type.refusal(state.activity.reply * state.conversation.refused)
-        await take_back_prompt(handle, prompt)
-        raise AfError(f"{handle.record.name} did not take the text, as {why}")
 
 
 def _failure(handle: SessionHandle, reply: Reply, tag: str) -> AfError:
@@ -245,11 +188,11 @@ async def deliver(
     confirmable = bool(draft) or any(rule.means == "submitted" for rule in harness.events)
     confirmed = confirm and enter and bool(text) and confirmable and state.question is None
     if confirmed:
-        await _await_submission(
+        await await_submission(
             handle, state.activity.submits, draft, keys.submit if busy and keys.queue != keys.submit else ()
         )
         if harness.tells_refusals and not busy and not pasted.startswith(("/", "!")):
-            await _await_acceptance(handle, pasted)
+            await await_acceptance(handle, pasted)
     return Receipt(
         handle.id, name, len(text.encode()), confirmed, queued=busy and enter, hidden=reply.detail == "hidden"
     )

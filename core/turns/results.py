@@ -56,6 +56,17 @@ async def _by_id(
     return None
 
 
+def _has_unwritten_prompt(turn_queue: TurnQueue, latest: Turn | None) -> bool:
+    """Whether the agent is busy with a prompt that came after the latest turn on record."""
+    handle, state = turn_queue.handle, turn_queue.handle.state
+    is_taking = state.input.is_being_taken(time.time(), turn_queue.engine.settings.idle_threshold)
+    if not (handle.harness.has_history and state.live and (state.in_turn or is_taking)):
+        return False
+    if latest is None or latest.ended_at is None:
+        return latest is None
+    return bool(state.activity.queued) or state.input.sent_at > latest.ended_at
+
+
 async def _latest(turn_queue: TurnQueue) -> Turn:
     """The session's latest turn, however its prompt was given."""
     handle, state = turn_queue.handle, turn_queue.handle.state
@@ -66,17 +77,16 @@ async def _latest(turn_queue: TurnQueue) -> Turn:
         key=lambda turn: math.inf if turn.state == "queued" else turn.delivered_at or turn.asked_at,
         default=None,
     )
-    is_busy = state.in_turn or state.input.is_being_taken(
-        time.time(), turn_queue.engine.settings.idle_threshold
-    )
-    is_newer = not latest or (
-        not latest.open and (state.activity.queued or state.input.sent_at > (latest.ended_at or 0))
-    )
-    if handle.harness.has_history and state.live and is_busy and is_newer:
-        # The agent has not yet written down the prompt that it was sent, and an older answer would be wrong.
-        name, prompt = handle.record.name, state.activity.prompt
+    if _has_unwritten_prompt(turn_queue, latest):
+        # An older answer would be wrong. Until the agent has written the prompt down, the turn has no id.
         return Turn(
-            id=handle.id, session=handle.id, name=name, host=handle.host.name, state="running", prompt=prompt
+            id=handle.id,
+            session=handle.id,
+            name=handle.record.name,
+            host=handle.host.name,
+            state="running",
+            prompt=state.activity.prompt,
+            asked_at=state.input.sent_at or state.verdict.at,
         )
     if not latest:
         raise NotFoundError(f"{handle.record.name} has had no turns; give it one with af ask")

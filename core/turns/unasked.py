@@ -19,6 +19,7 @@ from agentfactory.core.turns.queue import TurnQueue
 from agentfactory.core.turns.turn import Turn
 
 _MOST_OVERTAKING = 5  # prompts that may be recorded between a turn's delivery and its own
+_WRITING_LAG = 1.0
 _CLOCK_ERROR = 1.0  # two readings of a remote host's clock differ by less than this
 
 
@@ -54,7 +55,11 @@ def _turn(entries: Sequence[Entry], place: int, turn_queue: TurnQueue) -> Turn:
         delivered_at=prompt.at,
     )
     ending = progress.recorded_ending(exchange)
-    if not ending and end == len(entries) and state.live and state.in_turn:
+    # The status may be a moment ahead of the file, or behind it.
+    is_in_doubt = exchange.reply is None and (
+        state.input.unanswered or time.time() - state.verdict.at < _WRITING_LAG
+    )
+    if not ending and end == len(entries) and state.live and (state.in_turn or is_in_doubt):
         running, detail = progress.running_state(state, turn_queue.engine.settings, time.time())
         return replace(turn, state=running, detail=detail)
     if not ending and exchange.reply is not None:

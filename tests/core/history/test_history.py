@@ -143,7 +143,7 @@ async def test_a_sent_prompt_with_no_answer_never_gives_an_older_one(here):
         await results.cancel(here.engine, sent.id)
     await interrupts.interrupt(here.engine, agent.id)
     with pytest.raises(delegation.NoResultError, match="interrupted"):
-        await results.result(here.engine, sent.id)
+        await results.result(here.engine, sent.id, wait=True, timeout=30)
 
 
 async def test_a_new_reader_skips_old_results_until_one_is_asked_for(here):

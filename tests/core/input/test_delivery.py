@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from agentfactory.core.fleet.finder import find
-from agentfactory.core.input import answers, delivery, interrupts
+from agentfactory.core.input import answers, confirmation, delivery, interrupts
 from agentfactory.core.input.delivery import NotFreeError
 from agentfactory.core.model.errors import AfError, UsageError
 from agentfactory.core.monitor import waits
@@ -67,7 +67,7 @@ async def test_an_agent_that_shows_nothing_is_not_sent_to_twice(rig):
 
 @local_only
 async def test_a_prompt_that_is_not_taken_is_an_error_and_gets_no_second_enter(rig, monkeypatch):
-    monkeypatch.setattr(delivery, "_CONFIRM_TIMEOUT", 0.5)
+    monkeypatch.setattr(confirmation, "_CONFIRM_TIMEOUT", 0.5)
     rig.engine.catalog.get("stand-in").delivery.rewrite.clear()
     agent = await rig.standin()
     with pytest.raises(AfError, match="has not confirmed"):
