@@ -62,7 +62,10 @@ def apply_report(state: State, report: Report, at: float) -> None:
     if report.request:
         activity.requests = (*activity.requests, report.request)[-_MOST_REQUESTS:]
     if report.late or means == "note":
+        activity.is_ending = report.provisional and in_turn if report.late else activity.is_ending
         return
+    if means == "error" and activity.is_ending and report.reply is None and report.source.startswith("OSC"):
+        means = "ended"  # its Stop hook has fired, so the error is only that another hook once objected
     activity.is_ending = report.provisional and state.in_turn and bool(state.conversation.path)
     if activity.is_ending:
         activity.phase = Phase("working", report.source, at, by_screen=True)

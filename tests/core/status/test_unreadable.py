@@ -75,3 +75,12 @@ def test_a_brief_spinner_after_start_up_is_no_turn():
     agent = Timeline("codex").prints("\x1b]7501;state=idle\x1b\\").shows("ready-1")
     assert agent.refresh() == "idle"
     assert (agent.shows("working-silent-1").refresh(0.3), agent.refresh(1)) == ("idle", "working")
+
+
+@pytest.mark.parametrize(("stopped", "then"), [(True, "turn-ended"), (False, "error")])
+def test_a_stop_hook_that_objected_is_no_error(stopped, then):
+    agent = Timeline("qwen").prints("\x1b]7501;state=working\x1b\\")
+    assert agent.refresh() == "working"
+    if stopped:
+        agent.event("hook:Stop", '{"last_assistant_message": "Done"}')
+    assert agent.prints("\x1b]7501;state=error\x1b\\").refresh() == then
