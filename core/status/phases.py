@@ -61,6 +61,12 @@ def apply_report(state: State, report: Report, at: float) -> None:
         state.conversation.is_reported = True
     if report.request:
         activity.requests = (*activity.requests, report.request)[-_MOST_REQUESTS:]
+    if (
+        state.conversation.refused
+        and means in ("working", "ended")
+        and at < state.conversation.prompt_at + WORK_LINGERS
+    ):
+        return  # these trail the refusal, and are about the turn that it stopped
     if report.late or means == "note":
         activity.is_ending = report.provisional and in_turn if report.late else activity.is_ending
         return

@@ -3,6 +3,8 @@
 import pytest
 
 from agentfactory.core.config.settings import Settings
+from agentfactory.core.conversations.entries import Entry
+from agentfactory.core.status.on_conversation import apply_entries
 from agentfactory.core.status.verdict import next_change
 from agentfactory.core.turns.progress import reason_to_wait, running_state
 from tests.support.timeline import Timeline
@@ -84,3 +86,11 @@ def test_a_stop_hook_that_objected_is_no_error(stopped, then):
     if stopped:
         agent.event("hook:Stop", '{"last_assistant_message": "Done"}')
     assert agent.prints("\x1b]7501;state=error\x1b\\").refresh() == then
+
+
+def test_reports_that_trail_a_refusal_do_not_hide_it():
+    agent = Timeline("codex").event("sending", "submit hi").prints("\x1b]7501;state=working\x1b\\")
+    assert agent.refresh() == "working"
+    apply_entries(agent.state, [Entry("refused", agent.now)])
+    assert agent.prints("\x1b]7501;state=done\x1b\\").refresh() == "error"
+    assert agent.event("sending", "submit hi").prints("\x1b]7501;state=working\x1b\\").refresh() == "working"
