@@ -78,7 +78,7 @@ async def test_every_tool_is_described_and_hinted(engine):
     assert all(tool.description for tool in ours + theirs)
     assert {tool.name for tool in ours if tool.annotations.destructive_hint} == {"af_close", "af_interrupt"}
     reads = {tool.name for tool in ours if tool.annotations.read_only_hint}
-    assert reads == {"af_status", "af_defs", "af_peek", "af_logs", "af_wait", "af_result"}
+    assert reads == {"af_status", "af_defs", "af_peek", "af_logs", "af_history", "af_wait", "af_result"}
 
 
 async def test_a_turn_that_times_out_or_fails_still_gives_its_id(rig):

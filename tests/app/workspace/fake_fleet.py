@@ -59,6 +59,8 @@ def screen(name, state):
 class FakeFleet:
     def __init__(self, engine, monkeypatch):
         self.engine = engine
+        # Patch what is faked here through this. With another, the fake would be put back after the test.
+        self.monkeypatch = monkeypatch
         self.count = 0
         self.fitted = []
 

@@ -23,7 +23,7 @@ def broken(*_, **__):
 @pytest.mark.parametrize(("owner", "name"), [(log_text, "stream_logs"), (Logs, "on_mount"), (Logs, "draw")])
 async def test_an_error_in_a_view_is_a_message(fake_fleet, monkeypatch, owner, name):
     monkeypatch.delenv("AF_DEBUG")
-    monkeypatch.setattr(owner, name, broken)
+    fake_fleet.monkeypatch.setattr(owner, name, broken)
     fake_fleet.fill()
     async with fake_fleet.workspace() as pilot:
         await pilot.press("l")
