@@ -8,11 +8,11 @@ AGENT = "AGENT"  # stands for any first word that is not a command
 
 # Heading, then each module of `app.commands` with its commands.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Start": {"terminal": ("dashboard", "demo", AGENT, "attach"), "open": ("open",)},
+    "Start": {"terminal": ("dashboard", "demo", AGENT, "attach"), "open": ("open", "fork")},
     "Look": {
         "status": ("status",),
         "output": ("peek", "logs"),
-        "conversations": ("history", "search"),
+        "conversations": ("history", "search", "conversations"),
         "triage": ("inbox", "dismiss", "answer", "explain"),
     },
     "Drive": {"input": ("send", "key", "interrupt", "rename"), "wait": ("signal", "wait")},

@@ -4,8 +4,8 @@ from agentfactory.app.cli import render
 from agentfactory.app.cli.command import JSON, SESSION, Arg, Call, command
 from agentfactory.core.config.values import parse_count
 from agentfactory.core.history import messages, search
-from agentfactory.core.model.session import qualified
-from agentfactory.core.text.display import escape_controls
+from agentfactory.core.model.session import LOCAL, qualified
+from agentfactory.core.text.display import escape_controls, one_line, short_path
 from agentfactory.core.text.durations import format_age
 
 
@@ -59,3 +59,42 @@ async def search_(call: Call) -> None:
         for each in found
     ]
     return render.table(call, rows) if rows else call.print("No message has all of those words.")
+
+
+@command(
+    "conversations",
+    "List the conversations that were begun outside af",
+    Arg(
+        "-C --workdir", "those of this folder (default: this one; on a host, all)", "DIR", completes="folder"
+    ),
+    Arg("--all", "those of every folder"),
+    Arg("--host", "those on this host", "HOST", completes="host"),
+    JSON,
+    examples=["af conversations", "af conversations --host gpu -C '~/train'"],
+)
+async def conversations(call: Call) -> None:
+    """The latest first, and at most 100 for each agent. af open --resume ID takes one over. The JSON is a list
+    of `id`, `harness`, `title`, `at`, `work_dir` and `host`."""
+    from agentfactory.core.sessions import stored
+
+    args = call.args
+    everywhere = args.all or (args.workdir is None and (args.host or LOCAL) != LOCAL)
+    found = await stored.conversations(
+        call.engine, None if everywhere else args.workdir or "", host=args.host
+    )
+    if args.json:
+        return call.json([each.to_json() for each in found])
+    rows: list[render.Row] = [
+        {
+            "ID": (each.id, "dim"),
+            "HARNESS": each.harness,
+            "AGE": format_age(time.time() - each.at),
+            "TITLE": (one_line(each.title, 60), "bold"),
+            "FOLDER": short_path(each.work_dir) if everywhere else "",
+        }
+        for each in found
+    ]
+    if rows:
+        return render.table(call, rows)
+    advice = "" if everywhere else " in that folder; --all lists those of every folder"
+    return call.print(f"No conversation was begun outside af{advice}.")

@@ -16,16 +16,21 @@ _SAME_MOMENT = 3.0  # seconds from a send until the agent has written its prompt
 _SAMPLE = 40  # letters of a text that are looked for
 
 
+def conversation_of(record: Record, harness: Harness) -> str:
+    """The id that the agent last reported or, until it does, the one that it was started with."""
+    offered = record.recipe.conversation if ".Conversation" in harness.command else ""
+    return record.state.activity.conversation or record.recipe.resumed or offered
+
+
 async def _find(host: Host, record: Record, harness: Harness, script: str, *, contents: bool) -> str:
     recipe, state = record.recipe, record.state
-    preset = recipe.conversation if ".Conversation" in harness.command else ""
     reply = await runner.query(
         host,
         "fleet/agent_files",
         id=recipe.id,
         find_files=script,
         variables=" ".join(harness.account),
-        conversation=state.activity.conversation or recipe.resumed or preset,
+        conversation=conversation_of(record, harness),
         work_dir=recipe.spec.work_dir,
         group=state.process.pgid if state.live else -1,
         contents=contents,

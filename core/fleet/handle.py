@@ -1,6 +1,7 @@
 """A handle on one session, for operations to work with."""
 
 from agentfactory.core.fleet import runner
+from agentfactory.core.fleet.agent_files import conversation_of
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.hosts.base import Probe
@@ -39,6 +40,21 @@ class SessionHandle:
     @property
     def harness(self) -> Harness:
         return self.host_sessions.harness(self.record.recipe.id)
+
+    @property
+    def conversation(self) -> str:
+        return conversation_of(self.record, self.harness)
+
+    @property
+    def conversation_files(self) -> dict[str, int | None]:
+        """Oldest first. Of a file that it has from a fork, only so many bytes are its own history."""
+        format, file, source = self.harness.conversation, self.state.conversation, self.recipe.forked_from
+        if not format:  # what its hooks reported, after what its harness found had been said before
+            return dict.fromkeys(f"{self.session_folder}/{name}" for name in ("past", "events"))
+        own = list(filter(None, (*file.earlier, file.path)))
+        inherited = source.files if source else ()
+        is_copied = own and format.forks_copy
+        return dict(inherited[:-1] if is_copied else inherited) | dict.fromkeys(own)
 
     @property
     def pane(self) -> Pane | None:

@@ -69,6 +69,11 @@ def _refusal(host_sessions: HostSessions, recipe: Recipe, reply: Reply) -> AfErr
             return AfError(f"branch {branch} is in use in {said}{where}; name another, or open there with -C")
         case "copy":
             return AfError(f"cannot copy into the worktree{where}: {said}; check worktrees in the config")
+        case "too-large":
+            return AfError(
+                f"{folder}{where} has over 1 GB of files that are neither committed nor ignored;"
+                " ignore or commit them, or leave out --worktree"
+            )
         case "setup":
             code, _, last_line = said.partition(" ")
             return AfError(
@@ -96,12 +101,16 @@ async def _make_worktree(engine: Engine, host_sessions: HostSessions, recipe: Re
         id=recipe.id,
         work_dir=spec.work_dir,
         branch=spec.worktree or "",
+        source=recipe.forked_from.session if recipe.forked_from else "",
         slug="-".join(re.findall(r"\w+", spec.name.lower()))[:40].strip("-") or recipe.id,
     )
     if reply.word != "ok":
         raise _refusal(host_sessions, recipe, reply)
     root, base, branch, origin, prefix = _fields(reply)
-    recipe.checkout = Checkout(root, base, branch, origin, opened_in=spec.work_dir)
+    # A fork is opened in another session's worktree, which may go first.
+    source = recipe.forked_from and host_sessions.records.get(recipe.forked_from.session)
+    opened_in = source.recipe.reusable.work_dir if source else spec.work_dir
+    recipe.checkout = Checkout(root, base, branch, origin, opened_in)
     spec.work_dir = f"{root}/{prefix}".rstrip("/")
 
 

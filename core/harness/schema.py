@@ -170,8 +170,8 @@ class ConversationFile(Struct, kw_only=True):
     """The file in which the agent itself keeps a conversation, as one JSON object to a line."""
 
     # A script that prints the file's path, or an empty line. Further lines are files that the agent may have
-    # moved on to. It has the variables in `account`, with `$conversation` (its id, if known), `$work_dir` and
-    # `$pids` (the agent's processes).
+    # moved on to. It has the variables in `account`, with `$conversation` (its id, if known), `$work_dir`,
+    # `$pids` (the agent's processes) and `$id` (the session's).
     find: str
     at: str = "timestamp"  # the path of a line's time: ISO 8601, or seconds or milliseconds since the epoch
     id: Regex = r"([^/]+)\.jsonl$"  # its group is the conversation's id, in the file's path or its first line
@@ -179,6 +179,7 @@ class ConversationFile(Struct, kw_only=True):
     lines: list[LineRule] = []  # the first that fits a line counts
     calls: ToolCalls | None = None
     key: str = ""  # the path of a line's id, if a line can be written again; the last one then counts
+    forks_copy: bool = True  # a fork's file begins with all that the first one had
 
 
 class Keymap(Struct, kw_only=True):
@@ -237,6 +238,9 @@ class Harness(Struct, kw_only=True):
     detect: Detect = field(default_factory=Detect)
     events: list[EventRule] = []
     conversation: ConversationFile | None = None
+    # A script that lists the conversations which the agent has stored. core/sessions/stored.sh has its tools.
+    stored: str = ""
+    forks_elsewhere: bool = True  # a fork can be started in another folder, such as a worktree
     keymap: Keymap | None = None
     delivery: Delivery = field(default_factory=Delivery)
     first_start: FirstStart = field(default_factory=FirstStart)
@@ -280,6 +284,10 @@ class Harness(Struct, kw_only=True):
     def has_conversations(self) -> bool:
         """A resume goes back to where it was. Otherwise the command runs again from its start."""
         return ".Resume" in self.command
+
+    @property
+    def can_fork(self) -> bool:
+        return ".Fork" in self.command
 
     @property
     def has_ready_rule(self) -> bool:

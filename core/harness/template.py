@@ -15,7 +15,7 @@ Expression = Callable[[Fields], Value]
 
 TEXT_FIELDS = (
     *("Name", "Harness", "Model", "WorkDir", "FilesDir"),
-    *("Args", "Effort", "Autonomous", "Conversation", "Resume", "Mcp"),
+    *("Args", "Effort", "Autonomous", "Conversation", "Resume", "Fork", "ForkFile", "Mcp"),
 )
 MAP_FIELDS = ("Config", "Env")
 MAX_DEPTH = 50

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+import anyio
+
 from agentfactory.core.conversations.entries import Call, Entry, read_lines
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.handle import SessionHandle
@@ -35,11 +37,19 @@ def read_reported(harness: Harness, data: bytes) -> tuple[list[Entry], int]:
     return entries, 0
 
 
+def parser_for(harness: Harness) -> Parser:
+    """Reads the files that `SessionHandle.conversation_files` names."""
+    return (
+        partial(read_lines, harness.conversation) if harness.conversation else partial(read_reported, harness)
+    )
+
+
 class _File:
     """The stretch of one file that has been read, which begins and ends between two lines."""
 
-    def __init__(self, handle: SessionHandle, path: str, parse: Parser) -> None:
+    def __init__(self, handle: SessionHandle, path: str, parse: Parser, end: int | None = None) -> None:
         self._host, self.path, self._parse = handle.host, path, parse
+        self.end = end  # of a file that the session has from a fork; what comes later is another's
         self.start = self.size = 0
         self.damaged, self.skew = 0, 0.0
         self._head = self._tail = b""  # the parts of lines that lie across the two ends
@@ -61,6 +71,10 @@ class _File:
         return data[:cut]
 
     async def open(self) -> list[Entry]:
+        if self.end is not None:
+            self.start = self.size = self.end
+            self.skew = (await self._host.read([])).skew
+            return await self.older()
         found = await self._host.read([Probe(self.path, 0, self._block)])
         if not (chunk := found.chunks.get(self.path)):
             return []
@@ -73,10 +87,14 @@ class _File:
         reply = await runner.query(
             self._host, "history/read_range", path=self.path, start=start, length=self.start - start
         )
+        data = self._without_tail(reply.body) if self.start == self.end else reply.body + self._head
         self.start = start
-        return self._entries(self._without_head(reply.body + self._head))
+        return self._entries(self._without_head(data))
 
     async def newer(self, wait: float) -> list[Entry]:
+        if self.end is not None:
+            await anyio.sleep(wait)
+            return []
         found = await self._host.read([Probe(self.path, self.size, urgent=True)], wait=wait)
         if not (chunk := found.chunks.get(self.path)):
             return []
@@ -91,8 +109,7 @@ class History:
         self.handle = handle
         self.entries: list[Entry] = []
         self._files: list[_File] = []  # those that have been opened, oldest first
-        file = handle.state.conversation
-        self._unopened = list(filter(None, (*file.earlier, file.path))) if handle.harness.conversation else []
+        self._unopened = list(handle.conversation_files)
         self._tried_events = False
 
     @property
@@ -105,12 +122,16 @@ class History:
         """What could not be read, if anything."""
         if damaged := sum(each.damaged for each in self._files):
             return f"{counted(damaged, 'damaged line')} of the conversation could not be read"
-        is_unknown = self._tried_events and any(each.size for each in self._files[1:])
+        is_unknown = (
+            self._tried_events
+            and self.handle.harness.conversation
+            and any(each.size for each in self._files[1:])
+        )
         return "af does not know the format of the conversation's file" if is_unknown else ""
 
     def _file(self, path: str) -> _File:
-        assert self.handle.harness.conversation
-        return _File(self.handle, path, partial(read_lines, self.handle.harness.conversation))
+        parse = parser_for(self.handle.harness)
+        return _File(self.handle, path, parse, self.handle.conversation_files.get(path))
 
     def _keep(self, entries: list[Entry]) -> None:
         """Of the entries with one key, the last counts, in the place of the first."""

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import anyio
 from msgspec import Struct
 
-from agentfactory.core.conversations.entries import read_lines
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
+from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.history.messages import messages_of
-from agentfactory.core.history.reader import Parser, read_reported
+from agentfactory.core.history.reader import Parser, parser_for
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.model.errors import UnreachableError, UsageError
 from agentfactory.core.model.session import timestamp
@@ -60,21 +59,14 @@ def index_key(host_sessions: HostSessions, session_id: str) -> str:
 
 
 def _sources(host_sessions: HostSessions) -> list[_Source]:
-    sources = []
-    for each, record in host_sessions.records.items():
-        harness, file, key = (
-            host_sessions.harness(each),
-            record.state.conversation,
-            index_key(host_sessions, each),
-        )
-        if harness.conversation:
-            parse = partial(read_lines, harness.conversation)
-            sources += [_Source(key, path, parse) for path in (*file.earlier, file.path) if path]
-        elif harness.has_history:
-            sources.append(
-                _Source(key, f"{host_sessions.session_folder(each)}/events", partial(read_reported, harness))
-            )
-    return sources
+    handles = [SessionHandle(host_sessions, each) for each in host_sessions.records]
+    return [
+        _Source(index_key(host_sessions, handle.id), path, parser_for(handle.harness))
+        for handle in handles
+        if handle.harness.has_history
+        for path, end in handle.conversation_files.items()
+        if end is None  # the rest are found in the session that this one was forked from
+    ]
 
 
 def _messages(parse: Parser, data: bytes, skew: float) -> list[tuple[float, float, str]]:

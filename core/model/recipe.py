@@ -43,6 +43,14 @@ class Checkout(Struct, frozen=True):
     opened_in: str = ""  # and the folder that the user named
 
 
+class Source(Struct, frozen=True):
+    """The conversation that a session was forked from."""
+
+    session: str
+    conversation: str
+    files: tuple[tuple[str, int], ...] = ()  # oldest first, each with its size at the time
+
+
 class Recipe(Struct, kw_only=True):
     """How a session was opened. It is stored on the host as `recipe.json`."""
 
@@ -56,6 +64,7 @@ class Recipe(Struct, kw_only=True):
     parent: str | None = None
     conversation: str = ""  # the id offered to a harness that lets us choose it
     resumed: str = ""  # the conversation that the latest start went back to
+    forked_from: Source | None = None
     checkout: Checkout | None = None
 
     @property

@@ -47,7 +47,7 @@ def refuse_misfit_wrapper(harness: Harness, spec: Definition) -> None:
 
 
 def _render(harness: Harness, recipe: Recipe, folder: str, args: str) -> str:
-    spec = recipe.spec
+    spec, source = recipe.spec, None if recipe.resumed else recipe.forked_from
     fields: template.Fields = {
         "Name": spec.name,
         "Harness": spec.harness,
@@ -61,6 +61,8 @@ def _render(harness: Harness, recipe: Recipe, folder: str, args: str) -> str:
         "Autonomous": spec.autonomous,
         "Conversation": recipe.conversation,
         "Resume": recipe.resumed,
+        "Fork": source.conversation if source else "",
+        "ForkFile": source.files[-1][0] if source and source.files else "",
         "Mcp": f"{folder}/bin/af" if spec.mcp else "",
     }
     try:

@@ -12,7 +12,7 @@ from agentfactory.core.fleet.project_store import require_project
 from agentfactory.core.git import checkouts
 from agentfactory.core.hosts.base import Host
 from agentfactory.core.model.errors import SetupError, UsageError
-from agentfactory.core.model.recipe import Definition, Recipe
+from agentfactory.core.model.recipe import Definition, Recipe, Source
 from agentfactory.core.model.session import Session
 from agentfactory.core.sessions import command, definitions, lineage
 from agentfactory.core.sessions.definitions import Options, overlay
@@ -59,7 +59,15 @@ async def fill_in(engine: Engine, spec: Definition) -> HostSessions:
     return host_sessions
 
 
-async def start(engine: Engine, host_sessions: HostSessions, spec: Definition, definition: str) -> Session:
+async def start(
+    engine: Engine,
+    host_sessions: HostSessions,
+    spec: Definition,
+    definition: str,
+    *,
+    resumed: str = "",
+    forked_from: Source | None = None,
+) -> Session:
     parent = await lineage.caller(engine)
     recipe = Recipe(
         id="".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(6)),
@@ -67,10 +75,27 @@ async def start(engine: Engine, host_sessions: HostSessions, spec: Definition, d
         definition=definition,
         wrapper=command.wrapper_of(engine.catalog.get(spec.harness), spec),
         parent=parent.id if parent else None,
-        conversation=str(uuid.uuid4()),
+        conversation=resumed or str(uuid.uuid4()),
+        resumed=resumed,
+        forked_from=forked_from,
     )
     async with lineage.room_for_child(engine, parent), checkouts.prepared(engine, host_sessions, recipe):
         return (await launch(engine, host_sessions, recipe)).session
+
+
+async def _take_over(engine: Engine, spec: Definition, definition: str, conversation: str) -> SessionHandle:
+    from agentfactory.core.sessions import recovery, stored
+
+    found = await stored.to_take_over(engine, spec, conversation)
+    spec.harness, spec.work_dir = found.harness, found.work_dir
+    host_sessions = await fill_in(engine, spec)
+    session = await start(engine, host_sessions, spec, definition, resumed=found.id)
+    handle = SessionHandle(host_sessions, session.id)
+    if found.file:
+        await handle.note("conversation-file", f"{found.id} {found.file}")
+        await handle.refresh()
+    await recovery.started(handle)
+    return handle
 
 
 async def open(
@@ -79,16 +104,24 @@ async def open(
     *,
     name: str | None = None,
     prompt: str | None = None,
+    resume: str | None = None,
     **options: Unpack[Options],
 ) -> Session:
-    """Starts a session from a definition, from options, or from both. `prompt` is queued as its first turn."""
+    """Starts a session from a definition, from options, or from both. `prompt` is queued as its first turn.
+
+    `resume` is the id of a conversation that was begun outside af, which the session goes on with.
+    """
     if prompt is not None:
         delegation.check_prompt(prompt)
     base = await definitions.definition_or_agent(engine, definition) if definition else Definition(name="")
     spec = overlay(engine.catalog, base, options)
     spec.name = spec.name if name is None else check_name(name)
-    host_sessions = await fill_in(engine, spec)
-    session = await start(engine, host_sessions, spec, base.name)
+    if resume is None:
+        host_sessions = await fill_in(engine, spec)
+        handle = SessionHandle(host_sessions, (await start(engine, host_sessions, spec, base.name)).id)
+    else:
+        handle = await _take_over(engine, spec, base.name, resume)
+    session = handle.session
     if prompt is not None:
-        await delegation.queue(engine, SessionHandle(host_sessions, session.id), prompt)
+        await delegation.queue(engine, handle, prompt)
     return session

@@ -132,6 +132,7 @@ async def launch(
             print_environment=host_sessions.host.environment(),
             own_environment=_environment(engine, host_sessions, final, harness, command),
             account_variables=" ".join(account_variables(harness)),
+            account_of=recipe.forked_from.session if recipe.forked_from else recipe.id,
             write_files=_write_files(engine, host_sessions, final, harness, command),
             write_launch=_write_launch(host_sessions, final),
             id=recipe.id,

@@ -1,9 +1,10 @@
 # Starts a session or, with `again`, starts a finished one again.
 # With `only_copy`, it refuses while a process of an earlier run is left. With `needs_exec`, it refuses a
 # data folder where programs cannot run.
+# A fork keeps the account of the session `account_of`.
 # `ok locked-keychain` says that the session cannot use the keychain that its caller can.
 # Uses: sessions/account sessions/claim sessions/server shell/pane fleet/ssh_agent
-# Inputs: work_dir name_key width height again only_copy needs_exec own_environment
+# Inputs: work_dir name_key width height again only_copy needs_exec own_environment account_of
 # Inputs: colours light write_files() write_launch()
 # Replies: ok taken running survivors removed no-folder noexec disk tmux stopped
 tmux_answers || reply stopped
@@ -48,7 +49,7 @@ environment="$inherited
 $linked
 $own_environment"
 {
-    { [ "$again" ] || print_account "$environment" >account; } &&
+    { [ "$again" ] || cp "../$account_of/account" . 2>/dev/null || print_account "$environment" >account; } &&
         mkdir -p bin files sends && write_files && chmod 700 session.sh &&
         ln -s ../session.sh bin/af && ln -s ../session.sh bin/af-hook &&
         write_launch >launch && true >>"$log" && true >>events && true >>"$fleet/roster"

@@ -38,7 +38,7 @@ def was_cut_off(handle: SessionHandle) -> bool:
     return process.was_cut_off and (handle.harness.has_conversations or not process.may_have_finished)
 
 
-async def _conversation(handle: SessionHandle) -> str:
+async def saved_conversation(handle: SessionHandle) -> str:
     """The id of the conversation to resume, or nothing if there is none.
 
     An agent saves no conversation until its first prompt, and refuses an id that it has not saved.
@@ -46,12 +46,11 @@ async def _conversation(handle: SessionHandle) -> str:
     harness, recipe, state = handle.harness, handle.recipe, handle.state
     if not harness.has_conversations:
         return ""
-    preset = recipe.conversation if ".Conversation" in harness.command else ""
-    known = state.activity.conversation or recipe.resumed or preset
+    known = handle.conversation
     would_know = any(rule.means == "submitted" for rule in harness.events) or (
         harness.events and state.output.offset < _SURELY_READ
     )
-    unused = known == preset and would_know and not (state.activity.submits or recipe.resumed)
+    unused = known == recipe.conversation and would_know and not (state.activity.submits or recipe.resumed)
     if known or not (harness.is_known and state.activity.submits):
         return "" if unused else known
     hint = harness.detect.resume_hint
@@ -72,6 +71,14 @@ async def _prompts(handle: SessionHandle) -> Iterable[str]:
     return (report.prompt for report in reports if report and report.prompt)
 
 
+async def later_arguments(handle: SessionHandle, conversation: str) -> list[str]:
+    """The session's arguments, less those that belong to its first start."""
+    args = handle.recipe.spec.args
+    return args and arguments.for_resume(
+        handle.harness.first_start, args, await _prompts(handle), conversation
+    )
+
+
 async def _await_start(handle: SessionHandle) -> None:
     """Until the agent is past its start-up, where it may renew a login that others share."""
     deadline = time.monotonic() + STARTUP_LIMIT
@@ -79,6 +86,17 @@ async def _await_start(handle: SessionHandle) -> None:
         handle.harness.has_ready_rule and handle.session.status == "starting" and time.monotonic() < deadline
     ):
         await handle.refresh(wait=0.25)
+
+
+async def started(handle: SessionHandle, advice: str = "") -> Session:
+    """The session once it is past its start-up, which is where an agent refuses a conversation."""
+    await _await_start(handle)
+    session = handle.session
+    if handle.harness.has_ready_rule and not session.live and session.exit_code != 0:
+        raise AfError(
+            f"{session.name} ended as it started ({session.label}); see af peek {handle.id}{advice}"
+        )
+    return session
 
 
 async def _restart(
@@ -91,7 +109,7 @@ async def _restart(
 ) -> Session:
     if handle.record.live:
         raise AlreadyRunningError(handle.record.name)
-    conversation = "" if fresh else await _conversation(handle)
+    conversation = "" if fresh else await saved_conversation(handle)
     recipe = structs.replace(
         handle.recipe,
         spec=structs.replace(
@@ -99,19 +117,13 @@ async def _restart(
         ),
         resumed=conversation,
         conversation=conversation or str(uuid.uuid4()),
+        forked_from=None if fresh else handle.recipe.forked_from,
     )
-    args = recipe.spec.args
-    if conversation and args:
-        args = arguments.for_resume(handle.harness.first_start, args, await _prompts(handle), conversation)
+    goes_on = conversation or (recipe.forked_from and recipe.forked_from.conversation)
+    args = await later_arguments(handle, goes_on) if goes_on else None
     await launch(engine, handle.host_sessions, recipe, again=True, only_copy=only_copy, args=args)
-    await _await_start(handle)
-    session = handle.session
-    if handle.harness.has_ready_rule and not session.live and session.exit_code != 0:
-        advice = f", or start a new conversation with af resume --fresh {handle.id}" if conversation else ""
-        raise AfError(
-            f"{session.name} ended as it started ({session.label}); see af peek {handle.id}{advice}"
-        )
-    return session
+    advice = f", or start a new conversation with af resume --fresh {handle.id}" if goes_on else ""
+    return await started(handle, advice)
 
 
 async def resume(engine: Engine, session: str, *, fresh: bool = False, model: str | None = None) -> Session:

@@ -33,12 +33,15 @@ from agentfactory.core.sessions import (
     cleanup,
     creation,
     definitions,
+    forks,
     names,
     projects,
     recovery,
     shortcut,
+    stored,
     termination,
 )
+from agentfactory.core.sessions.stored import Conversation
 from agentfactory.core.terminal import handover
 from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.delegation import NoResultError, TurnTimedOutError
@@ -47,6 +50,7 @@ from agentfactory.core.turns.turn import Turn
 
 __all__ = [
     "AfError",
+    "Conversation",
     "Definition",
     "EndedOtherwiseError",
     "Fleet",
@@ -73,6 +77,8 @@ class Fleet(Engine):
     """All sessions, on all hosts. Any number of tasks may share one. Leaving it ends no session."""
 
     open = creation.open
+    fork = forks.fork
+    conversations = stored.conversations
     find_or_open = shortcut.find_or_open
     installed_agents = programs.installed_agents
     rename = names.rename

@@ -4,6 +4,7 @@
     python -m tests.real_agents setups [--only REGEX] [--colours light dark] [--record DIR] [HARNESS ...]
     python -m tests.real_agents teams [delegation] [pipeline] [files] [endings] [endings:HARNESS]
     python -m tests.real_agents restore [HARNESS ...]
+    python -m tests.real_agents forks [HARNESS ...]
     python -m tests.real_agents first-minutes [claude-code|codex]
 
 It installs any agent that is missing under `AF_AGENTS` (default: .agents/). It needs Linux, Node 24, unshare
@@ -12,7 +13,7 @@ and ip, and is not part of CI.
 
 import sys
 
-from tests.real_agents import conformance, first_minutes, lab, restore, teams
+from tests.real_agents import conformance, first_minutes, forks, lab, restore, teams
 from tests.real_agents.setups import run as setups
 
 RUNS = {
@@ -20,6 +21,7 @@ RUNS = {
     "setups": setups,
     "teams": teams,
     "restore": restore,
+    "forks": forks,
     "first-minutes": first_minutes,
 }
 

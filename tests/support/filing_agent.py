@@ -24,7 +24,10 @@ from agentfactory.app.demo.harness import HARNESS as STAND_IN
 NAME = "filing"
 HARNESS = STAND_IN | {
     "command": shlex.join([sys.executable, __file__])
-    + " {{if .Resume}}--resume {{.Resume}}{{else}}--conversation {{.Conversation}}{{end}}",
+    + " {{if .Resume}}--resume {{.Resume}}{{else}}--conversation {{.Conversation}}{{end}}"
+    + "{{if .Fork}} --fork {{.ForkFile}}{{end}}",
+    "stored": 'newest "$AGENT_HOME"/$conversation.jsonl | in_folder | while next_file; do'
+    """ row "$(basename "$file" .jsonl)" "$(after '"text": "' <"$file" | head -n 1)"; done""",
     "account": ["AGENT_HOME"],
     "events": [
         {"event": "submit", "means": "submitted", "prompt": "prompt", "turn": "turn", "file": "file"},
@@ -62,10 +65,15 @@ class FilingAgent(standin.StandIn):
 
     def write(self, kind, text=""):
         with self.file.open("a") as file:
-            print(
-                json.dumps({"kind": kind, "text": text, "timestamp": datetime.now(UTC).isoformat()}),
-                file=file,
-            )
+            if source and not file.tell():  # as Claude Code does, a fork copies its past at its first prompt
+                file.write(source)
+            line = {
+                "kind": kind,
+                "text": text,
+                "timestamp": datetime.now(UTC).isoformat(),
+                "cwd": os.getcwd(),
+            }
+            print(json.dumps(line), file=file)
 
     def hook(self, name, **payload):
         if "no-hooks" not in self.habits:
@@ -119,4 +127,9 @@ class FilingAgent(standin.StandIn):
 
 
 if __name__ == "__main__":
+    source = ""
+    if "--fork" in sys.argv:
+        place = sys.argv.index("--fork")
+        source = Path(sys.argv[place + 1]).read_text()
+        del sys.argv[place : place + 2]
     standin.main(FilingAgent)

@@ -10,11 +10,14 @@ from agentfactory.app.workspace.keyboard.handlers import handles
 from agentfactory.app.workspace.state.saved import SavedState
 from agentfactory.app.workspace.watchers.alerts import AlertPresenter
 from agentfactory.app.workspace.watchers.metrics import Metrics
+from agentfactory.core.model.session import Session
 from agentfactory.core.sessions import creation
 from agentfactory.core.sessions.definitions import Options
+from agentfactory.core.text.display import one_line
 
 if TYPE_CHECKING:
     from agentfactory.app.workspace.commands.command_line import Invocation
+    from agentfactory.core.sessions.stored import Conversation
 
 
 @dataclass
@@ -98,13 +101,45 @@ class NavigationActions(ActionGroup):
                 await choices(self.engine),
                 await creation.default_folder(self.engine),
                 self._open_session,
+                self._take_over,
             )
         )
 
     async def _open_session(self, definition: str, options: Options, name: str, prompt: str) -> None:
-        session = await creation.open(
-            self.engine, definition or None, name=name or None, prompt=prompt or None, **options
+        self._show_new(
+            await creation.open(
+                self.engine, definition or None, name=name or None, prompt=prompt or None, **options
+            )
         )
+
+    async def _take_over(self, conversation: "Conversation") -> None:
+        self.ui.show_toast(f"Resuming {conversation.title}…")
+        self._show_new(await creation.open(self.engine, harness=conversation.harness, resume=conversation.id))
+
+    @handles("fork")
+    async def do_fork(self) -> None:
+        from agentfactory.app.workspace.popups.dialogs import ConfirmDialog
+        from agentfactory.core.sessions import forks
+
+        session = self._selected
+        harness = self.engine.catalog.for_session(session.harness)
+        forks.require_forks(harness, session.harness)
+        apart = bool(session.branch) and harness.forks_elsewhere
+
+        async def fork() -> None:
+            self._show_new(await forks.fork(self.engine, session.reference, worktree="" if apart else None))
+
+        where = "in a worktree with a copy of its files" if apart else "in the same folder"
+        await self.app.push_screen(
+            ConfirmDialog(
+                self.context,
+                f"Fork {one_line(session.name)}?",
+                f"A new session goes on from here, {where}.",
+                fork,
+            )
+        )
+
+    def _show_new(self, session: Session) -> None:
         self.fleet.keep(session)
         self.fleet.update()
         self.reveal(session.id)

@@ -30,6 +30,7 @@ class ViewState(NamedTuple):
     on_comment: bool = False
     # The picker
     on_definition: bool = False
+    on_conversation: bool = False
 
 
 Condition = Callable[[ViewState], bool]

@@ -81,6 +81,7 @@ SESSION = _scope(
     Key("shell", "!", "a shell in its folder, on its host", "shell", requires=ANY_TARGET),
     Key("interrupt", "c", "interrupt it", requires=LIVE_TARGET),
     Key("rename", "e", "rename it", requires=ANY_TARGET),
+    Key("fork", "F", "fork its conversation into a new session", requires=ANY_TARGET),
     Key("close", "x", "close it, or all marked", "close", requires=LIVE_TARGET),
     Key("kill", "X", "kill it, or all marked", requires=LIVE_TARGET),
     Key("resume", "r", "resume it, once it has finished", "resume", requires=FINISHED_TARGET),
@@ -182,7 +183,13 @@ REVIEW = _scope(
 PICKER = _scope(
     "Opening an agent",
     Key("choose", "enter", "open it here", "open"),
-    Key("customise", "tab e", "choose its model, folder and more first", "options"),
+    Key(
+        "customise",
+        "tab e",
+        "choose its model, folder and more first",
+        "options",
+        active_if=lambda view: not view.on_conversation,
+    ),
     Key("forget", "d", "remove the definition", "remove", active_if=lambda view: view.on_definition),
 )
 EDITING = _scope(

@@ -1,5 +1,8 @@
-"""Choosing what to open: a definition, or an agent that is installed."""
+"""Choosing what to open: a definition, an agent that is installed, or a conversation begun outside af."""
 
+import contextlib
+import time
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
@@ -13,9 +16,11 @@ from agentfactory.app.workspace.view import ViewContext
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.harness.catalog import PLAIN
 from agentfactory.core.machines import programs
+from agentfactory.core.model.errors import AfError
 from agentfactory.core.model.recipe import Definition
-from agentfactory.core.sessions import definitions
+from agentfactory.core.sessions import definitions, stored
 from agentfactory.core.text.display import joined, one_line, short_path
+from agentfactory.core.text.durations import format_age
 from agentfactory.widgets.menu import Entry, Menu
 
 if TYPE_CHECKING:
@@ -26,6 +31,7 @@ class Choice(NamedTuple):
     label: str
     spec: Definition  # its name is empty unless it is a saved definition
     note: str
+    conversation: stored.Conversation | None = None  # one to take over
 
 
 async def choices(engine: Engine) -> list[Choice]:
@@ -41,16 +47,28 @@ async def choices(engine: Engine) -> list[Choice]:
     ]
 
 
+async def _conversations(engine: Engine, folder: str) -> list[Choice]:
+    return [
+        Choice(each.title, Definition(name="", harness=each.harness), each.harness, each)
+        for each in await stored.conversations(engine, folder)
+    ]
+
+
 class Picker(Popup):
     SCOPES = (keys.PICKER, keys.MOVING, keys.ANYWHERE)
     OMITS = "copy page_up page_down"
     HINTS = "choose customise forget back"
 
     def __init__(
-        self, context: ViewContext, choices: list[Choice], folder: str, open_session: "OpenSession"
+        self,
+        context: ViewContext,
+        choices: list[Choice],
+        folder: str,
+        open_session: "OpenSession",
+        take_over: Callable[[stored.Conversation], Awaitable[None]],
     ) -> None:
         super().__init__(context)
-        self._open_session = open_session
+        self._open_session, self._take_over = open_session, take_over
         self.choices = choices
         self._folder = folder  # where a session starts if its definition names no folder
         self.index = 0
@@ -67,11 +85,23 @@ class Picker(Popup):
             yield self._menu
         yield self.key_bar
 
+    def on_mount(self) -> None:
+        async def add_conversations() -> None:
+            # They come last, so that nothing moves under the cursor when they arrive.
+            with contextlib.suppress(AfError):
+                self.choices += await _conversations(self.engine, self._folder)
+            self.ui.redraw()
+
+        self.ui.spawn(add_conversations(), only="conversations")
+
     def draw(self) -> None:
-        width = min(24, max(len(each.label) for each in self.choices)) + 2
+        width = min(24, max(len(each.label) for each in self.choices if not each.conversation)) + 2
 
         def entry(index: int) -> Entry:
-            label, spec, note = self.choices[index]
+            label, spec, note, conversation = self.choices[index]
+            if conversation:
+                age = format_age(time.time() - conversation.at)
+                return [([("resume  ", "accent"), (label, "")], [(f" {joined(note, age)}", "muted")])]
             left = [(f"{one_line(label):<{width}} ", "bold"), (one_line(note), "muted")]
             return [(left, [("saved", "accent")] if spec.name else [])]
 
@@ -79,7 +109,8 @@ class Picker(Popup):
         self._menu.show(len(self.choices), self.index, entry)
 
     def key_state(self) -> ViewState:
-        return ViewState(on_definition=bool(self.choices[self.index].spec.name))
+        choice = self.choices[self.index]
+        return ViewState(on_definition=bool(choice.spec.name), on_conversation=bool(choice.conversation))
 
     @handles("down")
     def do_down(self) -> None:
@@ -99,10 +130,12 @@ class Picker(Popup):
 
     @handles("choose")
     async def do_choose(self) -> None:
-        spec = self.choices[self.index].spec
-        if self.index == len(self.choices) - 1:
+        _, spec, _, conversation = self.choices[self.index]
+        if spec.harness == PLAIN and not spec.name:
             return await self.do_customise()
         self.close()
+        if conversation:
+            return self.ui.spawn(self._take_over(conversation))
         return self.ui.spawn(self._open_session(spec.name, {"harness": spec.harness}, "", ""))
 
     @handles("customise")

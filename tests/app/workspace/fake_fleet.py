@@ -16,6 +16,7 @@ from agentfactory.core.machines.readings import Forward, Gpu, Readings
 from agentfactory.core.model.pane import Pane
 from agentfactory.core.model.recipe import Checkout, Definition, Recipe
 from agentfactory.core.model.session import Question
+from agentfactory.core.sessions import stored
 from agentfactory.core.status.screen import ScreenMatch
 from agentfactory.core.status.state import Verdict
 from agentfactory.core.store.records import Record
@@ -98,6 +99,10 @@ class FakeFleet:
         monkeypatch.setattr(log_text, "stream_logs", stream_logs)
         monkeypatch.setattr(screens, "last_screen", returning("\x1b[31mError:\x1b[0m out of memory"))
         self.turns = [turn]
+        outside = stored.Conversation(
+            "c0ffee", "codex", "Why is checkout slow?", NOW - 7200, "/src/shop", "local"
+        )
+        monkeypatch.setattr(stored, "conversations", returning([outside]))
         monkeypatch.setattr(results, "turns", returning(self.turns))
         monkeypatch.setattr(
             programs, "installed_agents", returning({"claude-code": "claude", "codex": "codex"})
