@@ -145,7 +145,9 @@ async def to_take_over(engine: Engine, spec: Definition, conversation: str) -> C
             f"no conversation {conversation}{whose}{host_sessions.host.where}; af conversations --all lists them"
         )
     if found.process:
-        raise AfError(f"process {found.process} still has that conversation open; quit the agent there first")
+        raise AfError(
+            f"process {found.process} still has that conversation open; quit the agent there, and try again in a minute"
+        )
     # Some agents go on in the first folder without a word, wherever they are started.
     if spec.work_dir:
         folder = host_sessions.host.absolute(spec.work_dir)
