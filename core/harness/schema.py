@@ -57,7 +57,7 @@ class Step(Struct, kw_only=True):
 
     label: str  # offered as one more option
     when: Regex
-    key: str
+    key: str = ""  # by default, the group `key` of `when`
     again: bool = False  # the key only moves the cursor, so the steps are tried again
 
 
@@ -69,6 +69,7 @@ class Rule(Pattern, kw_only=True):
     warm: bool = False  # proves that start-up is over, so there is no `warmup` to wait for
     layout: Layout = "numbered"
     digits: bool = False  # a digit picks an option at once; otherwise arrows and Enter do
+    toggle: str = ""  # the key that ticks the option under the cursor, where Enter would move on
     steps: list[Step] = []  # the first whose `when` is found in the region counts
     escape: Regex = ""  # with `digits`, the label of an option that Escape picks instead
     refused: bool = False  # it shows that a hook has turned the prompt down

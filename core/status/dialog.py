@@ -13,7 +13,8 @@ _SIDES = "│┃║"
 _FRAME = f" {_SIDES}╭╮╰╯┌┐└┘─━╌═▔"
 _CURSOR = "❯›●>▸→"
 _NUMBERED = re.compile(
-    rf" *(?:(?P<cursor>[{_CURSOR}])|[↑↓])? *(?P<number>[0-9]{{1,2}})(?:[.)]| \((?:(?P<dot>●)|○)\)) +(?P<label>\S.*)"
+    rf" *(?:(?P<cursor>[{_CURSOR}])|[↑↓])? *(?P<box>\[.\] )?(?P<number>[0-9]{{1,2}})"
+    r"(?:[.)]| \((?:(?P<dot>●)|○)\)|(?= \[.\] )) +(?P<label>\S.*)"
 )
 _LISTED = re.compile(rf" *[{_CURSOR}] +(?=\S)")
 _LETTERED = re.compile(r" *(?P<label>\S.*?) {2,}(?P<letter>[a-z])")
@@ -52,7 +53,7 @@ def _numbered(lines: list[str], described: bool) -> Choices:
             start, selected, options = index, None, []
         if option and int(option["number"]) == len(options) + 1:
             selected = len(options) if option["cursor"] or option["dot"] else selected
-            options.append([option["label"]])
+            options.append([(option["box"] or "") + option["label"]])
             column = option.start("label")
     in_full = [" ".join(rows) for rows in options]
     labels = [rows[0] for rows in options] if described else in_full

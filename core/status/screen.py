@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from agentfactory.core.harness.schema import DIALOGS, Detect, Pattern, Rule, ScreenState, Step
 from agentfactory.core.model.session import Question
 from agentfactory.core.status.dialog import read_dialog, shortcuts, unframe
-from agentfactory.core.status.styles import highlighted, left_of, plain, without_placeholders
+from agentfactory.core.status.styles import emboldened, highlighted, left_of, plain, without_placeholders
 from agentfactory.core.text.display import one_line
 
 SIMPLE_RULE = "awaiting_input"  # the name of the rules that a harness's `awaiting_input` regexes become
@@ -31,6 +31,7 @@ class ScreenMatch(Struct, frozen=True, omit_defaults=True):
     selected: int | None = None  # the option under the dialog's cursor
     has_numbers: bool = False
     shortcuts: tuple[str, ...] = ()  # the keys that pick its first options at once
+    toggle: str = ""  # the key that ticks the option under the cursor
     step: Step | None = None  # what its last option stands for, if that is not on the screen as one
     draft: str = ""  # a checksum of the unsent text in the composer, if there is any
     background: str = ""
@@ -141,6 +142,13 @@ def _dialog(detect: Detect, rule: Rule, found: _Found) -> tuple[Question, int | 
     return replace(question, partial=partial, summary=summary), selected
 
 
+def _step(rule: Rule, text: str) -> Step | None:
+    for step in rule.steps:
+        if found := re.search(step.when, text, re.M):
+            return replace(step, key=step.key or found.groupdict().get("key") or "")
+    return None
+
+
 def _asked(
     matched: ScreenMatch, detect: Detect, rule: Rule, region: _Found, capture: str, width: int
 ) -> ScreenMatch:
@@ -156,7 +164,9 @@ def _asked(
         if (found := re.search(regex, text, re.M)) and found.groupdict().get("question"):
             question = replace(question, text=found["question"], summary=one_line(found["question"]))
     sideways, listed = rule.layout == "buttons", question.options
-    if step := next((each for each in rule.steps if re.search(each.when, text, re.M)), None):
+    if rule.toggle and selected is None:
+        selected = emboldened(capture, listed)
+    if step := _step(rule, text):
         question = replace(question, options=(*listed, step.label))
     return replace(
         matched,
@@ -164,6 +174,7 @@ def _asked(
         selected=highlighted(capture, list(listed)) if sideways else selected,
         has_numbers=rule.layout == "numbered",
         shortcuts=shortcuts(text, listed, rule),
+        toggle=rule.toggle,
         step=step,
         sideways=sideways,
         height=text.count("\n") + 1,

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from agentfactory.core.text.sgr import Attributes, read_runs, without_codes
@@ -67,3 +68,16 @@ def highlighted(screen: str, labels: list[str]) -> int | None:
     usual = Counter(look for char, look in cells[row.start() : row.end()] if char == " ").most_common(1)
     odd = [index for index in range(len(labels)) if usual and cells[row.start(index + 1)][1] != usual[0][0]]
     return odd[0] if len(odd) == 1 else None
+
+
+def emboldened(screen: str, labels: Sequence[str]) -> int | None:
+    """The one label that ends in bold. Each is looked for above the next, from the bottom of the screen."""
+    runs, _ = read_runs(screen, Attributes())
+    is_bold = ["bold" in attributes.effects for text, attributes in runs for _ in text]
+    text = "".join(text for text, _ in runs)
+    end, found = len(text), []
+    for index, label in reversed(list(enumerate(labels))):
+        if (end := text.rfind(label, 0, end)) < 0:
+            return None
+        found += [index] if is_bold[end + len(label) - 1] else []
+    return found[0] if len(found) == 1 else None
