@@ -8,7 +8,7 @@ from agentfactory.core.text.display import one_line
 from agentfactory.core.text.fields import as_text
 
 _COMMAND = ("command", "cmd")
-_FILE = ("file_path", "filePath", "filepath", "path")
+_FILE = ("file_path", "filePath", "filepath", "path", "target_file")
 _OLD = ("old_string", "oldString", "oldText", "old_str")
 _NEW = ("new_string", "newString", "newText", "new_str", "content", "file_text")
 _SUBJECT = ("pattern", "query", "url", "description", "tool")
@@ -26,9 +26,12 @@ def _edits(fields: Mapping[str, object], path: str) -> list[tuple[str, str]]:
         ]
     if isinstance(edits := fields.get("edits"), list):
         return [edit for each in edits if isinstance(each, dict) for edit in _edits(each, path)]
-    if diff := _first(fields, ("unified_diff", "diff")):
-        return [(path, f"--- {path}\n+++ {path}\n{diff.rstrip()}")]
-    new = _first(fields, _NEW)
+    moved_to, new = _first(fields, ("move_path",)), _first(fields, _NEW)
+    if (diff := _first(fields, ("unified_diff", "diff")) or "") or moved_to:
+        return [(path, f"--- {path}\n+++ {moved_to or path}\n{diff}".rstrip("\n"))]
+    if fields.get("type") == "delete":  # its content is what the file had
+        gone = "".join(f"\n-{line}" for line in (new or "").splitlines())
+        return [(path, f"--- {path}\n+++ /dev/null{gone}")]
     return [(path, as_diff(path, _first(fields, _OLD), new))] if path and new is not None else []
 
 
