@@ -18,6 +18,7 @@ from agentfactory.core.status.screen import ScreenMatch
 from agentfactory.core.status.state import State
 
 _NO = r"(?i)(no|reject|deny|decline|cancel|skip|don.t|continue without)\b"
+_TICK_BOX = re.compile(r"(?:\[.\]|[•✓]) +(.*)")
 _ATTEMPTS = 5
 _MOST_STEPS = 20
 _REDRAW = 0.3
@@ -37,6 +38,11 @@ def require_whole(question: Question) -> None:
             "af has only part of this request, so it will not approve it; read the rest in the agent's own"
             " view, with af attach, and answer there"
         )
+
+
+def tick_box(option: str) -> str:
+    """The label of an option that is one of several to tick, ticked or not. It is empty for any other option."""
+    return found[1] if (found := _TICK_BOX.fullmatch(option)) else ""
 
 
 def pick(question: Question, choice: str) -> int:
@@ -104,7 +110,7 @@ async def _choose(handle: SessionHandle, question: Question, index: int) -> None
         else:
             back, forth = ("Left", "Right") if matched.sideways else ("Up", "Down")
             distance = index - matched.selected
-            keys = [forth if distance > 0 else back] * abs(distance) or ["Enter"]
+            keys = [forth if distance > 0 else back] * abs(distance) or [matched.toggle or "Enter"]
         line = str(index + 1) if matched.has_numbers else ""
         if not (keys := await press(handle, keys, unchanged=matched.height, line=line)):
             await handle.refresh(fresh=True)

@@ -17,7 +17,7 @@ from agentfactory.core.alerts.text import headline, summary
 from agentfactory.core.input import answers, replies
 from agentfactory.core.input.delivery import Receipt
 from agentfactory.core.model.errors import AfError
-from agentfactory.core.model.session import Session
+from agentfactory.core.model.session import Question, Session
 from agentfactory.core.monitor import triage
 from agentfactory.core.text.display import one_line
 from agentfactory.core.text.durations import format_age
@@ -35,6 +35,10 @@ class Prompts(Protocol):
     ) -> None: ...
 
     async def deliver(self, session: Session, text: str, delivery: Awaitable[Receipt]) -> None: ...
+
+
+def _boxes(question: Question) -> list[str]:
+    return list(filter(None, map(answers.tick_box, question.options)))
 
 
 class Inbox(View):
@@ -146,7 +150,16 @@ class Inbox(View):
         self.queue.settle(item, outcome)
         self.ui.spawn(run())
 
-    def _answer(self, choice: str) -> None:
+    async def _tick(self, item: InboxItem, choice: str, question: Question) -> None:
+        """The item stays, and later keys wait, since they are meant for the same question."""
+        await answers.answer(self.engine, item.session.reference, choice, shown=question)
+        self.fleet.update()
+        session = self.fleet.sessions.get(item.session.id)
+        if session and session.question and _boxes(session.question) == _boxes(question):
+            item.session = session
+            self.queue.select(self.queue.index)  # the user made this change, so there is no need to wait
+
+    async def _answer(self, choice: str) -> None:
         item = self._waiting()
         if not (question := item.session.question):
             raise AfError(
@@ -158,27 +171,30 @@ class Inbox(View):
                 f"af has only part of this request, so nothing was approved. Press {attach} to read the rest."
             )
         picked = question.options[answers.pick(question, choice)] if question.options else choice
+        if answers.tick_box(picked):
+            await self._tick(item, choice, question)
+            return
         self._settle(
             item, picked, answers.answer(self.engine, item.session.reference, choice, shown=question)
         )
 
     @handles("option")
-    def do_option(self) -> None:
+    async def do_option(self) -> None:
         if self.key in (digits := self.keymap.keys["option"]):
-            self._answer(str(digits.index(self.key) + 1))
+            await self._answer(str(digits.index(self.key) + 1))
 
-    def on_request_chosen(self, message: Request.Chosen) -> None:
+    async def on_request_chosen(self, message: Request.Chosen) -> None:
         with self.ui.reporting():
-            self._answer(str(message.number))
+            await self._answer(str(message.number))
         self.ui.redraw()
 
     @handles("approve")
-    def do_approve(self) -> None:
-        self._answer("yes")
+    async def do_approve(self) -> None:
+        await self._answer("yes")
 
     @handles("deny")
-    def do_deny(self) -> None:
-        self._answer("no")
+    async def do_deny(self) -> None:
+        await self._answer("no")
 
     @handles("dismiss")
     def do_dismiss(self) -> None:
