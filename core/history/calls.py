@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from agentfactory.core.conversations.entries import Call
 from agentfactory.core.status.request import as_diff
 from agentfactory.core.text.display import one_line
-from agentfactory.core.text.fields import as_text
+from agentfactory.core.text.fields import as_text, text_at
 
 _COMMAND = ("command", "cmd")
 _FILE = ("file_path", "filePath", "filepath", "path", "target_file")
 _OLD = ("old_string", "oldString", "oldText", "old_str")
 _NEW = ("new_string", "newString", "newText", "new_str", "content", "file_text")
-_SUBJECT = ("pattern", "query", "url", "description", "tool")
+_SUBJECT = ("pattern", "query", "url", "description", "tool", "message")
 
 
 def _first(fields: Mapping[str, object], names: tuple[str, ...]) -> str | None:
@@ -46,5 +46,6 @@ def describe(call: Call) -> str:
     command = as_text(words[-1]) if isinstance(words, list) and words else _first(fields, _COMMAND)
     if command and not path:
         return f"$ {command}"
-    subject = path or _first(fields, _SUBJECT) or (as_text(call.input) if call.input else "")
+    asked = text_at(fields, "questions.0.question")
+    subject = path or _first(fields, _SUBJECT) or asked or (as_text(call.input) if call.input else "")
     return one_line(f"{call.name} {subject}")

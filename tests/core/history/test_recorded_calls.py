@@ -35,3 +35,10 @@ def test_a_deleted_file_is_not_shown_as_added():
 def test_a_file_that_was_only_moved():
     change = {"type": "update", "unified_diff": "", "move_path": "b"}
     assert describe(Call("FileChange", {"changes": {"a": change}})) == "Edit a\n--- a\n+++ b"
+
+
+def test_a_question_is_shown_in_its_words():
+    assert (
+        describe(Call("ask_user", {"questions": [{"question": "Which?", "options": []}]}))
+        == "ask_user Which?"
+    )
