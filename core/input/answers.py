@@ -116,8 +116,9 @@ async def _choose(handle: SessionHandle, question: Question, index: int) -> None
             await handle.refresh(fresh=True)
             await _settle(handle, handle.state.input.keys_at)
         elif keys[0] in ("Left", "Right", "Up", "Down"):
-            await await_change(handle, lambda state: state.screen.match.selected in (index, None), _REACTION)
-        elif await await_change(handle, partial(_moved_on, before), _REACTION):
+            # A screen with no cursor on it may be only half drawn.
+            await await_change(handle, lambda state: state.screen.match.selected == index, _REACTION)
+        elif await await_change(handle, partial(_ticked if matched.toggle else _moved_on, before), _REACTION):
             return None
         else:
             raise AfError(f"{name} was sent the answer but still shows the dialog; see af peek {handle.id}")
@@ -126,6 +127,10 @@ async def _choose(handle: SessionHandle, question: Question, index: int) -> None
 
 def _moved_on(before: State, state: State) -> bool:
     return (state.screen.match, state.activity.phase) != (before.screen.match, before.activity.phase)
+
+
+def _ticked(before: State, state: State) -> bool:
+    return _moved_on(before, state) and state.screen.match.selected is not None
 
 
 async def answer(engine: Engine, session: str, choice: str | int, *, shown: Question | None = None) -> str:

@@ -39,23 +39,27 @@ class InboxQueue:
         still = {each.id for each in waiting}
         was_clear = not self.open
         for each in self.open:
-            if each.session.id not in still:
+            if each.session.id not in still and not each.busy:
                 each.outcome = "moved on"
         for session in waiting:
             item = latest.get(session.id)
+            if item and item.busy:
+                continue  # its screen may be half drawn
             if item and not item.outcome:
                 if item is self.current and not item.is_of(session):
                     self._changed_at = now
                 item.session = session
-            elif not item or not (
-                item.busy or (item.is_of(session) and item.outcome not in _TEMPORARY_OUTCOMES)
-            ):
+            elif not item or not item.is_of(session) or item.outcome in _TEMPORARY_OUTCOMES:
                 self.items.append(InboxItem(session))
         if was_clear and self.open:
             self.index, self._changed_at = self.items.index(self.open[0]), None if first else now
 
     def just_changed(self, now: float) -> bool:
         return self._changed_at is not None and now - self._changed_at < GRACE_PERIOD
+
+    def hold(self, now: float) -> None:
+        """Refuses answers for a moment, as if the item had changed."""
+        self._changed_at = now
 
     def select(self, index: int) -> None:
         self.index, self._changed_at = min(max(0, index), max(0, len(self.items) - 1)), None

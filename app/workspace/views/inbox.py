@@ -152,7 +152,14 @@ class Inbox(View):
 
     async def _tick(self, item: InboxItem, choice: str, question: Question) -> None:
         """The item stays, and later keys wait, since they are meant for the same question."""
-        await answers.answer(self.engine, item.session.reference, choice, shown=question)
+        item.busy = True
+        try:
+            await answers.answer(self.engine, item.session.reference, choice, shown=question)
+        except AfError:
+            self.queue.hold(self.fleet.now())  # or a key that was typed ahead would submit without this tick
+            raise
+        finally:
+            item.busy = False
         self.fleet.update()
         session = self.fleet.sessions.get(item.session.id)
         if session and session.question and _boxes(session.question) == _boxes(question):

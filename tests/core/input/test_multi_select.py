@@ -29,15 +29,17 @@ os.read(0, 1)
 """
 
 
-# It draws one as Copilot does, where Space ticks and Enter accepts.
+# It draws one as Copilot does, where Space ticks and Enter accepts. Between two frames its screen is blank.
 _FORM = """
-import os, tty
+import os, time, tty
 tty.setraw(0)
 ticked, at = set(), 0
 while True:
+    print("\\x1b[H\\x1b[2J", end="", flush=True)
+    time.sleep(0.15)
     rows = [f" {'❯' if n == at else ' '} {'✓' if n in ticked else '•'} Part {n + 1}" for n in range(3)]
     rule, keys = "─" * 40, " ↑/↓ select · space toggle · enter accept"
-    print("\\x1b[H\\x1b[2J" + rule, " Copilot needs information.", *rows, keys, rule, sep="\\r\\n", flush=True)
+    print(rule, " Copilot needs information.", *rows, keys, rule, sep="\\r\\n", flush=True)
     key = os.read(0, 9)
     if key == b"\\r":
         break
