@@ -2,18 +2,20 @@
 
 import io
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import CodeBlock, Heading, Markdown
+from rich.markdown import CodeBlock, Heading, Markdown, TableElement
 from rich.style import Style
 from rich.syntax import Syntax
+from rich.table import Table
 from rich.theme import Theme
 
-from agentfactory.core.text.display import escape_controls
+from agentfactory.core.text.display import escape_controls, one_line
 from agentfactory.widgets.spans import Spans, wrap
 
+_OPENING = 2000  # characters in which a text's first words are looked for
 _LONGEST = 100_000  # characters; a longer text takes too long to lay out, and is shown as it is
 # Rich draws in the terminal's first eight colours, each of which stands for a role here.
 _ROLES = ("muted", "red", "green", "amber", "blue", "accent", "blue", "")
@@ -37,8 +39,21 @@ class _Code(CodeBlock):
         )
 
 
+class _Table(TableElement):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            if isinstance(table, Table):
+                table.show_edge = False  # its edges are blank rows
+            yield table
+
+
 class _Markdown(Markdown):
-    elements = Markdown.elements | {"heading_open": _Heading, "fence": _Code, "code_block": _Code}
+    elements = Markdown.elements | {
+        "heading_open": _Heading,
+        "fence": _Code,
+        "code_block": _Code,
+        "table_open": _Table,
+    }
 
     def __init__(self, text: str) -> None:
         super().__init__("", hyperlinks=False)
@@ -71,3 +86,18 @@ def markdown_rows(text: str, width: int) -> list[Spans]:
     ]
     filled = [index for index, row in enumerate(rows) if any(part.strip() for part, _ in row)]
     return rows[filled[0] : filled[-1] + 1] if filled else []
+
+
+@lru_cache(1024)
+def opening(text: str) -> str:
+    """Its first paragraph on one line, less Markdown's marks. A heading goes with the paragraph below it."""
+    parts: list[str] = []
+    for before, token in pairwise(_PARSER.parse(text[:_OPENING])):
+        if before.type in ("heading_open", "paragraph_open"):
+            parts.append(
+                "".join(each.content or " " * ("break" in each.type) for each in token.children or ())
+            )
+            if before.type == "paragraph_open" and not parts[-1].endswith(":"):
+                break
+            parts[-1] += ":" * (before.type == "heading_open")
+    return one_line(" ".join(parts) or text, 400)

@@ -42,7 +42,12 @@ class Palette(NamedTuple):
             surface=self.background,
             panel=self.raised,
             dark=self.is_dark,
-            variables={"border": self.accent, "border-blurred": self.line, "text-muted": self.muted},
+            variables={
+                "border": self.accent,
+                "border-blurred": self.line,
+                "text-muted": self.muted,
+                "text-warning": self.amber,
+            },
         )
 
 
@@ -88,9 +93,10 @@ DARK_256 = DARK._replace(
     background="#121212",
     raised="#303030",
     line="#4e4e4e",
+    muted="#a8a8a8",  # lighter, to be read on the next three
     added="#005f00",
     removed="#5f0000",
-    comment="#3a3a3a",
+    comment="#875f00",
 )
 LIGHT_256 = LIGHT._replace(
     name="light-256",

@@ -47,6 +47,7 @@ class Request(Rows):
         height: 3; padding: 0 1; border: round $border-blurred;
         border-title-color: $success; border-title-style: bold;
         &.-blocked { border: round $warning; border-title-color: $warning; }
+        &.-crashed { border: round $error; border-title-color: $error; }
     }
     """
 
@@ -80,13 +81,14 @@ class Request(Rows):
             self._top = 0
         self.border_title, self._session, self._text = Content(title), session, text
         self._room, self._hints = room, hints
-        self.set_class(session.blocked or session.crashed, "-blocked")
+        self.set_class(session.blocked, "-blocked")
+        self.set_class(session.crashed, "-crashed")
         self.redraw()
 
     def show_message(self, text: str) -> None:
         self.border_title, self._session, self._text, self._room = None, None, text, 4
         self._is_markdown = False
-        self.remove_class("-blocked")
+        self.remove_class("-blocked", "-crashed")
         self.redraw()
 
     def redraw(self) -> None:

@@ -108,4 +108,4 @@ class Hunks(DiffList):
             body = [_SIGNS.get(item.kind, ("  ", "")), *self._code(item)]
         numbers = self._numbers(item.old, item.new) if isinstance(item, Line) else self._numbers(0, 0)
         gutter = (numbers, "bold" if on_cursor else "muted")
-        return [([gutter, *justify(body, [], self._room, "" if on_cursor else background)], [])]
+        return [([gutter, *justify(body, [], self._room, background)], [])]

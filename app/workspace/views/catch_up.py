@@ -1,5 +1,6 @@
 """What happened while the user was away: each session's turns, and where it stands now."""
 
+from agentfactory.app.workspace.keyboard.conditions import ViewState
 from agentfactory.app.workspace.keyboard.handlers import handles
 from agentfactory.app.workspace.view import ViewContext
 from agentfactory.app.workspace.views.text import TextView
@@ -10,6 +11,7 @@ from agentfactory.core.text.display import one_line
 from agentfactory.core.text.durations import format_age
 from agentfactory.core.turns import results
 from agentfactory.core.turns.turn import Turn
+from agentfactory.widgets.markdown import opening
 from agentfactory.widgets.spans import Spans, justify, truncate
 from agentfactory.widgets.status import badge
 
@@ -21,13 +23,17 @@ class CatchUp(TextView):
 
     def __init__(self, context: ViewContext, left_at: float) -> None:
         self._since = left_at or context.fleet.now() - _WITHOUT_ABSENCE
-        super().__init__(context, f"In the last {format_age(context.fleet.now() - self._since)}")
+        absence = format_age(context.fleet.now() - left_at) if left_at else "day"
+        super().__init__(context, f"In the last {absence}")
         self._news: list[tuple[Session, list[Turn]]] | None = None
         self.pager.show([(("Reading…", "muted"),)])
 
     @property
     def breadcrumb(self) -> str:
         return "since you left"
+
+    def key_state(self) -> ViewState:
+        return super().key_state()._replace(anyone_waiting=bool(self.fleet.waiting()))
 
     def on_mount(self) -> None:
         self.run_worker(self._read())
@@ -47,9 +53,13 @@ class CatchUp(TextView):
         now, (glyph, word, role) = self.fleet.now(), badge(session)
         name = [(f"{glyph} ", role), (one_line(session.address), "bold"), (f"  {word}", role)]
         rows = [justify(name, [(format_age(now - session.since), "muted")], width)]
+        if session.reason != "turn-ended" or not session.reply:
+            rows.append(truncate([(f"  {summary(session)}", "")], width))
+        elif not turns:
+            rows.append(truncate([(f"  {opening(session.reply)}", "")], width))
         for turn in turns:
             outcome = (
-                (one_line(turn.result or "", 400), "")
+                (opening(turn.result or ""), "")
                 if turn.state == "done"
                 else (f"{turn.state}: {one_line(turn.detail)}", "amber")
             )
@@ -58,8 +68,6 @@ class CatchUp(TextView):
                 justify([("  > ", "accent"), (one_line(turn.prompt), "muted")], [(age, "muted")], width)
             )
             rows.append(truncate([("    ", ""), outcome], width))
-        if not turns or session.reason != "turn-ended":
-            rows.append(truncate([(f"  {summary(session)}", "")], width))
         return [*rows, ()]
 
     def draw(self) -> None:

@@ -33,6 +33,7 @@ class Conversation(TextView):
         """With a `place`, it opens at the message of that time, and marks that word."""
         super().__init__(context, one_line(session.address), session)
         self._history = open_history(self.fleet.agent(session))
+        self._folder = session.work_dir
         self._reading = anyio.Lock()
         self._messages: list[Message] | None = None  # those that are shown
         self._place = place
@@ -40,6 +41,7 @@ class Conversation(TextView):
         self._has_earlier = False
         self._laid_out = Layout([], [])
         self._unfolded, self._width = False, 0
+        self._was_searched = False  # a search must see the calls that a long run leaves out
         self._turn: int | None = None  # the row of the prompt that was stepped to
         self.pager.following = True
         self.pager.show([(("Reading…", "muted"),)])
@@ -95,7 +97,13 @@ class Conversation(TextView):
             self._show(self._all()[len(found[:-count]) :], rows_before=before)
 
     def _lay_out(self, messages: list[Message]) -> Layout:
-        return lay_out(messages, max(30, self.size.width - 4), unfolded=self._unfolded)
+        return lay_out(
+            messages,
+            max(30, self.size.width - 4),
+            unfolded=self._unfolded,
+            every_call=self._was_searched,
+            folder=self._folder,
+        )
 
     def _show(self, messages: list[Message], rows_before: int | None = None) -> None:
         """With `rows_before`, the new rows are at the top, and the view holds still."""
@@ -143,10 +151,15 @@ class Conversation(TextView):
 
     @handles("fold")
     def do_fold(self) -> None:
-        turn = sum(row <= self.pager.top for row in self._laid_out.prompts)
         self._unfolded ^= True
+        self._lay_out_again()
+
+    def _lay_out_again(self) -> None:
+        """If the rows have changed, the view goes to the start of the turn that it was in."""
+        before = self._laid_out
+        turn = sum(row <= self.pager.top for row in before.prompts)
         self._show(self._messages or [])
-        if turn and not self.pager.following:
+        if turn and self._laid_out != before and not self.pager.following:
             self._go_to(self._laid_out.prompts[turn - 1])
 
     @handles("first")
@@ -174,6 +187,9 @@ class Conversation(TextView):
             if self.pager.search_text:
                 self._find(0 if self.pager.has_match else self.SEARCH_STEP)
 
+        self._was_searched = True
+        if self._messages:
+            self._lay_out_again()
         if self._has_earlier:
             self.ui.spawn(read_back())
         await super().do_search()

@@ -2,6 +2,7 @@
 
 import re
 
+from rich.cells import cell_len
 from textual.app import ComposeResult
 
 from agentfactory.app.workspace.keyboard import keys
@@ -15,8 +16,15 @@ from agentfactory.core.model.session import qualified
 from agentfactory.core.text.display import counted, joined, one_line
 from agentfactory.core.text.durations import format_age
 from agentfactory.widgets.menu import Entry, Menu
+from agentfactory.widgets.spans import justify
 
 _LIMIT = 100
+_ONE_ROW_FROM, _NAME_COLUMN = 120, 24  # columns
+
+
+def _without_marks(excerpt: str) -> str:
+    """Less Markdown's marks for bold, and the header of an edit's diff."""
+    return re.sub(r"\*\*(\w[^*]*\S)\*\*(?!\w)|--- \S+ \+\+\+ \S+ ", r"\1", excerpt)
 
 
 class Search(View):
@@ -75,16 +83,27 @@ class Search(View):
 
     def draw(self) -> None:
         words = re.compile(f"({'|'.join(map(re.escape, self._found_for.split()))})", re.I)
+        names = [one_line(qualified(each.host, each.name)) for each in self._matches]
+        column = min(max(map(cell_len, names), default=0), _NAME_COLUMN) + 2
 
         def entry(index: int) -> Entry:
             match = self._matches[index]
-            text = [
-                (part, "amber" if number % 2 else "") for number, part in enumerate(words.split(match.text))
-            ]
-            name, age = one_line(qualified(match.host, match.name)), format_age(self.fleet.now() - match.at)
-            return [([(name, "bold")], [(age, "muted")]), ([("  ", ""), *text], [])]
+            parts = words.split(_without_marks(match.text))
+            text = [(part, "bold amber" if number % 2 else "") for number, part in enumerate(parts)]
+            name, age = [(names[index], "accent")], [(format_age(self.fleet.now() - match.at), "muted")]
+            if self.size.width >= _ONE_ROW_FROM:
+                return [([*justify(name, [("  ", "")], column + 1), *text], age)]
+            return [(name, age), ([("  ", ""), *text], [])]
 
-        self._menu.show(len(self._matches), self._index, entry)
+        if self._matches:
+            self._menu.show(len(self._matches), self._index, entry)
+        else:
+            self._menu.show(1, None, lambda _: [([(f" {self._nothing_found()}", "muted")], [])])
+
+    def _nothing_found(self) -> str:
+        if not self._found_for:
+            return "It looks in prompts, replies and tool calls, on all hosts."
+        return "Nothing so far." if self._indexing else "No message has all of these words."
 
     @handles("later")
     def do_later(self) -> None:

@@ -7,9 +7,13 @@ import pytest
 from agentfactory.app.workspace.errors import with_keys
 from agentfactory.app.workspace.state.absence import note_presence
 from agentfactory.app.workspace.views.conversation import Conversation
+from agentfactory.core.conversations.entries import Call
+from agentfactory.core.history.calls import describe
+from agentfactory.core.history.messages import Message
 from agentfactory.core.store.records import Record
 from agentfactory.core.turns.turn import Turn
-from agentfactory.widgets.markdown import markdown_rows
+from agentfactory.widgets.conversation import lay_out
+from agentfactory.widgets.markdown import markdown_rows, opening
 from agentfactory.widgets.rows import text_of as row_text
 from tests.app.workspace.fake_fleet import NOW
 from tests.app.workspace.picture import matches, text_of
@@ -70,6 +74,8 @@ async def test_the_picture(fake_fleet, file, size):
         await pilot.press("h")
         await shows(pilot, "half up")
         await matches(pilot, "conversation")
+        await pilot.press("T")
+        await matches(pilot, "conversation-light")
 
 
 async def test_stepping_searching_copying_and_following(fake_fleet, file):
@@ -106,6 +112,47 @@ def test_markdown_keeps_every_word_and_passes_on_no_escape_code():
     assert "\x1b" not in text and "http://x.test" in text
 
 
+def rows_of(*calls, **options):
+    messages = [Message("tool", each, 0) for each in calls]
+    return [row_text(row).strip() for row in lay_out(messages, 60, unfolded=False, **options).rows]
+
+
+def test_each_file_of_an_edit_has_a_heading():
+    changes = {
+        "/shop/new.txt": {"type": "add", "content": "hi\n"},
+        "/shop/a.sql": {"type": "update", "unified_diff": "--- old\n+++ new\n", "move_path": "/shop/b.sql"},
+        "/else/gone.txt": {"type": "delete", "content": "bye\n"},
+    }
+    assert rows_of(describe(Call("FileChange", {"changes": changes})), folder="/shop") == [
+        *("▾ Write new.txt +1", "+hi"),
+        *("▾ Move a.sql to b.sql +1 -1", "--- old", "+++ new"),
+        *("▾ Delete /else/gone.txt -1", "-bye"),
+    ]
+
+
+async def test_a_long_run_of_calls_is_cut_short_until_it_is_searched(fake_fleet, file):
+    calls = [("Bash", {"command": f"step{number}x"}) for number in range(12)]
+    file.write_text(turn(0, "Go", "Done", *calls))
+    async with fake_fleet.workspace((100, 30)) as pilot:
+        await pilot.press("h")
+        await shows(pilot, "… 6 more calls")
+        assert "step5x" not in text_of(pilot.app)
+        await pilot.press("/", *"step5")
+        await shows(pilot, "$ step5x")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (REPLY, "Rounding: The tax is now a Decimal, so no cent is lost."),
+        ("Two\nthings:\n\n- `a`\n- b", "Two things: a"),
+        ("```\ncode\n```", "``` code ```"),
+    ],
+)
+def test_the_opening_of_a_reply(text, line):
+    assert opening(text) == line
+
+
 def test_advice_for_a_shell_becomes_advice_for_keys():
     said = "api shows a dialog (rm); answer it with af answer or af attach, or give --force before the text"
     keys = {"inbox": "t", "attach": "a"}.get
@@ -118,6 +165,12 @@ async def test_a_search_of_all_conversations_leads_to_the_place(fake_fleet, file
         await pilot.press("S", *"answer", "space", *"17")
         await until(lambda: "11 messages" in (text := text_of(pilot.app)) and "still reading" not in text)
         await matches(pilot, "search")
+        await pilot.resize_terminal(150, 20)
+        await matches(pilot, "search")
+        await pilot.press("x")
+        await shows(pilot, "No message has all of these words.")
+        await pilot.press("backspace")
+        await shows(pilot, "11 messages")
         await pilot.press(*["down"] * 10, "enter")
         await shows(pilot, "Question 17 ")
         await pilot.press("end")
@@ -143,3 +196,12 @@ async def test_what_happened_since_the_user_left(fake_fleet):
         await matches(pilot, "catch-up")
         await pilot.press("t", "end", "up")
         await shows(pilot, "sweep")
+
+
+async def test_the_inbox_shows_a_job_that_has_failed(fake_fleet):
+    ended = {"exit_code": 1, "is_news": True, "tail": b"epoch 3/8  loss 0.447\nCUDA out of memory\n"}
+    fake_fleet.add("sweep", "exited", age=500, state=ended)
+    async with fake_fleet.workspace((80, 24)) as pilot:
+        await pilot.press("t")
+        await shows(pilot, "sweep has failed")
+        await matches(pilot, "inbox-failed")

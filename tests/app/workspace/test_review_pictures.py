@@ -32,6 +32,10 @@ async def test_the_review(fake_fleet, size, monkeypatch):  # noqa: F811
             lambda: "┃ Raise instead" in text_of(pilot.app) and "1 comment to send" in text_of(pilot.app)
         )
         await matches(pilot, "review")
+        if size == (60, 15):
+            pilot.app.theme = "af-dark-256"
+            await matches(pilot, "review-256")
+            pilot.app.theme = "af-dark"
         await pilot.press("T", "c")
         assert pilot.app.focused.text == "Raise instead"
         await matches(pilot, "review-light")
