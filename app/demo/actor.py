@@ -1,5 +1,6 @@
 """The stand-in agent, playing the demo's scenes. It runs none of the commands that it shows."""
 
+import argparse
 import os
 import re
 import textwrap
@@ -9,6 +10,7 @@ from pathlib import Path
 from agentfactory.app.demo import standin
 from agentfactory.app.demo.scenes import SCENES, Choose, Edit, Permit, Say, Scene, Step, Use
 from agentfactory.app.demo.standin import BOLD, DIM, GREEN, RED, RESET, Dialog, Turn
+from agentfactory.app.demo.transcript import Transcript
 
 _PACE = 1.6
 _CHORES = 500
@@ -24,6 +26,22 @@ def _wrapped(line: str, width: int) -> list[str]:
 
 
 class Actor(standin.StandIn):
+    def __init__(self, options: argparse.Namespace) -> None:
+        super().__init__(options)
+        self.transcript = Transcript(os.environ["AF_DEMO_FOLDER"], self.conversation)
+        if scene := next((each for each in SCENES if [each.prompt] == self.queue), None):
+            self.transcript.write_past(scene)
+
+    def say(self, mark: str, text: str) -> None:
+        """On its own screen, Markdown loses its marks."""
+        super().say(mark, re.sub(r"(?m)^```.*\n?|^#+ |\*\*|`", "", text))
+
+    def finish(self, mark: str, reply: str, hook: str = "") -> None:
+        self.transcript.write({"stop": "reply", "error": "error"}.get(hook, "interrupted"), reply)
+        if hook == "stop":
+            self.transcript.write("ended")
+        super().finish(mark, reply, hook)
+
     def draw(self) -> None:
         whole, width = self.lines[-200:], os.get_terminal_size().columns
         self.lines = [row for line in whole for row in _wrapped(line, width)]
@@ -31,6 +49,7 @@ class Actor(standin.StandIn):
         self.lines = whole
 
     def play(self, prompt: str) -> Turn:
+        self.transcript.write("prompt", prompt)
         if scene := next((each for each in SCENES if each.prompt == prompt), None):
             return (yield from self._play_scene(scene))
         if re.match(r"\s*[A-Z]{2,}\b", prompt):
@@ -46,7 +65,7 @@ class Actor(standin.StandIn):
         for number in range(1, _CHORES if scene.chores else 0):
             yield _PACE + len(scene.name) / 10
             chore = scene.chores[number % len(scene.chores)]
-            self._show(chore.tool, chore.subject.format(n=number), chore.outcome)
+            yield from self._take(chore._replace(subject=chore.subject.format(n=number)))
         return scene.reply
 
     def _show(self, tool: str, subject: str, outcome: str, *more: str) -> None:
@@ -58,6 +77,7 @@ class Actor(standin.StandIn):
         ]
 
     def _take(self, step: Step) -> Generator[Dialog, int, bool]:
+        self.transcript.write_step(step)
         match step:
             case Say(text):
                 self.lines += [f"● {text}", ""]

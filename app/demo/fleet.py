@@ -13,6 +13,7 @@ import msgspec
 
 from agentfactory.app.demo.harness import HARNESS, NAME
 from agentfactory.app.demo.scenes import FILES, SCENES, Edit, Scene
+from agentfactory.app.demo.transcript import conversation_rules
 from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.caller import Caller
@@ -23,6 +24,12 @@ from agentfactory.core.sessions import creation, definitions, projects
 _ACTOR = shlex.join([sys.executable, "-P", "-m", "agentfactory.app.demo.actor"])
 _HERE = os.path.dirname(__file__)
 _WEB = r"""printf '\033]2;Serving the shop\007'; while echo "$(date +%T) GET /health 200"; do sleep 3; done"""
+_TRAINING = r"""echo 'Training the ranker on 1.2M orders'
+for step in '1/8  loss 0.693  ndcg 0.41' '2/8  loss 0.512  ndcg 0.58' '3/8  loss 0.447  ndcg 0.63'; do
+    sleep 1; echo "epoch $step"
+done
+echo 'Saved checkpoints/epoch-3.pt'
+printf '\033[31m%s\033[0m\n' 'OutOfMemoryError: tried to allocate 2.50 GiB, with 1.12 GiB free'; exit 1"""
 
 
 async def _lay_out(engine: Engine, folder: Path, scene: Scene) -> None:
@@ -53,14 +60,18 @@ async def populate(engine: Engine, folder: str) -> None:
         )
         ids[scene.name] = opened.id
     engine.caller = user
-    await creation.open(
-        engine, name="web", cmd=_WEB, service=True, work_dir=folder, project=SCENES[-1].project
-    )
+    project = SCENES[-1].project
+    await creation.open(engine, name="web", cmd=_WEB, service=True, work_dir=folder, project=project)
+    await creation.open(engine, name="train", cmd=_TRAINING, work_dir=folder, project=project)
 
 
 def demo_harness(folder: str) -> dict[str, Any]:
     arguments = HARNESS["command"][HARNESS["command"].index(" {{") :]
-    return HARNESS | {"command": _ACTOR + arguments, "env": {"AF_DEMO_FOLDER": folder}}
+    return HARNESS | {
+        "command": _ACTOR + arguments,
+        "env": {"AF_DEMO_FOLDER": folder},
+        "conversation": conversation_rules(folder),
+    }
 
 
 @asynccontextmanager

@@ -34,6 +34,14 @@ class Choose(NamedTuple):
 Step = Say | Use | Edit | Permit | Choose
 
 
+class Past(NamedTuple):
+    """A turn that was over before the demo began. It is only in the conversation."""
+
+    prompt: str
+    steps: tuple[Step, ...]
+    reply: str
+
+
 class Scene(NamedTuple):
     name: str
     project: str
@@ -43,6 +51,7 @@ class Scene(NamedTuple):
     chores: tuple[Use, ...] = ()  # repeated for a quarter of an hour, before the reply
     head_start: int = 99  # the steps that it has taken when the demo begins
     parent: str = ""
+    earlier: tuple[Past, ...] = ()
 
 
 FILES = {
@@ -59,6 +68,45 @@ def tax(lines: list[Line], rate: Decimal) -> Decimal:
     "docs/api.md": "# The API\n\n`GET /orders` returns every order.\n",
     "CHANGELOG.md": "# Changes\n\n## Unreleased\n",
 }
+
+_WHY_A_CENT = """Invoice 20417 is a cent off because **tax is rounded on each line**, and the errors add up.
+
+| Lines | Rounded each | Rounded once |
+|---|--:|--:|
+| 3 at 0.35 | 0.21 | 0.21 |
+| 7 at 1.99 | 2.80 | 2.79 |
+
+The cause is in `billing/tax.py`:
+
+```python
+return sum(round(line.total * rate, 2) for line in lines)
+```"""
+_WHY_EMPTY = """Search is empty at 03:00 because the nightly rebuild **drops the index first**.
+
+1. `index.drop()` empties it at once.
+2. `index.fill()` then takes about four minutes.
+
+> Last night 212 searches fell into that gap."""
+_WHY_SLOW = """The orders page is slow because it scans all **1.2 million** orders for one customer.
+
+```sql
+SELECT * FROM orders WHERE customer_id = 42;  -- Seq Scan, 410 ms
+```
+
+An index on `customer_id` would fix it."""
+_PAGINATION = """The API guide now covers pagination, and its three examples run in the tests.
+
+## What changed
+
+- `GET /orders` is described as **100 orders** and a `next` cursor.
+- An example walks through every page:
+
+```python
+while page := get("/orders", after=cursor):
+    cursor = page["next"]
+```
+
+The guide to invoices still says that it returns everything. Shall I fix that too?"""
 
 SCENES = (
     Scene(
@@ -79,6 +127,13 @@ SCENES = (
         ),
         "Tax is now rounded once per invoice. 31 of last year's invoices change, each by one cent.",
         chores=(Use("Run", "replay-invoices --batch {n}", "500 invoices checked"),),
+        earlier=(
+            Past(
+                "A customer says that the tax on invoice 20417 is a cent off. Why?",
+                (Use("Run", "show-invoice 20417", "7 lines"), Use("Read", "billing/tax.py", "8 lines")),
+                _WHY_A_CENT,
+            ),
+        ),
     ),
     Scene(
         "tax-tests",
@@ -108,6 +163,13 @@ SCENES = (
             Use("Run", "pytest tests/search -q", "19 passed in 0.8s"),
         ),
         "The index now rebuilds beside the live one.",
+        earlier=(
+            Past(
+                "Why does search find nothing for a few minutes each night?",
+                (Use("Run", "grep -c 'hits=0' search.log", "212"), Use("Read", "search/index.py", "3 lines")),
+                _WHY_EMPTY,
+            ),
+        ),
     ),
     Scene(
         "docs",
@@ -122,7 +184,7 @@ SCENES = (
             ),
             Use("Run", "make doctest", "3 examples passed"),
         ),
-        "The API guide now covers pagination, and its three examples run in the tests.",
+        _PAGINATION,
     ),
     Scene(
         "migrate-db",
@@ -134,6 +196,13 @@ SCENES = (
             Permit("alembic upgrade head", "upgraded to 4f2a"),
         ),
         "The index is in place. Listing a customer's orders takes 3 ms, down from 410.",
+        earlier=(
+            Past(
+                "Find out why the orders page is slow",
+                (Use("Run", "psql -f explain_orders.sql", "Seq Scan on orders"),),
+                _WHY_SLOW,
+            ),
+        ),
     ),
     Scene(
         "release",
