@@ -24,7 +24,7 @@ from agentfactory.core.sessions import creation, definitions, projects
 _ACTOR = shlex.join([sys.executable, "-P", "-m", "agentfactory.app.demo.actor"])
 _HERE = os.path.dirname(__file__)
 _WEB = r"""printf '\033]2;Serving the shop\007'; while echo "$(date +%T) GET /health 200"; do sleep 3; done"""
-_TRAINING = r"""echo 'Training the ranker on 1.2M orders'
+_TRAINING = r"""printf '\033]2;Training the ranker\007'; echo 'Training the ranker on 1.2M orders'
 for step in '1/8  loss 0.693  ndcg 0.41' '2/8  loss 0.512  ndcg 0.58' '3/8  loss 0.447  ndcg 0.63'; do
     sleep 1; echo "epoch $step"
 done
