@@ -127,7 +127,9 @@ async def test_no_send_presses_enter_on_a_changed_dialog_in_a_real_pane(sandbox,
                 await delivery.send(engine, session.id, chance.choice(TEXTS))
     keys = (work / "keys").read_bytes()
     assert b"\x1b[200~" in keys, "no send got as far as its paste"
-    assert re.sub(rb"\x1b\[200~.*?\x1b\[201~", b"", keys) == b""
+    pressed = re.sub(rb"\x1b\[200~.*?\x1b\[201~", b"", keys)
+    # Tab gives the focus back to a dialog of Grok's that has lost it, and answers nothing.
+    assert pressed.strip(b"\t" if name == "grok" else b"") == b""
 
 
 @pytest.mark.parametrize("text", ["touch ran", "touch ran\nagain"])
