@@ -183,6 +183,57 @@ class ConversationFile(Struct, kw_only=True):
     forks_copy: bool = True  # a fork's file begins with all that the first one had
 
 
+class FigureRule(Struct, kw_only=True):
+    """A line of the conversation file, or an event, that has figures.
+
+    A list of paths is their sum, in which a path that begins with `-` is subtracted.
+    """
+
+    event: str = ""  # a hook's name, in place of a line
+    has: str = ""  # text that such a line is sure to have, so that others are neither fetched nor decoded
+    when: dict[str, Regex] = {}
+    unless: dict[str, Regex] = {}
+    model: str = ""  # a name, or an object whose first key is one
+
+
+class LimitFields(Struct, kw_only=True):
+    """Where one of a plan's limits is."""
+
+    percent: str
+    minutes: str  # the length of its period
+    resets: str = ""
+
+
+class MeterRule(FigureRule, kw_only=True):
+    context: list[str] = []  # the tokens that are in the context now
+    clears: bool = False  # the context has been emptied or compacted
+    window: str = ""
+    window_size: int = 0  # in place of `window`, where the agent has a fixed one
+    limits: list[LimitFields] = []
+
+
+class RequestRule(FigureRule, kw_only=True):
+    """The tokens of one request to a model. No token is in two of the four kinds."""
+
+    id: list[
+        str
+    ] = []  # together unique, and the same in a fork's copy; of lines with one id, the last counts
+    input: list[str] = []
+    output: list[str] = []
+    cache_read: list[str] = []
+    cache_write: list[str] = []
+    cache_write_1h: list[str] = []  # the part of `cache_write` that is kept for an hour, which costs more
+    count: str = ""  # how many requests the line sums up, if several
+    cost: str = ""
+    per_dollar: int = 1  # units of `cost`
+    total_cost: str = ""  # in place of all that: the dollars of the whole conversation so far
+
+
+class UsageRules(Struct, kw_only=True):
+    requests: list[RequestRule] = []  # the first that fits counts
+    subagents: str = ""  # a script that prints the files of the subagents of the conversation in `$file`
+
+
 class Keymap(Struct, kw_only=True):
     """Where users rebind the keys that af presses. Each regex's group is a key's name, such as `ctrl+j`."""
 
@@ -242,6 +293,8 @@ class Harness(Struct, kw_only=True):
     # A script that lists the conversations which the agent has stored. core/sessions/stored.sh has its tools.
     stored: str = ""
     forks_elsewhere: bool = True  # a fork can be started in another folder, such as a worktree
+    meters: list[MeterRule] = []  # every one that fits counts
+    usage: UsageRules = field(default_factory=UsageRules)
     keymap: Keymap | None = None
     delivery: Delivery = field(default_factory=Delivery)
     first_start: FirstStart = field(default_factory=FirstStart)
