@@ -10,9 +10,10 @@ from agentfactory.core.text.display import one_line
 from agentfactory.core.text.durations import format_age
 from agentfactory.widgets.menu import Entry, Menu
 from agentfactory.widgets.spans import Span, width_of, wrap
-from agentfactory.widgets.status import badge
+from agentfactory.widgets.status import badge, gauge_span, gauges, meter_warning
 
 _ROOMY, _WIDE = 18, 34  # the height from which entries get all their rows, and the width for a one-row status
+_MOST_ROWS = 4  # of an entry, as a rule
 
 
 class Heading(NamedTuple):
@@ -50,12 +51,21 @@ class Sidebar(Menu):
                 return self._heading(item, first=index == 0)
             session, indent = item.session, "  " * min(item.depth, 3)
             lines = self._session(session, indent, session.id in marked, now)
+            is_tall = index == cursor or self.size.height >= min(_ROOMY, 2 * len(items))
+            if index == cursor or self.size.height >= _MOST_ROWS * len(items):
+                lines += self._meters(session, indent)
+            elif is_tall:
+                # In a narrow list, only a warning is worth the room that it takes from the prompt.
+                first = [gauge_span(each) for each in gauges(session)[:1] if self.size.width >= _WIDE]
+                lines[1] = (lines[1][0], meter_warning(session) or first or lines[1][1])
+            elif warning := meter_warning(session):
+                lines[0] = (lines[0][0], [*warning, (" ", ""), lines[0][1][0]])
             note, name = notes(session), branch(session)
             if note or name not in ("", "main", "master"):
                 branch_line = ([(f"{indent}  {name}", "italic muted")], note)
                 lines.append(branch_line if name else ([(f"{indent} ", ""), *note], []))
             # When rows are scarce, only the selected session gets more than its first line.
-            return lines if index == cursor or self.size.height >= min(_ROOMY, 2 * len(items)) else lines[:1]
+            return lines if is_tall else lines[:1]
 
         self._clear_cache = entry.cache_clear
         self.show(len(items), cursor, entry)
@@ -79,6 +89,14 @@ class Sidebar(Menu):
             problem = wrap(one_line(heading.problem, 1000), room)
             figures = [*problem[: most - 1], " ".join(problem[most - 1 :])]
         return lines + [([(text, "muted")], []) for text in figures[:most] if text]
+
+    def _meters(self, session: Session, indent: str) -> Entry:
+        """The model and the gauges. The plan's limits go on a row of their own if need be."""
+        model, spans = session.meters.model, [gauge_span(each) for each in gauges(session)]
+        name = [(f"{indent}  {model}", "muted")]
+        if len(spans) > 1 and width_of([*name, *spans]) > self.size.width - 3:
+            return [(name, spans[:1]), ([], spans[1:])]
+        return [(name, spans)] if model or spans else []
 
     def _session(self, session: Session, indent: str, marked: bool, now: float) -> Entry:
         glyph, word, role = badge(session)

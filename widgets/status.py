@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentfactory.core.model.session import Session
+from agentfactory.core.status import meters
 from agentfactory.core.text.display import one_line
+from agentfactory.widgets.spans import Span
 
 
 class Badge(NamedTuple):
@@ -35,6 +37,22 @@ def badge(session: Session) -> Badge:
     if session.status == "awaiting-input":
         return Badge("◇", "ready", "muted") if session.seen else Badge("◆", "replied", "green")
     return _PLAIN[session.status]
+
+
+def gauges(session: Session) -> list[meters.Gauge]:
+    """Its context and then its plan's limits, as far as they are known."""
+    found = [meters.context_gauge(session.meters, "ctx"), *meters.limit_gauges(session.meters)]
+    return [each for each in found if each.figure]
+
+
+def gauge_span(gauge: meters.Gauge) -> Span:
+    return f" {gauge}", "bold amber" if gauge.is_nearly_full else "muted"
+
+
+def meter_warning(session: Session) -> list[Span]:
+    """The fullest gauge of a live session, if it is nearly full."""
+    full = [each for each in gauges(session) if each.is_nearly_full and session.live]
+    return [gauge_span(max(full, key=lambda each: each.percent or 0))] if full else []
 
 
 def session_names(sessions: Sequence[Session]) -> str:

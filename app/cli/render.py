@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from agentfactory.app.cli.command import Call
 from agentfactory.core.model.session import Session
+from agentfactory.core.status.meters import Gauge
 from agentfactory.core.text.display import escape_controls, one_line
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
@@ -30,6 +31,10 @@ def status_cell(session: Session) -> Cell:
     if session.blocked:
         return session.label, "yellow"
     return session.label, "red" if session.exit_code else _STATUS_STYLES.get(session.status, "")
+
+
+def gauge_cell(gauges: Sequence[Gauge]) -> Cell:
+    return ", ".join(map(str, gauges)), "yellow" if any(each.is_nearly_full for each in gauges) else ""
 
 
 def _width(text: str) -> int:

@@ -5,6 +5,7 @@ from agentfactory.app.cli.command import HOST, JSON, PROJECT, SESSION, Arg, Call
 from agentfactory.app.cli.render import warn_of_stale_hosts
 from agentfactory.core.model.session import Session, timestamp
 from agentfactory.core.monitor import overview
+from agentfactory.core.status import meters
 from agentfactory.core.text.display import short_path
 from agentfactory.core.text.durations import format_age
 
@@ -18,7 +19,7 @@ def _detail(call: Call, session: Session) -> None:
     fields["status"] = render.status_cell(session)
     fields["since"] = timestamp(session.since)
     fields["question"] = session.question.spelled() if session.question else None
-    render.details(call, fields | session.metadata)
+    render.details(call, fields | session.metadata | meters.described(session.meters))
 
 
 def _row(session: Session, *, with_host: bool) -> render.Row:
@@ -31,7 +32,9 @@ def _row(session: Session, *, with_host: bool) -> render.Row:
         "HOST": session.host if with_host else "",
         "PROJECT": session.project or "",
         "HARNESS": session.harness,
-        "MODEL": session.model,
+        "MODEL": session.meters.model or session.model,
+        "CONTEXT": render.gauge_cell([meters.context_gauge(session.meters)]),
+        "LIMITS": render.gauge_cell(meters.limit_gauges(session.meters)),
         "BRANCH": session.branch or "",
         "WORKDIR": short_path(session.work_dir),
     }

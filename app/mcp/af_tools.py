@@ -15,6 +15,7 @@ from agentfactory.core.sessions import creation, definitions, termination
 from agentfactory.core.text.masking import MASK
 from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.turn import Turn
+from agentfactory.core.usage import report
 
 # Common clients give up on a call after 60 s, and would then never learn the turn's id.
 DEFAULT_WAIT, LONGEST_WAIT = 50, 600
@@ -169,6 +170,14 @@ class AfTools(Toolset):
         """Read the end of an agent's conversation, oldest first: each message's `role` (user, assistant or tool),
         `text` and `at`."""
         return [each.to_json() for each in await messages.history(self.engine, session, last=last)]
+
+    @tool(READS)
+    async def af_usage(
+        self, by: Annotated[report.Grouping, Field(description="What each row sums up")] = "session"
+    ) -> list[Json]:
+        """Get the tokens used and their `cost` in dollars, finished sessions included. `estimated` marks a cost
+        that is from list prices, and null means unknown. How full a context is shows in af_status's `metadata`."""
+        return [each.to_json() for each in await report.usage(self.engine, by=by)]
 
     @tool(READS)
     async def af_wait(

@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     written_at: float = 0  # the time on the host's clock, once `at` has been moved to this machine's
 
 
-def _time(value: object) -> float | None:
+def parse_time(value: object) -> float | None:
     if isinstance(value, int | float) and 0 < value < _MILLISECONDS_FROM * 1000:
         return value / 1000 if value > _MILLISECONDS_FROM else value
     try:
@@ -47,7 +47,7 @@ def _calls(fields: ToolCalls, body: object) -> tuple[Call, ...]:
 
 def _entry(format: ConversationFile, body: object) -> Entry | None:
     rule = next((rule for rule in format.lines if fits(body, rule.when, rule.unless)), None)
-    if rule is None or (at := _time(value_at(body, format.at))) is None:
+    if rule is None or (at := parse_time(value_at(body, format.at))) is None:
         return None
     text = next(filter(None, (text_at(body, path) for path in rule.text)), "")
     calls = _calls(format.calls, body) if format.calls and rule.kind == "tool" else ()

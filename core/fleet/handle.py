@@ -1,5 +1,7 @@
 """A handle on one session, for operations to work with."""
 
+import time
+
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent_files import conversation_of
 from agentfactory.core.fleet.host_sessions import HostSessions
@@ -119,6 +121,7 @@ class SessionHandle:
             reply=state.activity.reply,
             output=output,
             attached=live and pane is not None and pane.attached,
+            meters=state.metering.meters.as_of(time.time()),
         )
 
     def require_live(self) -> None:

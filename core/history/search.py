@@ -8,10 +8,12 @@ import anyio
 from msgspec import Struct
 
 from agentfactory.core.fleet import runner
+from agentfactory.core.conversations.entries import read_lines
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.history.indexing import index_key, new_lines
 from agentfactory.core.history.messages import messages_of
 from agentfactory.core.history.reader import Parser, parser_for
 from agentfactory.core.hosts.base import Probe
@@ -21,7 +23,6 @@ from agentfactory.core.monitor import overview
 from agentfactory.core.store.search_index import SearchIndex
 from agentfactory.core.text.display import one_line
 
-_BLOCK = 4 << 20
 _BEFORE, _EXCERPT = 40, 200  # characters
 _MOST_WORDS = 50
 
@@ -53,11 +54,6 @@ def index_of(engine: Engine) -> SearchIndex:
     return SearchIndex(engine.settings.data_dir)
 
 
-def index_key(host_sessions: HostSessions, session_id: str) -> str:
-    """Several fleets may share a data folder, and so an index."""
-    return f"{host_sessions.host.name}/{host_sessions.host.socket}:{session_id}"
-
-
 def _sources(host_sessions: HostSessions) -> list[_Source]:
     handles = [SessionHandle(host_sessions, each) for each in host_sessions.records]
     return [
@@ -83,23 +79,11 @@ async def _index_host(
     )
     found = await host.read([Probe(path, offsets.get((key, path), 0), cap=0) for key, path, _ in sources])
     for key, path, parse in sources:
-        offset, length = offsets.get((key, path), 0), _BLOCK
-        size = found.chunks[path].size if path in found.chunks else offset
-        offset = offset if size >= offset or not size else 0  # a shorter file has been written anew
-        while offset < size:
-            wanted = min(length, size - offset)
-            data = (
-                await runner.query(host, "history/read_range", path=path, start=offset, length=wanted)
-            ).body
-            if whole := data.rfind(b"\n") + 1:
-                messages = await anyio.to_thread.run_sync(_messages, parse, data[:whole], found.skew)
-                offset, length = offset + whole, _BLOCK
-                await index.add(key, path, offset, messages)
-                progress()
-            elif len(data) < length:
-                break  # its last line is still being written
-            else:
-                length *= 4
+        size = found.chunks[path].size if path in found.chunks else 0
+        async for lines, offset in new_lines(host, path, offsets.get((key, path), 0), size):
+            messages = await anyio.to_thread.run_sync(_messages, parse, lines, found.skew)
+            await index.add(key, path, offset, messages)
+            progress()
 
 
 async def update_index(engine: Engine, progress: Callable[[], object] = lambda: None) -> None:

@@ -5,6 +5,8 @@ from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
 
+from agentfactory.core.model.meters import Meters
+
 LOCAL = "local"
 REPLY_PREVIEW = 4000  # characters of a reply that a Session has
 MAX_RESULT = 8 << 20  # bytes, of a turn or a signal
@@ -32,6 +34,21 @@ def qualified(host: str, name: str) -> str:
 
 def timestamp(seconds: float | None) -> str | None:
     return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def _meters_json(meters: Meters) -> dict[str, str]:
+    """Text, like all of a session's metadata. What is not known is left out."""
+    fields: dict[str, object] = {
+        "model": meters.model or None,
+        "context_tokens": meters.context or None,
+        "context_window": meters.window or None,
+        "context_percent": meters.context_percent,
+        "warning": meters.warning or None,
+    }
+    for limit in meters.limits:
+        fields[f"limit_{limit.period}_percent"] = limit.percent
+        fields[f"limit_{limit.period}_resets"] = timestamp(limit.resets_at)
+    return {key: str(value) for key, value in fields.items() if value is not None}
 
 
 class Question(Struct, frozen=True):
@@ -91,6 +108,7 @@ class Session(Struct, frozen=True, kw_only=True):
     reply: str = ""  # how the last final reply begins
     output: str = ""  # the last lines that it printed, once it has finished
     attached: bool = False
+    meters: Meters = Meters()  # the JSON has them in `metadata`
 
     @property
     def live(self) -> bool:
@@ -132,4 +150,5 @@ class Session(Struct, frozen=True, kw_only=True):
             body[key] = timestamp(body[key])
         if self.question:
             body["question"] = self.question.to_json()
+        body["metadata"] = self.metadata | _meters_json(self.meters)
         return body

@@ -8,11 +8,13 @@ from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.git import checkouts, comment_store
-from agentfactory.core.history.search import index_key, index_of
+from agentfactory.core.history.indexing import index_key
+from agentfactory.core.history.search import index_of
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.model.session import Session
 from agentfactory.core.monitor import overview
 from agentfactory.core.sessions.recovery import was_cut_off
+from agentfactory.core.store.usage_index import UsageIndex
 
 _BATCH = 1000
 
@@ -38,7 +40,9 @@ async def _forget(engine: Engine, host_sessions: HostSessions, handles: list[Ses
         removals += [Removal(each, kept.get(each.id, "")) for each in batch if each.id not in running]
     await comment_store.discard(engine, {removal.session.id for removal in removals})
     await host_sessions.refresh([])
-    await index_of(engine).forget([index_key(host_sessions, removal.session.id) for removal in removals])
+    keys = [index_key(host_sessions, removal.session.id) for removal in removals]
+    await index_of(engine).forget(keys)
+    await UsageIndex(engine.settings.data_dir).forget(keys)
     if removals:
         await engine.database.erase_deleted()  # a recipe has its `-e` values
     return removals

@@ -11,7 +11,7 @@ from agentfactory.core.config.settings import Settings
 from agentfactory.core.conversations.entries import read_entries
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.pane import Pane
-from agentfactory.core.status import phases
+from agentfactory.core.status import on_meters, phases
 from agentfactory.core.status.events import parse_events
 from agentfactory.core.status.on_conversation import apply_entries
 from agentfactory.core.status.on_event import apply_event
@@ -93,7 +93,11 @@ def _read_conversation(state: State, evidence: Evidence, harness: Harness, now: 
         if not size:  # the agent has moved it, so it is searched for again
             file.prompt_at = file.searches = 0
         follows_on = size - len(evidence.conversation) == file.offset
-        entries, carry = read_entries(harness.conversation, file.carry * follows_on + evidence.conversation)
+        data = file.carry * follows_on + evidence.conversation
+        entries, carry = read_entries(harness.conversation, data)
+        if not file.offset:
+            on_meters.forget_context(state)
+        on_meters.apply_lines(state, harness, data[: len(data) - len(carry)], evidence.skew, now)
         file.offset, file.carry = size, carry if len(carry) < _LONGEST_LINE else b""
         apply_entries(state, (each._replace(at=min(each.at + evidence.skew, now)) for each in entries))
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.session import REPLY_PREVIEW
-from agentfactory.core.status import phases
+from agentfactory.core.status import on_meters, phases
 from agentfactory.core.status.events import HOOK, Event, field_of, interpret
 from agentfactory.core.status.state import Outcomes, State, Verdict
 from agentfactory.core.text.display import one_line
@@ -117,4 +117,6 @@ def apply_event(state: State, harness: Harness, event: Event) -> None:
         case "signal":
             _signal(state, event)
         case kind if kind.startswith(HOOK):
-            phases.hear(state, interpret(harness, kind.removeprefix(HOOK), event.payload), event.at)
+            name = kind.removeprefix(HOOK)
+            phases.hear(state, interpret(harness, name, event.payload), event.at)
+            on_meters.apply_event(state, harness, name, event)

@@ -9,6 +9,7 @@ from typing import Self
 from msgspec import Struct, field
 
 from agentfactory.core.harness.schema import Meaning
+from agentfactory.core.model.meters import Meters
 from agentfactory.core.model.pane import FIRST_SIZE
 from agentfactory.core.model.session import Question, Reason, Status
 from agentfactory.core.status.request import Request
@@ -203,6 +204,15 @@ class Outcomes(Struct, omit_defaults=True):
     collected: bool = False  # whoever asked has taken this turn's result, so its end is no news
 
 
+class Metering(Struct, omit_defaults=True):
+    """The meters, and when they were read. Events and the conversation file do not arrive in order."""
+
+    meters: Meters = Meters()
+    model_at: float = 0
+    context_at: float = 0
+    window_at: float = 0
+
+
 class State(Struct, kw_only=True, omit_defaults=True):
     verdict: Verdict = field(default_factory=Verdict)
     name: str = ""  # set by a rename
@@ -214,6 +224,7 @@ class State(Struct, kw_only=True, omit_defaults=True):
     activity: Activity = field(default_factory=Activity)
     input: Input = field(default_factory=Input)
     outcomes: Outcomes = field(default_factory=Outcomes)
+    metering: Metering = field(default_factory=Metering)
 
     @classmethod
     def unread(cls, now: float, name: str = "") -> Self:

@@ -27,7 +27,7 @@ class Record(msgspec.Struct, frozen=True):
 class _Row(msgspec.Struct, frozen=True):
     """The version goes up whenever State changes its fields or their meaning."""
 
-    version: Literal[3]
+    version: Literal[4]
     recipe: Recipe
     state: State
 
@@ -88,7 +88,7 @@ class Records:
                         each.recipe.id,
                         each.name,
                         each.live,
-                        msgspec.json.encode(_Row(3, each.recipe, each.state)),
+                        msgspec.json.encode(_Row(4, each.recipe, each.state)),
                     )
                     for each in changed
                 ),

@@ -1,22 +1,14 @@
 """The full-text index of conversations. It is only a cache, in a file of its own beside the database."""
 
-import contextlib
-import os
 import re
 import sqlite3
 import zlib
-from collections.abc import Callable, Collection, Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
-import anyio
+from agentfactory.core.store.cache_file import CacheFile
 
-from agentfactory.core.model.errors import SetupError
-
-T = TypeVar("T")
-_FILE_NAME = "search-1.db"  # the number goes up with any change to what is indexed, or how
-_BUSY_TIMEOUT = 60.0
 _SCHEMA = """
-PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS files (session TEXT, path TEXT, offset INTEGER NOT NULL, PRIMARY KEY (session, path));
 CREATE TABLE IF NOT EXISTS messages (
     id INTEGER PRIMARY KEY, session TEXT, at REAL, written_at REAL, checksum INTEGER,
@@ -44,25 +36,10 @@ def _query(words: Iterable[str]) -> str:
     return " ".join('"{}"*'.format(_spaced(word).replace('"', " ").replace("\0", " ")) for word in words)
 
 
-class SearchIndex:
-    def __init__(self, folder: str) -> None:
-        self._path = os.path.join(folder, _FILE_NAME)
-
-    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        if not os.path.exists(self._path):
-            os.close(os.open(self._path, os.O_CREAT | os.O_WRONLY, 0o600))
-        with contextlib.closing(sqlite3.connect(self._path, _BUSY_TIMEOUT)) as connection:
-            connection.executescript(f"PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; {_SCHEMA}")
-            with connection:
-                return work(connection)
-
-    async def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        try:
-            return await anyio.to_thread.run_sync(self._run, work)
-        except (OSError, sqlite3.Error) as error:
-            raise SetupError(
-                f"cannot use the search index {self._path}: {error}; it is safe to delete"
-            ) from None
+class SearchIndex(CacheFile):
+    FILE_NAME = "search-1.db"
+    TITLE = "search index"
+    SCHEMA = _SCHEMA
 
     async def offsets(self) -> dict[tuple[str, str], int]:
         """How far each file has been indexed, by session and path."""
@@ -122,5 +99,5 @@ class SearchIndex:
                 connection.commit()
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-        if sessions and os.path.exists(self._path):
+        if sessions and self.exists:
             await self._use(work)

@@ -16,6 +16,7 @@ from agentfactory.core.machines.readings import Gpu, Readings, format_memory
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.model.session import Session
 from agentfactory.core.monitor import overview
+from agentfactory.core.status import meters
 from agentfactory.core.status.explanation import Explanation
 from agentfactory.core.text.display import counted, joined, one_line, short_path
 from agentfactory.core.text.durations import format_age
@@ -24,7 +25,7 @@ from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.turn import Turn
 from agentfactory.widgets.pager import Line, split_lines
 from agentfactory.widgets.spans import wrap
-from agentfactory.widgets.status import badge
+from agentfactory.widgets.status import badge, meter_warning
 
 _LOG_LINES = 20
 _TURNS = 10
@@ -124,7 +125,7 @@ class Detail(TextView):
             "opened by": parent.address if parent else session.parent,
             "definition": session.definition,
             "harness": session.harness,
-            "model": session.model,
+            "model": None if session.meters.model else session.model,
             "folder": short_path(session.work_dir),
             "branch": metrics.branch(session),
             "changed": changed or None,
@@ -148,8 +149,9 @@ class Detail(TextView):
         host = self.metrics.readings.get(session.host)
         return self.pager.show(
             [
-                ((f"{glyph} {word}", role), (f" for {age}", "muted")),
+                ((f"{glyph} {word}", role), (f" for {age}", "muted"), *meter_warning(session)),
                 *_section("", self._status(session), width)[1:],
+                *_section("Meters", meters.described(session.meters), width),
                 *_section("Evidence", self.why.evidence if self.why else {}, width),
                 *_section("Turns", {each.id: _turn(each) for each in self.turns[-_TURNS:]}, width),
                 *_section("Session", self._facts(session), width),

@@ -74,11 +74,20 @@ async def test_a_client_delegates_over_stdio_while_another_call_waits(sandbox):
 async def test_every_tool_is_described_and_hinted(engine):
     async with serving(AfTools(engine)) as af, serving(MuxTools(engine)) as mux:
         ours, theirs = (await af.client.list_tools()).tools, (await mux.client.list_tools()).tools
-    assert (len(ours), len(theirs)) == (13, 12)
+    assert (len(ours), len(theirs)) == (14, 12)
     assert all(tool.description for tool in ours + theirs)
     assert {tool.name for tool in ours if tool.annotations.destructive_hint} == {"af_close", "af_interrupt"}
     reads = {tool.name for tool in ours if tool.annotations.read_only_hint}
-    assert reads == {"af_status", "af_defs", "af_peek", "af_logs", "af_history", "af_wait", "af_result"}
+    assert reads == {
+        "af_status",
+        "af_defs",
+        "af_peek",
+        "af_logs",
+        "af_history",
+        "af_usage",
+        "af_wait",
+        "af_result",
+    }
 
 
 async def test_a_turn_that_times_out_or_fails_still_gives_its_id(rig):

@@ -1,0 +1,1 @@
+"""The tokens that sessions have used, and what they cost."""
