@@ -13,6 +13,8 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "status": ("status",),
         "output": ("peek", "logs"),
         "conversations": ("history", "search", "conversations"),
+        "conversations": ("history", "search"),
+        "usage": ("usage",),
         "triage": ("inbox", "dismiss", "answer", "explain"),
     },
     "Drive": {"input": ("send", "key", "interrupt", "rename"), "wait": ("signal", "wait")},

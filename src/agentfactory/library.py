@@ -47,6 +47,8 @@ from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.delegation import NoResultError, TurnTimedOutError
 from agentfactory.core.turns.pending import start_courier_if_needed
 from agentfactory.core.turns.turn import Turn
+from agentfactory.core.usage import report
+from agentfactory.core.usage.report import Usage
 
 __all__ = [
     "AfError",
@@ -67,6 +69,7 @@ __all__ = [
     "Turn",
     "TurnTimedOutError",
     "UnreachableError",
+    "Usage",
     "UsageError",
     "WaitTimedOutError",
     "connect",
@@ -93,6 +96,7 @@ class Fleet(Engine):
     stream_logs = log_text.stream_logs
     history = messages.history
     search = search.search
+    usage = report.usage
     explain = overview.explain
     inbox = triage.inbox
     mark_seen = triage.mark_seen
