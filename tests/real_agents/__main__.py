@@ -5,6 +5,7 @@
     python -m tests.real_agents teams [delegation] [pipeline] [files] [endings] [endings:HARNESS]
     python -m tests.real_agents restore [HARNESS ...]
     python -m tests.real_agents forks [HARNESS ...]
+    python -m tests.real_agents usage [HARNESS ...]
     python -m tests.real_agents first-minutes [claude-code|codex]
 
 It installs any agent that is missing under `AF_AGENTS` (default: .agents/). It needs Linux, Node 24, unshare
@@ -14,6 +15,7 @@ and ip, and is not part of CI.
 import sys
 
 from tests.real_agents import conformance, first_minutes, forks, lab, restore, teams
+from tests.real_agents import conformance, first_minutes, lab, restore, teams, usage
 from tests.real_agents.setups import run as setups
 
 RUNS = {
@@ -22,6 +24,7 @@ RUNS = {
     "teams": teams,
     "restore": restore,
     "forks": forks,
+    "usage": usage,
     "first-minutes": first_minutes,
 }
 

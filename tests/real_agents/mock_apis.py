@@ -5,6 +5,9 @@ import time
 
 from tests.real_agents.mock_script import Request, new_id
 
+# The tokens of every request. The APIs differ in which of them they count together.
+FRESH, CACHED, OUTPUT, THOUGHT = 1000, 600, 50, 20
+
 
 def texts_of(content):
     if isinstance(content, str):
@@ -82,7 +85,12 @@ def anthropic_message(body, content, stop):
         "content": content,
         "stop_reason": stop,
         "stop_sequence": None,
-        "usage": {"input_tokens": 10, "output_tokens": 5},
+        "usage": {
+            "input_tokens": FRESH,
+            "cache_read_input_tokens": CACHED,
+            "cache_creation_input_tokens": 0,
+            "output_tokens": 1,
+        },
     }
 
 
@@ -100,7 +108,7 @@ def stream_anthropic(body, reply):
     yield {"type": "content_block_stop", "index": 0}
     yield {
         "type": "message_delta",
-        "usage": {"output_tokens": 5},
+        "usage": {"output_tokens": OUTPUT},
         "delta": {"stop_reason": "tool_use" if reply.tool else "end_turn", "stop_sequence": None},
     }
     yield {"type": "message_stop"}
@@ -139,7 +147,13 @@ def stream_responses(body, reply):
         "type": "response.completed",
         "response": {
             "id": response_id,
-            "usage": {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15},
+            "usage": {
+                "input_tokens": FRESH + CACHED,
+                "input_tokens_details": {"cached_tokens": CACHED},
+                "output_tokens": OUTPUT,
+                "output_tokens_details": {"reasoning_tokens": THOUGHT},
+                "total_tokens": FRESH + CACHED + OUTPUT,
+            },
         },
     }
 
@@ -174,7 +188,13 @@ def stream_chat(body, reply):
         )
     yield {
         **chunk({}, "tool_calls" if reply.tool else "stop"),
-        "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15},
+        "usage": {
+            "prompt_tokens": FRESH + CACHED,
+            "prompt_tokens_details": {"cached_tokens": CACHED},
+            "completion_tokens": OUTPUT,
+            "completion_tokens_details": {"reasoning_tokens": THOUGHT},
+            "total_tokens": FRESH + CACHED + OUTPUT,
+        },
     }
     yield "[DONE]"
 
@@ -185,7 +205,13 @@ def gemini_chunk(part, last):
         candidate["finishReason"] = "STOP"
     return {
         "candidates": [candidate],
-        "usageMetadata": {"promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15},
+        "usageMetadata": {
+            "promptTokenCount": FRESH + CACHED,
+            "cachedContentTokenCount": CACHED,
+            "candidatesTokenCount": OUTPUT - THOUGHT,
+            "thoughtsTokenCount": THOUGHT,
+            "totalTokenCount": FRESH + CACHED + OUTPUT,
+        },
     }
 
 

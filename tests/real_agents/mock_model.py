@@ -40,6 +40,11 @@ class Handler(BaseHTTPRequestHandler):
     def send_events(self, events):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
+        # Codex takes a plan's limits from these.
+        for name, percent, minutes in (("primary", 42.5, 300), ("secondary", 85, 10080)):
+            self.send_header(f"x-codex-{name}-used-percent", percent)
+            self.send_header(f"x-codex-{name}-window-minutes", minutes)
+            self.send_header(f"x-codex-{name}-reset-at", int(time.time()) + minutes * 30)
         self.end_headers()
         for event in events:
             if isinstance(event, str):
