@@ -13,7 +13,6 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "status": ("status",),
         "output": ("peek", "logs"),
         "conversations": ("history", "search", "conversations"),
-        "conversations": ("history", "search"),
         "usage": ("usage",),
         "triage": ("inbox", "dismiss", "answer", "explain"),
     },

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 import anyio
 from msgspec import Struct
 
-from agentfactory.core.fleet import runner
-from agentfactory.core.conversations.entries import read_lines
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.host_sessions import HostSessions

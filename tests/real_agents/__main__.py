@@ -14,8 +14,7 @@ and ip, and is not part of CI.
 
 import sys
 
-from tests.real_agents import conformance, first_minutes, forks, lab, restore, teams
-from tests.real_agents import conformance, first_minutes, lab, restore, teams, usage
+from tests.real_agents import conformance, first_minutes, forks, lab, restore, teams, usage
 from tests.real_agents.setups import run as setups
 
 RUNS = {
