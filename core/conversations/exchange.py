@@ -23,10 +23,15 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", re.sub(_TAG, "", text))
 
 
+def without_reminders(prompt: str) -> str:
+    """Less the notes to the model that an agent has put before it, as Qwen does after a resume."""
+    return re.sub(r"(?s)\A(?:\s*<system-reminder>.*?</system-reminder>)+\s*", "", prompt)
+
+
 def same_prompt(typed: str, reported: str) -> bool:
     """Agents trim a prompt, change its white space, wrap it in tags, and take files out of it."""
     wanted = _words(typed)
-    if "".join(wanted) == "".join(_words(reported)):
+    if "".join(wanted) in ("".join(_words(reported)), "".join(_words(without_reminders(reported)))):
         return True
     if len(typed) > _LONG and re.fullmatch(_SAVED_PASTE, reported):
         return True

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from agentfactory.core.conversations.entries import Entry
+from agentfactory.core.conversations.exchange import without_reminders
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
@@ -28,8 +29,8 @@ class Message(Struct, frozen=True):
 
 
 def as_typed(prompt: str) -> str:
-    """Less the tag that an agent puts around a long paste."""
-    return re.sub(r"</?pasted_content\b[^<>]*>\n?", "", prompt)
+    """Less what an agent adds to it, such as the tag around a long paste."""
+    return re.sub(r"</?pasted_content\b[^<>]*>\n?", "", without_reminders(prompt))
 
 
 def messages_of(entries: Iterable[Entry]) -> Iterator[Message]:

@@ -44,8 +44,7 @@ def _open(lab, harness, *args):
 
 
 def _ask(lab, session, prompt):
-    """Only the requests matter here, and not whether af can match the reply to the prompt."""
-    lab.af("ask", session, prompt, "--timeout", "40s", code=None)
+    lab.af("ask", session, prompt, "--timeout", "40s")
 
 
 def _row(lab, session):

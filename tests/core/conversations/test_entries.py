@@ -113,3 +113,10 @@ def test_a_damaged_line_costs_only_itself(harness, damage):
 )
 def test_a_prompt_is_known_again_after_what_agents_do_to_it(typed, reported, same):
     assert same_prompt(typed, reported) == same
+
+
+def test_a_note_that_the_agent_puts_before_a_prompt_is_no_part_of_it():
+    reported = "<system-reminder>\n1 background agent was restored.\n</system-reminder>\n\nrun the tests"
+    assert same_prompt("run the tests", reported)
+    assert same_prompt(reported, reported)
+    assert not same_prompt("1 background agent was restored", reported)
