@@ -63,6 +63,7 @@ async def _run(command: Command, call: Call) -> int:
     async with Engine(
         settings, caller=Caller.of(os.environ), prompter=call.prompter, in_memory=in_memory
     ) as call.engine:
+        call.engine.tell = _warn
         gc.freeze()
         gc.enable()
         start_courier_if_needed(settings)

@@ -99,6 +99,7 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
     async def prepare(self) -> None:
         """Loads what the first screen needs. It reads only this machine, so that no remote host can delay it."""
         self.engine.prompter = self._ask_host_question
+        self.engine.tell = lambda line: self.show_toast(line, "warning")
         await colours.learn(self.engine)  # before Textual takes the terminal
         await self.saved.load()
         await self.engine.local.refresh()

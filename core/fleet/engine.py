@@ -1,6 +1,7 @@
 """What every operation needs: the settings, the database and the hosts."""
 
 import contextlib
+import os
 from collections.abc import Awaitable, Callable
 from typing import Self
 
@@ -12,7 +13,7 @@ from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.tasks import task_group
 from agentfactory.core.harness.catalog import Catalog
-from agentfactory.core.hosts.base import Host, Prompter
+from agentfactory.core.hosts.base import Host, Prompter, Requester
 from agentfactory.core.hosts.local import LocalHost
 from agentfactory.core.model.errors import NotFoundError, SetupError
 from agentfactory.core.model.session import LOCAL
@@ -46,6 +47,7 @@ class Engine:
             self._add_remote(name, host)
         self.caller = caller or Caller()
         self.warnings: set[str] = set()  # about operations that succeeded; whoever shows one removes it
+        self.tell: Callable[[str], object] = self.warnings.add  # shows at once what a login prints
 
     async def __aenter__(self) -> Self:
         await self.database.open()
@@ -73,12 +75,16 @@ class Engine:
         return self.by_host[host.name]
 
     def _add_remote(self, name: str, settings: HostSettings) -> None:
+        from agentfactory.core.hosts.ssh.direct import DirectTransport
         from agentfactory.core.hosts.ssh.host import SshHost
 
-        host = SshHost(name, settings, lambda: self._ask_one_at_a_time if self.prompter else None)
+        host = SshHost(name, settings, DirectTransport(name, settings, self._requester))
         # The cache's key has the destination and the folder, because a host's name can come to mean another
         # machine.
         self._add_host(host, f"/{host.destination}/{settings.data_dir}")
+
+    def _requester(self) -> Requester:
+        return Requester(os.environ, self._ask_one_at_a_time if self.prompter else None, self.tell)
 
     async def _ask_one_at_a_time(self, question: str, secret: bool) -> str | None:
         """Several hosts may want a password at once, so their questions take turns."""

@@ -1,6 +1,6 @@
 """The one interface between the engine and a machine. Nothing above it knows whether a host is remote."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
@@ -12,6 +12,14 @@ TIMED_OUT = 124  # the code of such an Outcome, as `timeout` gives it
 
 # Asks a person: `(question, secret)`. It returns None if they decline.
 Prompter = Callable[[str, bool], Awaitable[str | None]]
+
+
+class Requester(NamedTuple):
+    """Whoever needs a login. The process that makes it may be another, with another environment and no terminal."""
+
+    environment: Mapping[str, str]
+    ask: Prompter | None = None  # None where there is nobody to ask
+    tell: Callable[[str], object] = lambda _: None  # shows a line that a proxy or a host has printed
 
 
 def whole(script: str) -> str:
@@ -55,9 +63,17 @@ class Host(Protocol):
     destination: str  # what ssh would be given, if anything
     has_own_ports: bool  # its ports are not this machine's, so they can be forwarded
     socket: str
-    tmux: str  # the program
-    data_dir: str
-    af_command: str  # shell words that run af there, or ""
+
+    @property
+    def tmux(self) -> str:
+        """The program."""
+
+    @property
+    def data_dir(self) -> str: ...
+
+    @property
+    def af_command(self) -> str:
+        """Shell words that run af there, or nothing."""
 
     @property
     def connected(self) -> bool:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from agentfactory.core.hosts.base import Prompter
+from agentfactory.core.hosts.base import Requester
 from agentfactory.core.hosts.ssh.errors import BrokenLinkError, LinkError, RefusedError
 
 if TYPE_CHECKING:
     from agentfactory.core.hosts.ssh.link import Link
     from agentfactory.core.hosts.ssh.login import Login
 
-_REST_AFTER_REFUSAL = 60.0  # servers ban an address that keeps failing to log in
+REST_AFTER_REFUSAL = 60.0  # servers ban an address that keeps failing to log in
 
 
 class Connector:
@@ -23,11 +23,12 @@ class Connector:
         self,
         destination: str,
         ssh_config: str,
-        prompter: Callable[[], Prompter | None],
+        requester: Callable[[], Requester],
         greet: Callable[["Link"], Awaitable[None]],
     ) -> None:
+        self.rest_after_refusal = REST_AFTER_REFUSAL
         self._route = (destination, ssh_config)
-        self._prompter = prompter
+        self._requester = requester
         self._greet = greet
         self._login: Login | None = None
         self._link: Link | None = None
@@ -42,6 +43,14 @@ class Connector:
     def connected(self) -> bool:
         return self._link is not None and not self._link.closed
 
+    @property
+    def heard_at(self) -> float:
+        """When the host last sent anything, over a link that is still open."""
+        return self._link.heard_at if self._link and not self._link.closed else 0
+
+    async def notice_new_config(self) -> None:
+        """Forgets a refusal if the SSH config has been edited, and drops a link that now leads to the wrong place."""
+
     async def link(self) -> "Link":
         if self._closed:
             raise RefusedError("it is no longer in the fleet")
@@ -50,7 +59,7 @@ class Connector:
         if (
             self._refusal
             and time.monotonic() < self._refused_until
-            and self._could_ask >= bool(self._prompter())
+            and self._could_ask >= bool(self._requester().ask)
         ):
             raise RefusedError(str(self._refusal))
         if not self._attempt or self._attempt.done():
@@ -58,6 +67,8 @@ class Connector:
         attempt = self._attempt
         await asyncio.wait([attempt])
         result = BrokenLinkError() if attempt.cancelled() else attempt.result()
+        if isinstance(result, RefusedError) and not self._could_ask and self._requester().ask:
+            return await self.link()  # that attempt was begun by someone who could not be asked
         if isinstance(result, LinkError):
             raise type(result)(*result.args)
         return result
@@ -70,7 +81,7 @@ class Connector:
         from agentfactory.core.hosts.ssh.login import Login
 
         self._login = self._login or Login(*self._route)
-        prompter, link = self._prompter(), None
+        prompter, link = self._requester().ask, None
         try:
             link = Link(await self._login.connect(prompter), self._login.timeout)
             await self._greet(link)
@@ -79,7 +90,7 @@ class Connector:
         except LinkError as error:
             if isinstance(error, RefusedError):
                 self._refusal, self._could_ask = error, bool(prompter)
-                self._refused_until = time.monotonic() + _REST_AFTER_REFUSAL
+                self._refused_until = time.monotonic() + self.rest_after_refusal
             return error
         finally:
             if link and link is not self._link:

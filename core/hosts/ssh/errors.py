@@ -17,3 +17,11 @@ class SilenceError(LinkError):
 
 class RefusedError(LinkError):
     """Trying again will not help until a person has done something."""
+
+
+class NotSentError(LinkError):
+    """A change failed before any of it had left this machine."""
+
+
+class NoPortError(LinkError):
+    """The link works, but the host has refused a connection to one of its ports."""

@@ -6,14 +6,18 @@ A shell serves one request at a time, and comes back to the pool by itself if it
 
 import asyncio
 import contextlib
+import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import anyio
 import asyncssh
+from anyio.abc import ByteSendStream, ByteStream
 
 from agentfactory.core.hosts.ssh import wire
-from agentfactory.core.hosts.ssh.errors import BrokenLinkError, SilenceError
+from agentfactory.core.hosts.ssh.errors import BrokenLinkError, NoPortError, SilenceError
+from agentfactory.core.hosts.ssh.streams import ChannelStream, ProcessTerminal
+from agentfactory.core.hosts.ssh.transport import TerminalChannel
 
 SH = "/bin/sh"
 MOST_SHELLS = 8  # which leaves a channel for typing and one for attaching
@@ -34,6 +38,7 @@ class Shell(asyncssh.SSHClientSession[bytes]):
         self._channel = chan
 
     def data_received(self, data: bytes, datatype: asyncssh.DataType) -> None:
+        self._link.heard_at = time.time()
         if datatype is not None:
             self._complaint = data
         elif not self._asked:
@@ -56,7 +61,7 @@ class Shell(asyncssh.SSHClientSession[bytes]):
             self._channel.write(data)
 
     def tell(self, command: str) -> None:
-        """For a quick command with no reply, straight after `ask`."""
+        """For a quick command with no reply, while it is idle."""
         self._write(f"\n{{ {command}; }} >/dev/null 2>&1\n".encode())
 
     def hurry(self) -> None:
@@ -119,6 +124,7 @@ class Link:
     def __init__(self, connection: asyncssh.SSHClientConnection, timeout: float) -> None:
         self.timeout = timeout  # for an answer that should come at once
         self.capacity = MOST_SHELLS
+        self.heard_at = 0.0  # when any shell last sent anything
         self._connection = connection
         self._shells: set[Shell] = set()
         self._idle: list[Shell] = []
@@ -137,21 +143,26 @@ class Link:
         # Closing each channel in turn on a socket that has died makes asyncio print warnings.
         self._connection.abort()
 
-    def _tell(self) -> None:
+    def tell(self, command: str) -> None:
+        """Runs a quick command with no reply, if a shell is idle."""
+        if self._idle:
+            self._idle[-1].tell(command)
+
+    def _wake(self) -> None:
         self._news.set()
         self._news = anyio.Event()
 
     def release(self, shell: Shell) -> None:
         if shell in self._shells:
             self._idle.append(shell)
-        self._tell()
+        self._wake()
 
     def discard(self, shell: Shell) -> None:
         self._shells.discard(shell)
         # The first shell is lent even if it has ended already, because what it printed says why.
         if self._has_lent:
             self._idle = [each for each in self._idle if each is not shell]
-        self._tell()
+        self._wake()
 
     async def _open_shell(self) -> None:
         shell = Shell(self)
@@ -168,7 +179,7 @@ class Link:
                 self._connection.close()
         finally:
             self._opening.discard(asyncio.current_task())
-            self._tell()
+            self._wake()
 
     async def shell(self) -> Shell:
         """An idle shell, which the caller must `ask` at once.
@@ -202,7 +213,7 @@ class Link:
         raise SilenceError
 
     @contextlib.asynccontextmanager
-    async def process(self, script: str, **options: Any) -> AsyncIterator[asyncssh.SSHClientProcess[bytes]]:
+    async def _process(self, script: str, **options: Any) -> AsyncIterator[asyncssh.SSHClientProcess[bytes]]:
         """A script with a channel to itself."""
 
         async def start() -> asyncssh.SSHClientProcess[bytes]:
@@ -223,6 +234,26 @@ class Link:
         finally:
             process.close()
 
-    async def dial(self, port: int) -> tuple[asyncssh.SSHReader[bytes], asyncssh.SSHWriter[bytes]]:
-        reader, writer = await self._patiently(lambda: self._connection.open_connection("localhost", port))
-        return reader, writer
+    @contextlib.asynccontextmanager
+    async def feed(self, script: str) -> AsyncIterator[ByteSendStream]:
+        async with self._process(script, request_pty=False) as process:
+            stream = ChannelStream(process.stdout, process.stdin)
+            yield stream
+            await stream.send_eof()
+            with anyio.move_on_after(self.timeout):
+                await process.wait_closed()
+
+    @contextlib.asynccontextmanager
+    async def terminal(self, script: str, kind: str, size: tuple[int, int]) -> AsyncIterator[TerminalChannel]:
+        async with self._process(
+            script, request_pty="force", term_type=kind, term_size=size, stderr=asyncssh.STDOUT
+        ) as process:
+            yield ProcessTerminal(process)
+
+    async def dial(self, port: int) -> ByteStream:
+        try:
+            return ChannelStream(
+                *await self._patiently(lambda: self._connection.open_connection("localhost", port))
+            )
+        except BrokenLinkError as error:
+            raise error if self.closed else NoPortError(str(error)) from None

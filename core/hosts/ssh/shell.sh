@@ -139,12 +139,23 @@ pause() {
     over=$!
 }
 
-# watch_files DELAY INTERVAL PROBES: after the delay, prints something as soon as one changes.
-# The interval counts only where the kernel gives no notice: on a network disk, and with BusyBox.
-watch_files() {
+# Ends a helper, with the child that it last started and those in `following`.
+end_with_children() {
     over=$! following=''
     # A child that is still starting would miss any other signal.
     trap '[ "$!" = "$over" ] || following="$following $!"; kill -s KILL $following; wait; exit' TERM
+}
+
+# What comes before a reply's first section is dropped, so these tell only that the link is alive.
+send_signs_of_life() {
+    end_with_children
+    while pause 1.5 && echo; do :; done
+}
+
+# watch_files DELAY INTERVAL PROBES: after the delay, prints something as soon as one changes.
+# The interval counts only where the kernel gives no notice: on a network disk, and with BusyBox.
+watch_files() {
+    end_with_children
     [ "$1" = 0 ] || pause "$1"
     paths_of "$3"
     case $tools in
@@ -185,8 +196,11 @@ read_files() {
             wait
         } 2>/dev/null | {
             read -r finished
+            signs=
+            [ "${3%.*}" -le 3 ] || { send_signs_of_life 2>/dev/null & signs=$!; }
             dd bs=1 count=1 >/dev/null 2>&1
-            kill $finished 2>/dev/null
+            kill $finished $signs 2>/dev/null
+            [ -z "$signs" ] || wait $signs 2>/dev/null
             report "$1" "$2" 4<&-
             # The reply is ended here, without waiting for tail, which can be slow to exit.
             section .

@@ -3,6 +3,8 @@
 `shell.sh` is the other end.
 """
 
+import os
+import posixpath
 import re
 import shlex
 from collections.abc import Sequence
@@ -52,6 +54,15 @@ class Names:
             call += f" {wait:.3f} {poll_every:.3f} '{' '.join(urgent)}'"
         definitions, self._new = self._new, []
         return "".join(definitions) + call, paths
+
+
+def from_home(home: str, path: str) -> str:
+    inside_home = path[2:].lstrip("/") if path == "~" or path.startswith("~/") else path
+    return posixpath.normpath(posixpath.join(home, inside_home))
+
+
+def new_mark() -> str:
+    return os.urandom(8).hex()
 
 
 def request(mark: str, call: str) -> bytes:

@@ -5,7 +5,7 @@ import contextlib
 import anyio
 import pytest
 
-from agentfactory.core.hosts.ssh import host, login
+from agentfactory.core.hosts.ssh import direct, host, login
 from agentfactory.core.input import delivery
 from agentfactory.core.logs import log_text
 from agentfactory.core.model.errors import UnreachableError
@@ -140,8 +140,8 @@ async def test_what_happened_while_the_link_was_down_is_seen_afterwards(box, rel
 async def test_a_hung_host_goes_stale_holds_up_no_other_and_comes_back(
     add_remote, remote, relay, rig_on, monkeypatch
 ):
-    assert host._LONGEST_WAIT + login.TIMEOUT < 10
-    monkeypatch.setattr(host, "_LONGEST_WAIT", 0.2)
+    assert direct._LONGEST_SILENCE + login.TIMEOUT < 10
+    monkeypatch.setattr(direct, "_LONGEST_SILENCE", 0.2)
     monkeypatch.setattr(login, "TIMEOUT", 2.5)
     add_remote("other")
     box = await rig_on(remote)
