@@ -9,7 +9,7 @@ import msgspec
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.hosts.base import Prompter
 from agentfactory.core.model.errors import UsageError
-from agentfactory.core.text.display import escape_controls
+from agentfactory.core.text.display import escape_controls, one_line
 
 Names = Literal["live", "finished", "session", "definition", "harness", "host", "project", "folder", "file"]
 
@@ -40,6 +40,10 @@ LIVE = Arg("session", "a session's id or name", completes="live")
 SESSION = Arg("session", "a session's id or name", completes="session")
 HOST = Arg("--host", "only this host's", "HOST", completes="host")
 PROJECT = Arg("--project", "only this project's", "PROJECT", completes="project")
+
+
+def warning_line(message: str) -> bytes:
+    return f"af: {one_line(message, 2000)}\n".encode(errors="replace")
 
 
 def _no_input(limit: int) -> str:
@@ -104,6 +108,7 @@ class Command(NamedTuple):
     needs_engine: bool
     passes_on: bool  # what follows `--` is for the agent, in `args.rest`
     destructive: bool  # the workspace asks first
+    only_lists: bool  # it only lists sessions, so the background process may answer it
     frees_room: bool  # it has to work on a full disk
     unfit_for_bar: Callable[[Namespace], str]  # what to use instead, or "" if the `:` bar may run it
 
@@ -116,6 +121,7 @@ def command(
     needs_engine: bool = True,
     passes_on: bool = False,
     destructive: bool = False,
+    only_lists: bool = False,
     frees_room: bool = False,
     unfit_for_bar: Callable[[Namespace], str] = lambda _: "",
 ) -> Callable[[Handler], Command]:
@@ -133,6 +139,7 @@ def command(
             needs_engine,
             passes_on,
             destructive,
+            only_lists,
             frees_room,
             unfit_for_bar,
         )

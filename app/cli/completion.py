@@ -10,6 +10,7 @@ from agentfactory.app.cli import table
 from agentfactory.app.cli.command import Arg, Command
 from agentfactory.app.cli.parser import GLOBAL, operands_in, split_command, valued_flags
 from agentfactory.core.config.loader import load_settings
+from agentfactory.core.daemon_client.client import DaemonClient
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.project_store import stored_projects
 from agentfactory.core.model.errors import AfError, UsageError
@@ -96,7 +97,7 @@ async def complete_for_shell(line: list[str]) -> str:
     flags = dict(itertools.pairwise(words))
     with contextlib.suppress(AfError):
         settings, _ = load_settings(socket=flags.get("--socket"), data_dir=flags.get("--data-dir"))
-        async with Engine(settings) as engine:
+        async with Engine(settings, background=DaemonClient(settings)) as engine:
             found = await candidates(engine, words, typed)
         return "".join(
             f"{value}\t{one_line(about)}\n"

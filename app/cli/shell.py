@@ -6,25 +6,22 @@ import sys
 
 import anyio
 
-from agentfactory.app.cli.command import Call, Command
+from agentfactory.app.cli import output
+from agentfactory.app.cli.command import Call, Command, warning_line
 from agentfactory.app.cli.parser import parse
-from agentfactory.core.config.loader import load_settings
+from agentfactory.core.config.loader import config_path, load_settings
+from agentfactory.core.daemon_client import repeats
+from agentfactory.core.daemon_client.address import file_stamp
+from agentfactory.core.daemon_client.client import DaemonClient, digest
 from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.errors import AfError, UsageError, sole_error
 from agentfactory.core.store.database import has_room
-from agentfactory.core.text.display import one_line
-from agentfactory.core.turns.pending import start_courier_if_needed
-
-
-def _write(data: bytes) -> None:
-    view = memoryview(data)
-    while view:
-        view = view[os.write(1, view) :]
+from agentfactory.core.turns.pending import start_background_if_needed
 
 
 def _warn(message: str) -> None:
-    os.write(2, f"af: {one_line(message, 2000)}\n".encode(errors="replace"))
+    output.write(warning_line(message), 2)
 
 
 def _read_input(limit: int) -> str:
@@ -52,24 +49,32 @@ async def _ask(question: str, secret: bool) -> str | None:
         return None
 
 
-async def _run(command: Command, call: Call) -> int:
+async def _run(command: Command, call: Call, words: list[str]) -> int:
     if not command.needs_engine:
         gc.enable()
         return await command.run(call) or 0
+    config_stamp = file_stamp(config_path())
     settings, warnings = load_settings(socket=call.args.socket, data_dir=call.args.data_dir)
     for warning in warnings:
         _warn(f"warning: {warning}")
     in_memory = command.frees_room and not has_room(settings.data_dir)
+    background = DaemonClient(settings)
     async with Engine(
-        settings, caller=Caller.of(os.environ), prompter=call.prompter, in_memory=in_memory
+        settings,
+        caller=Caller.of(os.environ),
+        prompter=call.prompter,
+        in_memory=in_memory,
+        background=background,
     ) as call.engine:
         call.engine.tell = _warn
         gc.freeze()
         gc.enable()
-        start_courier_if_needed(settings)
+        await start_background_if_needed(settings)
         code = await command.run(call) or 0
         # The command may have killed a process that was waiting to deliver a turn.
-        start_courier_if_needed(settings)
+        await start_background_if_needed(settings)
+        if command.only_lists and settings.hosts and not warnings:
+            repeats.remember(words, background.address.socket, digest(settings), config_path(), config_stamp)
         return code
 
 
@@ -80,17 +85,15 @@ def run(words: list[str]) -> int:
         if words[:1] == ["__complete"]:
             from agentfactory.app.cli.completion import complete_for_shell
 
-            _write(anyio.run(complete_for_shell, words[1:]).encode())
+            output.write(anyio.run(complete_for_shell, words[1:]).encode())
             return 0
-        terminal = os.isatty(1)
-        command, args = parse(words or ["dashboard" if terminal and os.isatty(0) else "help"])
-        colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        width = (os.get_terminal_size(1).columns or None) if terminal else None
+        command, args = parse(words or ["dashboard" if os.isatty(1) and os.isatty(0) else "help"])
+        colour, width = output.style()
         prompter = _ask if os.isatty(0) and os.isatty(2) else None
         call = Call(
-            args, _write, _warn, colour=colour, width=width, read_input=_read_input, prompter=prompter
+            args, output.write, _warn, colour=colour, width=width, read_input=_read_input, prompter=prompter
         )
-        return anyio.run(_run, command, call)
+        return anyio.run(_run, command, call, words)
     except Exception as raised:
         error = sole_error(raised)
         if isinstance(error, BrokenPipeError):

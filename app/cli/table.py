@@ -24,7 +24,10 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "projects": ("project create", "project list", "project switch", "project close"),
         "mcp": ("mcp", "skill"),
     },
-    "Hosts": {"hosts": ("host add", "host list", "host rm", "forward")},
+    "Hosts": {
+        "hosts": ("host add", "host list", "host rm", "forward"),
+        "background": ("background status", "background stop"),
+    },
     "Definitions": {"definitions": ("define", "defs", "rm-def")},
     "Set-up": {"setup": ("doctor", "completion", "version", "help")},
 }

@@ -11,7 +11,9 @@ SHELLS = ("bash", "zsh", "fish")
 async def doctor(call: Call) -> None:
     from agentfactory.core.doctor.checks import doctor
 
-    checks = await doctor(socket=call.args.socket, data_dir=call.args.data_dir, prompter=call.prompter)
+    checks = await doctor(
+        socket=call.args.socket, data_dir=call.args.data_dir, prompter=call.prompter, tell=call.warn
+    )
     failed = [check.name for check in checks if not check.ok]
     if call.args.json:
         call.json({"ok": not failed, "checks": checks})

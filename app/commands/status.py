@@ -49,6 +49,7 @@ def _row(session: Session, *, with_host: bool) -> render.Row:
     PROJECT,
     JSON,
     examples=["af status", "af status api --json"],
+    only_lists=True,
 )
 async def status(call: Call) -> None:
     args = call.args

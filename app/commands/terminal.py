@@ -7,6 +7,7 @@ from agentfactory.app.cli.command import LIVE, Arg, Call, command
 from agentfactory.app.cli.table import AGENT
 from agentfactory.app.commands.open import pass_on_warnings
 from agentfactory.app.commands.recipe_flags import WORKDIR
+from agentfactory.core.daemon_client import control
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.sessions import shortcut
@@ -24,6 +25,7 @@ async def _attach(call: Call, reference: str) -> int:
     _need_terminal("attach", f"{handle.record.name} is running, so use af peek and af send")
     if call.engine.caller.inside_tmux:
         call.warn(f"you are inside tmux, so detach with {handover.detach_keys(call.engine.caller)}")
+    await control.start(call.engine.settings, "watch")
     return await handle.host.terminal(await handover.attach_script(call.engine, handle), last=True)
 
 

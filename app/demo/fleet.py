@@ -83,6 +83,7 @@ async def demo_fleet() -> AsyncIterator[Engine]:
         "keys": usual.keys,
         "theme": usual.theme,
         "notify": {"bell": usual.notify.bell, "desktop": usual.notify.desktop},
+        "background": {"linger": "1s"},
         "harnesses": {NAME: demo_harness(folder)},
     }
     Path(folder, "config.yaml").write_bytes(msgspec.json.encode(config))

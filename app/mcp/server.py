@@ -14,7 +14,7 @@ from mcp.types import ToolAnnotations
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.model.errors import AfError, sole_error
 from agentfactory.core.model.session import Session
-from agentfactory.core.turns.pending import start_courier_if_needed
+from agentfactory.core.turns.pending import start_background_if_needed
 
 Json = dict[str, Any]
 Method = TypeVar("Method", bound=Callable[..., Awaitable[object]])
@@ -65,7 +65,7 @@ class Server(MCPServer[None]):
         @wraps(method)
         async def answer(**arguments: object) -> str:
             try:
-                start_courier_if_needed(self._engine.settings)
+                await start_background_if_needed(self._engine.settings)
                 value = await method(**arguments)
             except Exception as raised:
                 if isinstance(error := sole_error(raised), AfError):

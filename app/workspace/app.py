@@ -135,7 +135,7 @@ class Workspace(textual_adapter.RecoverableApp, inherit_bindings=False):
             with self.reporting():
                 await self.recovery.update()
                 await self.engine.renew_ssh_agent()
-                pending.start_courier_if_needed(self.engine.settings)
+                await pending.start_background_if_needed(self.engine.settings)
             self.fleet_changed()
             self._greet()
             await self.saved.save()

@@ -34,6 +34,10 @@ class Notify(Struct, kw_only=True):
     command: str = ""
 
 
+class Background(Struct, kw_only=True):
+    linger: Duration = 600.0  # how long the background process stays once it has nothing to do
+
+
 class Logs(Struct, kw_only=True):
     cap: Size = 0  # of one session's compressed older parts; 0 keeps them all
 
@@ -59,5 +63,6 @@ class Settings(Struct, kw_only=True):
     keys: dict[str, str] = {}
     theme: Literal["dark", "light"] = "dark"
     notify: Notify = field(default_factory=Notify)
+    background: Background = field(default_factory=Background)
     logs: Logs = field(default_factory=Logs)
     worktrees: dict[str, Repository] = {}

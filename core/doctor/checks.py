@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from agentfactory.core.config.loader import config_path, load_settings
 from agentfactory.core.config.settings import Settings
+from agentfactory.core.daemon_client import control
+from agentfactory.core.daemon_client.client import DaemonClient
 from agentfactory.core.fleet import runner, tmux
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.repairs import CLOCK_SET_BACK
@@ -131,9 +133,15 @@ async def _host(engine: Engine, name: str) -> _Listing:
     )
 
 
-async def _check_agents_and_hosts(settings: Settings, prompter: Prompter | None) -> list[Check]:
+async def _check_agents_and_hosts(
+    settings: Settings, prompter: Prompter | None, tell: Callable[[str], object] | None
+) -> list[Check]:
     # Without the database, which may be the thing that is broken.
-    async with Engine(settings, prompter=prompter, in_memory=True) as engine:
+    background = DaemonClient(settings)
+    async with Engine(
+        settings, prompter=prompter, in_memory=True, background=background, trusts_watch=False
+    ) as engine:
+        engine.tell = tell or engine.tell
         tests = {"agents": partial(_agents, engine)}
         tests |= {f"host {name}": partial(_host, engine, name) for name in settings.hosts}
         return await gather(lambda name: _check(name, tests[name]()), tests, limit=100)
@@ -159,7 +167,11 @@ async def _check(name: str, test: Awaitable[str | _Listing]) -> Check:
 
 
 async def doctor(
-    *, socket: str | None = None, data_dir: str | None = None, prompter: Prompter | None = None
+    *,
+    socket: str | None = None,
+    data_dir: str | None = None,
+    prompter: Prompter | None = None,
+    tell: Callable[[str], object] | None = None,
 ) -> list[Check]:
     """Runs every check, even with a config or a database that other commands refuse."""
     try:
@@ -179,4 +191,5 @@ async def doctor(
             checks.append(Check(name, False, silent))
         else:
             checks.append(await _check(name, test(engine)))
-    return [*checks, config, *await _check_agents_and_hosts(settings, prompter)]
+    agents_and_hosts = await _check_agents_and_hosts(settings, prompter, tell)
+    return [*checks, config, *agents_and_hosts, await _check("background", control.describe(settings))]

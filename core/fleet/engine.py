@@ -11,6 +11,7 @@ from agentfactory.core.config.settings import HostSettings, Settings
 from agentfactory.core.fleet import ssh_agent
 from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.host_sessions import HostSessions
+from agentfactory.core.fleet.snapshot import Background
 from agentfactory.core.fleet.tasks import task_group
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.hosts.base import Host, Prompter, Requester
@@ -30,8 +31,14 @@ class Engine:
         caller: Caller | None = None,
         prompter: Prompter | None = None,
         in_memory: bool = False,
+        background: Background | None = None,
+        trusts_watch: bool = True,
     ) -> None:
-        """`in_memory` leaves the database alone: sessions are read from their hosts, and nothing else is known."""
+        """`in_memory` leaves the database alone: sessions are read from their hosts, and nothing else is known.
+
+        With no `background`, the engine logs in to hosts by itself. Without `trusts_watch`, it always asks them.
+        """
+        self._background, self._trusts_watch = background, trusts_watch
         self.settings = settings
         self.prompter = prompter  # None where there is nobody to ask
         self.catalog = Catalog(settings.harnesses)
@@ -75,13 +82,19 @@ class Engine:
         return self.by_host[host.name]
 
     def _add_remote(self, name: str, settings: HostSettings) -> None:
-        from agentfactory.core.hosts.ssh.direct import DirectTransport
         from agentfactory.core.hosts.ssh.host import SshHost
 
-        host = SshHost(name, settings, DirectTransport(name, settings, self._requester))
+        if self._background:
+            transport = self._background.transport(name, settings, self._requester)
+        else:
+            from agentfactory.core.hosts.ssh.direct import DirectTransport
+
+            transport = DirectTransport(name, settings, self._requester)
+        host = SshHost(name, settings, transport)
         # The cache's key has the destination and the folder, because a host's name can come to mean another
         # machine.
-        self._add_host(host, f"/{host.destination}/{settings.data_dir}")
+        host_sessions = self._add_host(host, f"/{host.destination}/{settings.data_dir}")
+        host_sessions.background = self._background if self._trusts_watch else None
 
     def _requester(self) -> Requester:
         return Requester(os.environ, self._ask_one_at_a_time if self.prompter else None, self.tell)

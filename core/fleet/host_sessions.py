@@ -11,6 +11,7 @@ from agentfactory.core.config.settings import Settings
 from agentfactory.core.fleet import branches, runner, tmux
 from agentfactory.core.fleet.cache import SessionCache
 from agentfactory.core.fleet.repairs import CLOCK_SET_BACK
+from agentfactory.core.fleet.snapshot import Background, Snapshot
 from agentfactory.core.fleet.updater import Updater
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.hosts.base import Host, Probe, ReadResult
@@ -36,6 +37,9 @@ class HostSessions:
         self.problem = ""  # why the last refresh failed
         self.cpu_time = 0.0  # seconds that the last refresh took
         self.foreign: set[str] = set()  # af's panes that have no recipe in this data folder
+        self.background: Background | None = None  # whose watch may save a round trip
+        self.listed_at = 0.0  # when the last refresh of all sessions began, on the monotonic clock
+        self.due_at = 0.0  # when time alone could change what that one found
         self.cache = SessionCache(stored)
         self.records = self.cache.records
         updater = self._updater = Updater(host, self.cache, catalog, settings)
@@ -66,7 +70,50 @@ class HostSessions:
         an event, output of the sessions named, or, every `poll_every` seconds, output of any.
         """
         with self._noting_problems():
+            if not (fresh or wait) and await self._take_snapshot(ids):
+                return
+            began = time.monotonic()
             await self._refresh(ids, fresh, wait, poll_every)
+        if ids is None:
+            self.listed_at = max(self.listed_at, began)
+            self.due_at = time.time() + self._next_change(self._present(self.live_ids()))
+
+    def offsets(self) -> list[tuple[str, int]]:
+        """How far each file of the live sessions has been read."""
+        return [probe[:2] for probe in self._updater.probes(self._present(self.live_ids()), capture=False)]
+
+    def snapshot(self, ids: Collection[str], *, screens: bool) -> Snapshot:
+        panes = {
+            each: pane if screens else msgspec.structs.replace(pane, screen=None)
+            for each, pane in self.panes.items()
+            if each in ids
+        }
+        return Snapshot(self._present(ids), panes, dict(self.hidden))
+
+    async def _take_snapshot(self, ids: Collection[str] | None) -> bool:
+        if not self.background:
+            return False
+        if ids is None:
+            await self.cache.load(live=True)
+        before = self._present(self.live_ids() if ids is None else ids)
+        found = await self.background.snapshot(self.host.name, before, ids is None, await self.cache.offset())
+        if not found:
+            return False
+        snapshot = msgspec.msgpack.decode(found, type=Snapshot)
+        if snapshot.problem:
+            raise UnreachableError(snapshot.problem)
+        await self.host.connect()
+        self.problem = ""
+        self._updater.adopt(before, snapshot)
+        return True
+
+    def _next_change(self, records: dict[str, Record]) -> float:
+        now = time.time()
+        changes = (
+            next_change(record.state, self.harness(each), self._settings, now)
+            for each, record in records.items()
+        )
+        return min(changes, default=float("inf"))
 
     async def refresh_announced(self, recipe: Recipe) -> None:
         """Refreshes a session that we have just opened or renamed.
@@ -102,13 +149,7 @@ class HostSessions:
         self._distrust_future(ids_now)
         before = self._present(ids_now)
         script = self._tmux_commands(before, of_all=ids is None, fresh=fresh, waiting=bool(wait))
-        if wait:
-            now = time.time()
-            changes = [
-                next_change(record.state, self.harness(each), self._settings, now) + 0.005
-                for each, record in before.items()
-            ]
-            wait = min([wait, *changes])
+        wait = wait and min(wait, self._next_change(before) + 0.005)
 
         fleet = f"{self.host.data_dir}/sockets/{self.host.socket}"
         roster = Probe(f"{fleet}/roster", await self.cache.offset())

@@ -10,6 +10,7 @@ from agentfactory.core.config.settings import Settings
 from agentfactory.core.fleet import agent_files, tmux
 from agentfactory.core.fleet.cache import SessionCache
 from agentfactory.core.fleet.repairs import Repairs
+from agentfactory.core.fleet.snapshot import Snapshot
 from agentfactory.core.fleet.tasks import gather
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.harness.schema import Harness
@@ -194,6 +195,16 @@ class Updater:
             return False
         self._cache.put(Record(current.recipe, state))
         return state.verdict != old.verdict
+
+    def adopt(self, before: dict[str, Record], snapshot: Snapshot) -> None:
+        """Takes what another process has found, in place of a reading."""
+        for each, record in snapshot.records.items():
+            if known := self._cache.records.get(each):
+                self._keep(each, before.get(each, known).state, record.state)
+            elif each not in before:
+                self._cache.put(record)
+            self._note_pane(each, snapshot.panes.get(each))
+        self.repairs.hidden.update(snapshot.hidden)
 
     def _still_known(self, records: dict[str, Record]) -> dict[str, Record]:
         return {each: record for each, record in records.items() if each in self._cache.records}

@@ -74,7 +74,12 @@ async def _rest(host_sessions: HostSessions, seconds: float) -> None:
         await anyio.sleep(min(left, 0.5))
 
 
-async def watch_host(engine: Engine, host_sessions: HostSessions, changed: Callable[[], object]) -> NoReturn:
+async def watch_host(
+    engine: Engine,
+    host_sessions: HostSessions,
+    changed: Callable[[], object],
+    least_wait: float = _LEAST_WAIT,
+) -> NoReturn:
     """Keeps a host's sessions up to date, and calls `changed` after each refresh that found something."""
     await host_sessions.cache.load(live=True)
     tick, wait, poll_every, backoff = max(engine.settings.tui.tick, 0.05), 0.0, 0.25, 0.5
@@ -91,7 +96,7 @@ async def watch_host(engine: Engine, host_sessions: HostSessions, changed: Calla
         if told != (host_sessions.records, host_sessions.panes, host_sessions.problem):
             told = (dict(host_sessions.records), dict(host_sessions.panes), host_sessions.problem)
             changed()
-        wait = 0 if host_sessions.problem else max(tick, _LEAST_WAIT)
+        wait = 0 if host_sessions.problem else max(tick, least_wait)
         await _rest(host_sessions, pause)
 
 

@@ -56,6 +56,7 @@ class Database:
         self.path = _MEMORY if in_memory else os.path.join(folder, FILE_NAME)
         self._lock = anyio.Lock(fast_acquire=True)
         self._connection: aiosqlite.Connection
+        self._is_resting = False
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -93,6 +94,19 @@ class Database:
         with anyio.CancelScope(shield=True):
             await self._connection.close()
 
+    async def rest(self) -> None:
+        """Closes the file until it is next used, so that a process which lasts does not cling to one that is moved away."""
+        async with self._lock:
+            if not self._is_resting:
+                self._is_resting = True
+                await self.aclose()
+
+    async def _wake(self) -> None:
+        if self._is_resting:
+            with anyio.CancelScope(shield=True):
+                await self.open()
+            self._is_resting = False
+
     async def _version(self) -> int:
         [(version,)] = await self._connection.execute_fetchall("PRAGMA user_version")
         if version > len(MIGRATIONS):
@@ -110,7 +124,7 @@ class Database:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 await anyio.sleep(0.01)
-        async with self.transaction():
+        async with self._transaction():
             for statements in MIGRATIONS[await self._version() :]:
                 for statement in statements:
                     await self._connection.execute(statement)
@@ -118,6 +132,7 @@ class Database:
 
     async def rows(self, query: str, *values: object) -> list[Any]:
         async with self._lock:
+            await self._wake()
             with self._errors():
                 return list(await self._connection.execute_fetchall(query, values))
 
@@ -130,14 +145,20 @@ class Database:
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator["Transaction"]:
         async with self._lock:
-            with self._errors(), anyio.CancelScope(shield=True):
-                try:
-                    await self._connection.execute("BEGIN IMMEDIATE")
-                    yield Transaction(self._connection)
-                    await self._connection.commit()
-                except BaseException:
-                    await self._connection.rollback()
-                    raise
+            await self._wake()
+            async with self._transaction() as transaction:
+                yield transaction
+
+    @asynccontextmanager
+    async def _transaction(self) -> AsyncIterator["Transaction"]:
+        with self._errors(), anyio.CancelScope(shield=True):
+            try:
+                await self._connection.execute("BEGIN IMMEDIATE")
+                yield Transaction(self._connection)
+                await self._connection.commit()
+            except BaseException:
+                await self._connection.rollback()
+                raise
 
 
 class Transaction:

@@ -21,7 +21,7 @@ from agentfactory.core.model.errors import (
 from agentfactory.core.status.styles import plain
 from agentfactory.core.text.display import escape_controls
 from agentfactory.core.turns.ledger import Request
-from agentfactory.core.turns.pending import PendingTurn, PendingTurns, start_courier_if_needed
+from agentfactory.core.turns.pending import PendingTurn, PendingTurns, start_background_if_needed
 from agentfactory.core.turns.queue import TurnQueue
 from agentfactory.core.turns.turn import Turn
 
@@ -61,7 +61,7 @@ def check_prompt(prompt: str) -> None:
 
 
 def _pending_turns(engine: Engine) -> PendingTurns:
-    return PendingTurns(engine.settings.data_dir, engine.settings.socket)
+    return PendingTurns(engine.settings)
 
 
 async def last_lines(handle: SessionHandle) -> str:
@@ -111,7 +111,7 @@ async def hand_over(turn_queue: TurnQueue, turn_id: str) -> Turn:
 
 @contextlib.asynccontextmanager
 async def _queued(turn_queue: TurnQueue, prompt: str) -> AsyncIterator[str]:
-    """Queues a turn and gives its id. If it is undelivered when the block ends, a courier takes over."""
+    """Queues a turn and gives its id. If it is undelivered when the block ends, the background process takes over."""
     engine, pending_turns = turn_queue.engine, _pending_turns(turn_queue.engine)
     pending_turn = PendingTurn(f"{turn_queue.handle.id}.{os.urandom(4).hex()}", turn_queue.handle.host.name)
     try:
@@ -125,11 +125,12 @@ async def _queued(turn_queue: TurnQueue, prompt: str) -> AsyncIterator[str]:
         if (known := turn_queue.ledger.turns.get(pending_turn.turn)) and known.state != "queued":
             pending_turns.drop(pending_turn)
         else:
-            start_courier_if_needed(engine.settings)
+            with anyio.CancelScope(shield=True):
+                await start_background_if_needed(engine.settings)
 
 
 async def queue(engine: Engine, handle: SessionHandle, prompt: str) -> Turn:
-    """Leaves a turn for the courier."""
+    """Leaves a turn for the background process."""
     turn_queue = TurnQueue(engine, handle)
     async with _queued(turn_queue, prompt) as turn_id:
         return turn_queue.view(turn_id)

@@ -5,7 +5,7 @@ async with agentfactory.connect() as fleet:
     print((await fleet.ask(agent.id, "What does this repository do?")).result)
 """
 
-from typing import TYPE_CHECKING
+TYPE_CHECKING = False  # `typing` takes longer to import than a short command has to spare
 
 if TYPE_CHECKING:
     from agentfactory.library import *  # noqa: F403

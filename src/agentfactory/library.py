@@ -5,6 +5,7 @@ import warnings
 from typing import Self
 
 from agentfactory.core.config.loader import load_settings
+from agentfactory.core.daemon_client.client import DaemonClient
 from agentfactory.core.doctor import checks as checks
 from agentfactory.core.fleet.caller import Caller
 from agentfactory.core.fleet.engine import Engine
@@ -45,7 +46,7 @@ from agentfactory.core.sessions.stored import Conversation
 from agentfactory.core.terminal import handover
 from agentfactory.core.turns import delegation, results
 from agentfactory.core.turns.delegation import NoResultError, TurnTimedOutError
-from agentfactory.core.turns.pending import start_courier_if_needed
+from agentfactory.core.turns.pending import start_background_if_needed
 from agentfactory.core.turns.turn import Turn
 from agentfactory.core.usage import report
 from agentfactory.core.usage.report import Usage
@@ -149,7 +150,7 @@ class Fleet(Engine):
 
     async def __aenter__(self) -> Self:
         await super().__aenter__()
-        start_courier_if_needed(self.settings)
+        await start_background_if_needed(self.settings)
         return self
 
 
@@ -158,4 +159,4 @@ def connect(*, socket: str | None = None, data_dir: str | os.PathLike[str] | Non
     settings, problems = load_settings(socket=socket, data_dir=os.fspath(data_dir or ""))
     for problem in problems:
         warnings.warn(problem, stacklevel=2)
-    return Fleet(settings, caller=Caller.of(os.environ))
+    return Fleet(settings, caller=Caller.of(os.environ), background=DaemonClient(settings))

@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 
 from agentfactory.app.demo.harness import HARNESS, NAME
+from agentfactory.core.daemon_client.address import Address
+from agentfactory.core.daemon_client.starter import running_pid
 
 TMUX = shutil.which(os.environ.get("AF_TMUX") or "tmux")
 AF = str(Path(sys.executable).with_name("af"))
@@ -91,7 +93,19 @@ class Sandbox:
         """Runs a shell command in a real terminal, as a person would."""
         return Terminal(self, command, size)
 
+    def background_pids(self):
+        """Of its background processes, 0 for one that is still starting."""
+        locks = [*self.root.glob("af-*/*.pid"), *self.root.glob("*/af-*/*.pid")]
+        return [pid for each in locks if (pid := running_pid(Address(str(each)[:-4]))) is not None]
+
+    def kill_background(self):
+        eventually(lambda: 0 not in self.background_pids())
+        for pid in filter(None, self.background_pids()):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
     def close(self):
+        self.kill_background()
         for socket in [*self.root.glob("tmux-*/*"), *self.root.glob("*/tmux-*/*")]:
             for pid in self.tmux(
                 "-S", socket, "list-panes", "-a", "-F", "#{?pane_dead,,#{pane_pid}}"

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shlex
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import anyio
@@ -15,7 +15,7 @@ from agentfactory.core.config.shared_disks import own_folder
 from agentfactory.core.hosts.base import Outcome, Probe, ReadResult, Requester, whole
 from agentfactory.core.hosts.ssh import wire
 from agentfactory.core.hosts.ssh.connector import Connector
-from agentfactory.core.hosts.ssh.errors import LinkError, NotSentError, RefusedError
+from agentfactory.core.hosts.ssh.errors import LinkError, NotSentError, RefusedError, SilenceError
 from agentfactory.core.hosts.ssh.transport import Facts, TerminalChannel
 from agentfactory.core.model.errors import SetupError
 from agentfactory.core.shell.scripts import load
@@ -34,6 +34,7 @@ _FLOOD_RATE = 200_000  # bytes a second, before compression, of output that nobo
 class DirectTransport:
     def __init__(self, name: str, settings: HostSettings, requester: Callable[[], Requester]) -> None:
         self.connector = Connector(settings.ssh or name, settings.ssh_config, requester, self._greet)
+        self.is_silent = False  # the last attempt to reach it ran out of time
         self._name = name
         self._settings = settings
         self.facts = Facts.assumed(settings)
@@ -78,8 +79,17 @@ class DirectTransport:
     def connected(self) -> bool:
         return self.connector.connected
 
+    @contextlib.contextmanager
+    def _noting_silence(self) -> Iterator[None]:
+        try:
+            yield
+        except LinkError as error:
+            self.is_silent = isinstance(error, SilenceError)
+            raise
+
     async def connect(self) -> None:
-        await self.connector.link()
+        with self._noting_silence():
+            await self.connector.link()
 
     def allow_retry(self) -> None:
         self.connector.allow_retry()
@@ -157,7 +167,10 @@ class DirectTransport:
 
     async def read(self, probes: Sequence[Probe], tmux: str, wait: float, poll_every: float) -> ReadResult:
         request = self._await_change if wait > 0 else self._read_once
-        return await request(await self.connector.link(), probes, tmux, max(wait, 0), poll_every)
+        with self._noting_silence():
+            found = await request(await self.connector.link(), probes, tmux, max(wait, 0), poll_every)
+        self.is_silent = False
+        return found
 
     @contextlib.asynccontextmanager
     async def feed(self, script: str) -> AsyncIterator[ByteSendStream]:

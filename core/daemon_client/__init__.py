@@ -1,0 +1,1 @@
+"""Finding, starting and talking to the background process, which `core/daemon` is."""
