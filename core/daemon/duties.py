@@ -21,14 +21,13 @@ _LOOK_BACK = 5.0  # what happened this long before the process started is still 
 
 
 class Duties:
-    """It is also the `Background` of `reader`, the engine that answers commands from the watches."""
+    """It is also the `Background` of this process's own engines."""
 
     def __init__(self, settings: Settings, logins: Logins) -> None:
         self.settings = settings
         self.digest = digest(settings)
         self._logins = logins
         self.engine = Engine(settings, background=self, trusts_watch=False)
-        self.reader = Engine(settings, background=self)
         self.turns = UnattendedTurns(self.engine)
         self.watches: dict[str, HostWatch] = {}
         self._alerts = Alerts(self.engine, time.time() - _LOOK_BACK)
@@ -72,14 +71,14 @@ class Duties:
         self.update()
 
     async def run(self) -> None:
-        async with self.engine, self.reader, anyio.create_task_group() as self._tasks:
+        async with self.engine, anyio.create_task_group() as self._tasks:
             await self.engine.load(live=True)
             self.update()
             await self._alerts.run()
 
     async def rest(self) -> None:
-        for engine in (self.engine, self.reader) if self._tasks else ():
-            await engine.database.rest()
+        if self._tasks:
+            await self.engine.database.rest()
 
     def update(self) -> None:
         """Starts and ends what the moment calls for. No host is logged in to without a reason."""

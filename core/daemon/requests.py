@@ -12,12 +12,12 @@ from anyio.abc import ByteSendStream, ByteStream
 from agentfactory.core.config.settings import HostSettings
 from agentfactory.core.daemon.duties import Duties
 from agentfactory.core.daemon.logins import Logins, SharedLogin
-from agentfactory.core.daemon_client.messages import Connection, Message, NotLoggedInError
+from agentfactory.core.daemon_client.messages import Connection, Message, NotLoggedInError, plain
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.tasks import task_group
 from agentfactory.core.hosts.base import Probe, Requester
 from agentfactory.core.hosts.ssh.errors import LinkError, RefusedError
-from agentfactory.core.hosts.ssh.transport import TerminalChannel
+from agentfactory.core.hosts.ssh.transport import Change, TerminalChannel
 from agentfactory.core.model.errors import SetupError
 
 _HEARTBEAT = 1.0
@@ -96,7 +96,9 @@ class Request:
             case "snapshot", (digest, *wanted) if duties and digest == duties.digest:
                 return await duties.snapshot(*wanted)
             case "command", (digest, *line) if duties and digest == duties.digest and duties.knows_all_hosts:
-                return await process.run_command(duties.reader, *line)
+                # A new engine, as the command would have had, starts from all that other commands have stored.
+                async with Engine(duties.settings, background=duties) as engine:
+                    return await process.run_command(engine, *line)
             case (
                 ("connect" | "query" | "change" | "drop_receipt" | "read" | "feed" | "terminal" | "dial"),
                 ((host, fields), *rest),
@@ -123,8 +125,7 @@ class Request:
                 found = await login.read([Probe(*each) for each in arguments[0]], *arguments[1:])
                 if watch := self._process.duties and self._process.duties.watch_of(login):
                     watch.note_read(found)
-                chunks = {path: tuple(chunk) for path, chunk in found.chunks.items()}
-                return chunks, found.tmux and tuple(found.tmux), found.skew
+                return plain(found)
             case "dial":
                 async with await login.dial(*arguments) as stream:
                     await self._relay(stream)
@@ -137,8 +138,11 @@ class Request:
 
     async def _change(self, name: str, login: SharedLogin, *arguments: Any) -> object:
         if name == "change":
-            outcome = await login.change(*arguments)
-            return outcome and tuple(outcome)
+            change = Change(*arguments)
+            outcome, found = await login.change(
+                change._replace(probes=[Probe(*each) for each in change.probes])
+            )
+            return outcome and tuple(outcome), plain(found)
         if name == "feed":
             async with login.feed(*arguments) as sink:
                 await self._reply(None)

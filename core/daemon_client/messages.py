@@ -21,6 +21,7 @@ from anyio.abc import ByteStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from agentfactory.core.daemon_client.address import HEADER
+from agentfactory.core.hosts.base import Chunk, Outcome, ReadResult
 from agentfactory.core.hosts.ssh.errors import LinkError
 from agentfactory.core.hosts.ssh.transport import TerminalChannel
 
@@ -29,6 +30,21 @@ Message = tuple[Any, ...]
 
 class NotLoggedInError(LinkError):
     """Only the request `connect` logs in, because only that one can ask questions."""
+
+
+def plain(found: ReadResult | None) -> Message | None:
+    """`marshal` takes no named tuples."""
+    return found and (
+        {path: tuple(each) for path, each in found.chunks.items()},
+        found.tmux and tuple(found.tmux),
+        found.skew,
+    )
+
+
+def read_result(chunks: dict[str, Message], tmux: Message | None, skew: float) -> ReadResult:
+    return ReadResult(
+        {path: Chunk(*each) for path, each in chunks.items()}, Outcome(*tmux) if tmux else None, skew
+    )
 
 
 class Connection:

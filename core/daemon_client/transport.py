@@ -11,8 +11,8 @@ from msgspec import structs
 from agentfactory.core.config.settings import HostSettings, Settings
 from agentfactory.core.daemon_client import requests
 from agentfactory.core.daemon_client.address import Address
-from agentfactory.core.daemon_client.messages import Connection, NotLoggedInError, RelayedStream
-from agentfactory.core.hosts.base import Chunk, Outcome, Probe, ReadResult, Requester
+from agentfactory.core.daemon_client.messages import Connection, NotLoggedInError, RelayedStream, read_result
+from agentfactory.core.hosts.base import Outcome, Probe, ReadResult, Requester
 from agentfactory.core.hosts.ssh.errors import (
     BrokenLinkError,
     LinkError,
@@ -20,7 +20,7 @@ from agentfactory.core.hosts.ssh.errors import (
     NotSentError,
     RefusedError,
 )
-from agentfactory.core.hosts.ssh.transport import Facts, TerminalChannel
+from agentfactory.core.hosts.ssh.transport import Change, Facts, TerminalChannel
 
 _LAST_KEYS = 6.0  # how long what was fed may take to arrive
 
@@ -102,34 +102,30 @@ class SharedTransport:
     async def query(self, script: str) -> Outcome:
         return Outcome(*await self._call("query", script))
 
-    async def change(self, receipt: str, script: str, again: bool) -> Outcome | None:
+    async def change(self, change: Change) -> tuple[Outcome | None, ReadResult | None]:
         try:
             await self.connect()
         except LinkError as error:
-            raise error if again else NotSentError(str(error)) from None
-        # From here on a failure proves nothing, and the request is never repeated unless it says `again`.
-        request = ("change", self._host, receipt, script, again)
-        if not (connection := await requests.send(self._address, *request)):
-            self.connected = False
-            raise requests.DaemonLostError
+            raise error if change.again else NotSentError(str(error)) from None
+        # From here on silence proves nothing, so the request is not sent again as others are.
+        fields = change.receipt, change.script, change.again, list(map(tuple, change.probes)), change.tmux
         try:
+            if not (connection := await requests.send(self._address, "change", self._host, *fields)):
+                raise requests.DaemonLostError
             async with contextlib.aclosing(connection):
-                outcome = await requests.result(connection, self._address)
+                outcome, found = await requests.result(connection, self._address)
         except LinkError as error:
             self.connected = False
             if not isinstance(error, NotLoggedInError):
                 raise
-            return await self.change(receipt, script, again)
-        return Outcome(*outcome) if outcome else None
+            return await self.change(change)
+        return outcome and Outcome(*outcome), found and read_result(*found)
 
     async def drop_receipt(self, receipt: str) -> None:
         await requests.ask_if_running(self._address, "drop_receipt", self._host, receipt)
 
     async def read(self, probes: Sequence[Probe], tmux: str, wait: float, poll_every: float) -> ReadResult:
-        chunks, outcome, skew = await self._call("read", list(map(tuple, probes)), tmux, wait, poll_every)
-        return ReadResult(
-            {path: Chunk(*each) for path, each in chunks.items()}, outcome and Outcome(*outcome), skew
-        )
+        return read_result(*await self._call("read", list(map(tuple, probes)), tmux, wait, poll_every))
 
     @contextlib.asynccontextmanager
     async def feed(self, script: str) -> AsyncIterator[ByteSendStream]:

@@ -145,6 +145,10 @@ class SessionHandle:
     async def run(self, script: str, /, **inputs: Value) -> Reply:
         return await runner.run(self.host, script, id=self.id, **inputs)
 
+    async def run_and_refresh(self, script: str, /, **inputs: Value) -> Reply:
+        """In one round trip. The refresh has the screen."""
+        return await self.host_sessions.run_and_refresh(self.id, script, **inputs)
+
     async def note(self, kind: str, payload: str = "") -> None:
         """Appends an event to the session's file on its host."""
         await self.run("fleet/record", kind=kind, payload=payload)

@@ -4,6 +4,7 @@ import contextlib
 import re
 import time
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,6 +18,7 @@ from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.hosts.base import Host, Probe, ReadResult
 from agentfactory.core.model.errors import UnreachableError
 from agentfactory.core.model.recipe import Recipe
+from agentfactory.core.shell.scripts import Reply, Value
 from agentfactory.core.status.state import State
 from agentfactory.core.status.verdict import next_change
 from agentfactory.core.store.records import Record, Records
@@ -25,6 +27,14 @@ from agentfactory.core.store.records import Record, Records
 _HEARTBEAT = 10.0
 _BATCH = 500
 _ROSTER_LINE = re.compile(rb"([+-])([a-z0-9]{6})\n")
+
+
+class _Plan(NamedTuple):
+    """What a refresh asks of the host, and the records that it starts from."""
+
+    before: dict[str, Record]
+    probes: list[Probe]
+    tmux: str
 
 
 class HostSessions:
@@ -72,11 +82,41 @@ class HostSessions:
         with self._noting_problems():
             if not (fresh or wait) and await self._take_snapshot(ids):
                 return
-            began = time.monotonic()
-            await self._refresh(ids, fresh, wait, poll_every)
+            began, plan = time.monotonic(), await self._plan(ids, fresh=fresh, waiting=bool(wait))
+            wait = wait and min(wait, self._next_change(plan.before) + 0.005)
+            found = await self.host.read(plan.probes, plan.tmux, wait=wait, poll_every=poll_every)
+            await self._take_in(plan, found, waited=bool(wait))
         if ids is None:
             self.listed_at = max(self.listed_at, began)
             self.due_at = time.time() + self._next_change(self._present(self.live_ids()))
+
+    async def run_and_refresh(self, session_id: str, script: str, /, **inputs: Value) -> Reply:
+        """Runs a session's script, and in the same round trip refreshes that session with its screen."""
+        with self._noting_problems():
+            plan = await self._plan([session_id], fresh=True)
+            reply, found = await runner.run_and_read(
+                self.host, plan.probes, plan.tmux, script, id=session_id, **inputs
+            )
+        # The script has run, which the caller must hear whatever becomes of the rest.
+        with contextlib.suppress(UnreachableError), self._noting_problems():
+            await self._take_in(plan, found)
+        return reply
+
+    async def run_announcing(self, recipe: Recipe, script: str, /, **inputs: Value) -> Reply:
+        """As `run_and_refresh`, for a script that replies `ok` once it has put this recipe on the roster.
+
+        Discovering the recipe from the roster would take three round trips more.
+        """
+        await self.cache.load_ids([recipe.id])
+        with self._noting_problems():
+            plan = await self._plan([], fresh=True, announced=self._with_recipe(recipe))
+            reply, found = await runner.run_and_read(
+                self.host, plan.probes, plan.tmux, script, id=recipe.id, **inputs
+            )
+            if reply.word == "ok":
+                self.cache.put(self._with_recipe(recipe))
+                await self._take_in(plan, found, expected=recipe)
+        return reply
 
     def offsets(self) -> list[tuple[str, int]]:
         """How far each file of the live sessions has been read."""
@@ -115,17 +155,6 @@ class HostSessions:
         )
         return min(changes, default=float("inf"))
 
-    async def refresh_announced(self, recipe: Recipe) -> None:
-        """Refreshes a session that we have just opened or renamed.
-
-        Its recipe is known already, so this takes one round trip. Discovering it from the roster would take
-        three.
-        """
-        await self.cache.load_ids([recipe.id])
-        self._register(recipe)
-        with self._noting_problems():
-            await self._refresh([recipe.id], expected=recipe, fresh=True)
-
     @contextlib.contextmanager
     def _noting_problems(self) -> Iterator[None]:
         try:
@@ -134,53 +163,59 @@ class HostSessions:
             self.problem = str(error)
             raise
 
-    async def _refresh(
+    async def _plan(
         self,
         ids: Collection[str] | None,
+        *,
         fresh: bool,
-        wait: float = 0,
-        poll_every: float = 0,
-        expected: Recipe | None = None,
-    ) -> None:
+        waiting: bool = False,
+        announced: Record | None = None,
+    ) -> _Plan:
         await self.host.connect()
         if ids is None:
             await self.cache.load(live=True)
         ids_now = self.live_ids() if ids is None else ids
         self._distrust_future(ids_now)
         before = self._present(ids_now)
-        script = self._tmux_commands(before, of_all=ids is None, fresh=fresh, waiting=bool(wait))
-        wait = wait and min(wait, self._next_change(before) + 0.005)
-
-        fleet = f"{self.host.data_dir}/sockets/{self.host.socket}"
-        roster = Probe(f"{fleet}/roster", await self.cache.offset())
-        wake = Probe(f"{fleet}/wake", self._wake_size, cap=0, urgent=True)
-        probes = [roster, wake] if ids is None else [roster]
-        if expected:
-            probes.append(self._recipe_probe(expected.id))
+        probes = [Probe(self._fleet_file("roster"), await self.cache.offset())]
+        if ids is None:
+            probes.append(Probe(self._fleet_file("wake"), self._wake_size, cap=0, urgent=True))
+        if announced:
+            before[announced.recipe.id] = announced
+            probes.append(self._recipe_probe(announced.recipe.id))
         probes += self._updater.probes(before, urgent=ids is not None, capture=not fresh)
-        found = await self.host.read(probes, script, wait=wait, poll_every=poll_every)
+        return _Plan(
+            before, probes, self._tmux_commands(before, of_all=ids is None, fresh=fresh, waiting=waiting)
+        )
 
+    def _fleet_file(self, name: str) -> str:
+        return f"{self.host.data_dir}/sockets/{self.host.socket}/{name}"
+
+    async def _take_in(
+        self, plan: _Plan, found: ReadResult, *, waited: bool = False, expected: Recipe | None = None
+    ) -> None:
+        before, _, script = plan
         began = time.thread_time()
         panes = tmux.parse_panes(self.host, found.tmux)
-        if script == tmux.LIST_PANES and not panes and not wait:
+        if script == tmux.LIST_PANES and not panes and not waited:
             await runner.tmux_version(self.host)  # an old tmux shows no panes, too
         self.problem = ""
-        if wake.path in found.chunks:
-            self._wake_size = found.chunks[wake.path].size
+        if wake := found.chunks.get(self._fleet_file("wake")):
+            self._wake_size = wake.size
         status_changed = await self._updater.update(before, found, panes, all_panes_listed=bool(script))
         self.cpu_time = time.thread_time() - began
 
         # Each session that has come or changed (True), or has been removed (False).
         news = {each: True for each in panes if each not in before and each not in self.foreign}
         news |= dict.fromkeys(self.cache.unreadable, True)
-        if lines := found.chunks.get(roster.path):
+        if lines := found.chunks.get(self._fleet_file("roster")):
             news |= {each.decode(): sign == b"+" for sign, each in _ROSTER_LINE.findall(lines.data)}
         if expected and news.get(expected.id) and self._recipe_in(found, expected.id) == expected:
             del news[expected.id]
         await self._apply_news(news)
         if lines:
             self.cache.move_to(lines.size)
-        if await branches.follow_moves(self) or status_changed or not wait or self.cache.save_is_due:
+        if await branches.follow_moves(self) or status_changed or not waited or self.cache.save_is_due:
             await self.cache.save()
 
     def _distrust_future(self, ids: Iterable[str]) -> None:
@@ -213,9 +248,9 @@ class HostSessions:
         except msgspec.DecodeError:
             return None
 
-    def _register(self, recipe: Recipe) -> None:
+    def _with_recipe(self, recipe: Recipe) -> Record:
         known = self.records.get(recipe.id)
-        self.cache.put(Record(recipe, known.state if known else State.unread(time.time())))
+        return Record(recipe, known.state if known else State.unread(time.time()))
 
     async def _apply_news(self, news: dict[str, bool]) -> None:
         """Reads the sessions that the roster or tmux mentioned, and forgets those that were removed."""
@@ -232,5 +267,5 @@ class HostSessions:
             for each in self.cache.unreadable & set(batch) - recipes.keys():
                 self.cache.remove(each)
             for recipe in recipes.values():
-                self._register(recipe)
+                self.cache.put(self._with_recipe(recipe))
             await self._updater.read_and_update(self._present(recipes))

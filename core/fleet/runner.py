@@ -1,18 +1,19 @@
 """Runs af's scripts on a host, and turns their common failures into errors."""
 
 import contextlib
-from collections.abc import Awaitable, Callable
-from typing import NoReturn
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NoReturn, TypeVar
 
 import anyio
 
 from agentfactory.core.fleet import tmux
 from agentfactory.core.fleet.tasks import task_group
-from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome
+from agentfactory.core.hosts.base import TIMED_OUT, Host, Outcome, Probe, ReadResult
 from agentfactory.core.model.errors import AfError, SetupError, UnreachableError
 from agentfactory.core.shell.scripts import Reply, Value, load
 from agentfactory.core.text.display import one_line
 
+T = TypeVar("T")
 _SLOW = 2.0
 
 
@@ -32,7 +33,7 @@ async def _watch_tmux(host: Host) -> NoReturn:
                 raise tmux.stopped(host)
 
 
-async def _watched(host: Host, call: Callable[[str], Awaitable[Outcome]], text: str) -> Outcome:
+async def _watched(host: Host, call: Callable[[str], Awaitable[T]], text: str) -> T:
     """A script may rightly take minutes, but not because it waits for a tmux that has stopped."""
     async with task_group() as tasks:
         tasks.start_soon(_watch_tmux, host)
@@ -45,6 +46,16 @@ async def run(host: Host, script: str, /, **inputs: Value) -> Reply:
     """Runs a script exactly once, even if the link breaks. `script` is its path under `core`, less `.sh`."""
     await host.connect()
     return _reply(host, script, await _watched(host, host.run, compose(host, script, **inputs)))
+
+
+async def run_and_read(
+    host: Host, probes: Sequence[Probe], tmux: str, script: str, /, **inputs: Value
+) -> tuple[Reply, ReadResult]:
+    """As `run`, and in the same round trip a `read` of what the script has led to."""
+    await host.connect()
+    text = compose(host, script, **inputs)
+    outcome, found = await _watched(host, lambda text: host.run_and_read(text, probes, tmux), text)
+    return _reply(host, script, outcome), found
 
 
 async def query(host: Host, script: str, /, **inputs: Value) -> Reply:

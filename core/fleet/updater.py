@@ -58,12 +58,13 @@ class Updater:
         probes = []
         for each, record in records.items():
             then = self.capture(each) if capture else ""
-            cap = _AGENT_CAP if self.harness(each).reports_turns else _PLAIN_CAP
+            harness = self._catalog.for_session(record.recipe.spec.harness)
+            cap = _AGENT_CAP if harness.reports_turns else _PLAIN_CAP
             # The events are read before the log, so that the output which preceded each event is there too.
             events, log = f"{self.session_folder(each)}/events", self.log_path(each)
             probes.append(Probe(events, record.state.events.offset, tmux=then, urgent=urgent))
             probes.append(Probe(log, record.state.output.offset, cap=cap, tmux=then, urgent=urgent))
-            if (file := record.state.conversation).path and self.harness(each).conversation:
+            if (file := record.state.conversation).path and harness.conversation:
                 is_awaited = urgent or record.state.activity.is_ending
                 probes.append(Probe(file.path, file.offset, cap=_AGENT_CAP, urgent=is_awaited))
         return probes

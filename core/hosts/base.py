@@ -97,6 +97,11 @@ class Host(Protocol):
         by which `af kill` knows to spare it.
         """
 
+    async def run_and_read(
+        self, script: str, probes: Sequence[Probe], tmux: str
+    ) -> tuple[Outcome, ReadResult]:
+        """`run` and then `read`, in one round trip."""
+
     async def query(self, script: str) -> Outcome:
         """As `run`, for a script that changes nothing. It leaves no receipt, and may run twice."""
 

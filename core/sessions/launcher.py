@@ -126,8 +126,8 @@ async def launch(
         )
         command = build(harness, final, host_sessions.session_folder(recipe.id), words)
         final.command = command.text
-        reply = await runner.run(
-            host_sessions.host,
+        reply = await host_sessions.run_announcing(
+            final,
             "sessions/open",
             print_environment=host_sessions.host.environment(),
             own_environment=_environment(engine, host_sessions, final, harness, command),
@@ -135,7 +135,6 @@ async def launch(
             account_of=recipe.forked_from.session if recipe.forked_from else recipe.id,
             write_files=_write_files(engine, host_sessions, final, harness, command),
             write_launch=_write_launch(host_sessions, final),
-            id=recipe.id,
             work_dir=recipe.spec.work_dir,
             name_key=name_key(recipe.spec.project, name),
             width=FIRST_SIZE[0],
@@ -168,5 +167,4 @@ async def launch(
             "af's tmux server was started over SSH, so agents cannot read the keychain and may be logged out;"
             " close every session, then resume them from here"
         )
-    await host_sessions.refresh_announced(final)
     return SessionHandle(host_sessions, recipe.id)

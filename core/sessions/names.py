@@ -59,7 +59,9 @@ async def rename(engine: Engine, session: str, name: str) -> Session:
     async for free in free_names(handle.host_sessions, project, name, handle.id):
         if free == handle.record.name:
             break
-        if (await handle.run("sessions/rename", name=free, name_key=name_key(project, free))).word == "ok":
+        reply = await handle.host_sessions.run_announcing(
+            handle.recipe, "sessions/rename", name=free, name_key=name_key(project, free)
+        )
+        if reply.word == "ok":
             break
-    await handle.host_sessions.refresh_announced(handle.recipe)
     return handle.session

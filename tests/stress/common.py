@@ -59,7 +59,7 @@ class Witnesses:
         eventually(
             lambda: set(promised) <= {prompt for name in self.names for prompt in self.received(name)}, 120
         )
-        eventually(lambda: not any("courier" in line for line in processes(sandbox).values()), 120)
+        eventually(lambda: not list(sandbox.data.glob("errands/*/*@*")) or not sandbox.af("status"), 120)
         arrived = Counter((prompt, name) for name in self.names for prompt in self.received(name))
         assert all(times == 1 for times in arrived.values()), "a prompt was doubled"
         assert set(arrived) <= set((offered or {}).items()), "a prompt was garbled or crossed"
@@ -68,6 +68,7 @@ class Witnesses:
         assert listed == {name[3:] for name in self.tmux("ls", "-F", "#S").split()}, "a pane is unlisted"
         sandbox.af("kill", "--all", *self.host)
         sandbox.af("prune", "--all")
+        sandbox.af("background", "stop")
         try:
             eventually(lambda: set(processes(sandbox)) <= {self.server, os.getpid()})
         except AssertionError:

@@ -1,10 +1,9 @@
-"""Many turns over stand-in agents, while their callers and the courier are killed at random.
+"""Many turns over stand-in agents, while their callers and the background process are killed at random.
 
 Every turn that reached its host must be delivered once, in order, and end with its own result.
 """
 
 import json
-import os
 import signal
 import subprocess
 import time
@@ -15,20 +14,7 @@ from agentfactory.app.demo.harness import NAME
 from tests.support.sandbox import AF, Sandbox, eventually
 
 
-def kill_courier(sandbox):
-    """Only this sandbox's, which has its data folder among its arguments."""
-    killed = 0
-    for line in subprocess.check_output(["ps", "-axww", "-o", "pid=,args="], text=True).splitlines():
-        if line.endswith(f"agentfactory.core.ops.turns.courier {sandbox.data} {sandbox.socket}"):
-            try:
-                os.kill(int(line.split()[0]), signal.SIGKILL)
-                killed += 1
-            except ProcessLookupError:
-                pass
-    return killed
-
-
-def call(sandbox, agent, word, detach, fuse, hit_courier):
+def call(sandbox, agent, word, detach, fuse, hit_background):
     """One caller. With a fuse, it is killed that long after its turn is on the host, or after it starts."""
     events = sandbox.data / "sessions" / agent / "events"
     argv = [AF, "ask", agent, f"SAY {word}", *["--detach"] * detach]
@@ -43,7 +29,7 @@ def call(sandbox, agent, word, detach, fuse, hit_courier):
     assert caller.returncode in (0, -signal.SIGKILL), err
     if caller.returncode == 0 and not detach:
         assert out.decode() == f"{word}\n", f"crossed: asked for {word}, got {out}"
-    return word, caller.returncode == 0, kill_courier(sandbox) if hit_courier else 0
+    return word, caller.returncode == 0, len(sandbox.kill_background()) if hit_background else 0
 
 
 def play(sandbox, turns, agents, chance):
@@ -76,7 +62,7 @@ def play(sandbox, turns, agents, chance):
         "callers": turns,
         "callers killed": sum(not survived for _, survived, _ in calls),
         "of them before their turn reached the host": turns - len(ledger),
-        "couriers killed": sum(couriers for *_, couriers in calls),
+        "background processes killed": sum(killed for *_, killed in calls),
         "turns done, each once, in order and with its own result": len(ledger),
     }
 

@@ -98,11 +98,13 @@ class Sandbox:
         locks = [*self.root.glob("af-*/*.pid"), *self.root.glob("*/af-*/*.pid")]
         return [pid for each in locks if (pid := running_pid(Address(str(each)[:-4]))) is not None]
 
-    def kill_background(self):
+    def kill_background(self, number=signal.SIGKILL):
+        """Returns the ids of the processes that got the signal."""
         eventually(lambda: 0 not in self.background_pids())
-        for pid in filter(None, self.background_pids()):
+        for pid in (pids := list(filter(None, self.background_pids()))):
             with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+                os.kill(pid, number)
+        return pids
 
     def close(self):
         self.kill_background()

@@ -16,7 +16,7 @@ from agentfactory.core.hosts.base import Outcome, Probe, ReadResult, Requester, 
 from agentfactory.core.hosts.ssh import wire
 from agentfactory.core.hosts.ssh.connector import Connector
 from agentfactory.core.hosts.ssh.errors import LinkError, NotSentError, RefusedError, SilenceError
-from agentfactory.core.hosts.ssh.transport import Facts, TerminalChannel
+from agentfactory.core.hosts.ssh.transport import Change, Facts, TerminalChannel
 from agentfactory.core.model.errors import SetupError
 from agentfactory.core.shell.scripts import load
 
@@ -107,15 +107,22 @@ class DirectTransport:
         assert outcome
         return outcome
 
-    async def change(self, receipt: str, script: str, again: bool) -> Outcome | None:
+    async def change(self, change: Change) -> tuple[Outcome | None, ReadResult | None]:
         async with self._scripts:
             try:
                 shell = await self._shell()
             except LinkError as error:
-                raise error if again else NotSentError(str(error)) from None
+                raise error if change.again else NotSentError(str(error)) from None
             sweep, self._swept = "" if self._swept else "sweep_receipts\n", True
-            call = f"{sweep}change {shlex.quote(whole(script))}{' again' * again}"
-            return wire.outcome(await self._ask(shell, receipt, call, None))
+            call, sent = (
+                f"{sweep}change {shlex.quote(whole(change.script))}{' again' * change.again}",
+                time.time(),
+            )
+            read, paths = shell.names.read_request(change.probes, change.tmux, 0, 0)
+            reply = await self._ask(shell, change.receipt, f"{call}\nsection read\n{read}", None)
+        cut = [each.head for each in reply].index(["read"])
+        found, short = self._result(reply[cut:], paths, sent)
+        return wire.outcome(reply[:cut]), None if short else found
 
     async def drop_receipt(self, receipt: str) -> None:
         if self.connected:
@@ -133,6 +140,14 @@ class DirectTransport:
         if self._skew is None or not at_least <= self._skew <= at_most:
             self._skew = at_most
 
+    def _result(
+        self, reply: list[wire.Section], paths: dict[str, str], sent: float
+    ) -> tuple[ReadResult, list[str]]:
+        if (theirs := wire.clock(reply)) is not None:
+            self._adjust_skew(theirs, sent)
+        chunks, short = wire.chunks(reply, paths)
+        return ReadResult(chunks, wire.outcome(reply), self._skew or 0), short
+
     async def _read_once(
         self, link: "Link", probes: Sequence[Probe], tmux: str, wait: float, poll_every: float
     ) -> ReadResult:
@@ -140,12 +155,10 @@ class DirectTransport:
             shell, sent = await link.shell(), time.time()
             call, paths = shell.names.read_request(probes, tmux, wait, poll_every)
             reply = await self._ask(shell, wire.new_mark(), call, min(wait, _LONGEST_SILENCE) + link.timeout)
-            if (theirs := wire.clock(reply)) is not None:
-                self._adjust_skew(theirs, sent)
-            chunks, short = wire.chunks(reply, paths)
+            found, short = self._result(reply, paths, sent)
             # A log comes back short if it is rotated as we read it, and is then read again.
             if not short:
-                return ReadResult(chunks, wire.outcome(reply), self._skew or 0)
+                return found
             wait = 0
         raise SetupError(f"cannot read {short[0]} on {self._name}; check its permissions")
 

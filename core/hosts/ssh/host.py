@@ -17,7 +17,7 @@ from agentfactory.core.hosts.ssh.errors import (
     NotSentError,
     RefusedError,
 )
-from agentfactory.core.hosts.ssh.transport import Transport
+from agentfactory.core.hosts.ssh.transport import Change, Transport
 from agentfactory.core.model.errors import AfError, UnreachableError
 from agentfactory.core.shell.scripts import load
 from agentfactory.core.text.display import one_line
@@ -85,36 +85,44 @@ class SshHost:
                 return await self._transport.query(script)
 
     async def run(self, script: str) -> Outcome:
-        receipt = wire.new_mark()
+        return (await self._change(Change(wire.new_mark(), script)))[0]
+
+    async def run_and_read(
+        self, script: str, probes: Sequence[Probe], tmux: str
+    ) -> tuple[Outcome, ReadResult]:
+        outcome, found = await self._change(Change(wire.new_mark(), script, probes=probes, tmux=tmux))
+        return outcome, found or await self.read(probes, tmux)
+
+    async def _change(self, change: Change) -> tuple[Outcome, ReadResult | None]:
         try:
-            outcome = await self._transport.change(receipt, script, again=False)
+            outcome, found = await self._transport.change(change)
         except NotSentError:
             with self._reaching():
                 raise
         except LinkError:
             # The receipt stays: the first request may still reach the host, and must find it.
-            outcome = await self._recover(receipt, script)
+            outcome, found = await self._recover(change._replace(again=True))
         else:
             with contextlib.suppress(LinkError):
-                await self._transport.drop_receipt(receipt)
+                await self._transport.drop_receipt(change.receipt)
         if not outcome:
             raise UnreachableError(
                 f"the link to {self.name} broke, and this may or may not have been done there;"
                 " check with af status or af peek before you repeat it"
             )
-        return outcome
+        return outcome, found
 
-    async def _recover(self, receipt: str, script: str) -> Outcome | None:
+    async def _recover(self, change: Change) -> tuple[Outcome | None, ReadResult | None]:
         deadline, pause = time.monotonic() + _RECOVERY, 0.1
         while time.monotonic() < deadline:
             await anyio.sleep(pause)
             try:
-                return await self._transport.change(receipt, script, again=True)
+                return await self._transport.change(change)
             except RefusedError:
                 break
             except LinkError:
                 pause = min(pause * 2, 3)
-        return None
+        return None, None
 
     async def read(
         self, probes: Sequence[Probe], tmux: str = "", *, wait: float = 0, poll_every: float = 0.25

@@ -24,6 +24,16 @@ class Facts(NamedTuple):
         return cls("/", settings.tmux or "tmux", "", settings.data_dir)
 
 
+class Change(NamedTuple):
+    """A script that runs unless the receipt of this name exists, and a `read` to make straight after it."""
+
+    receipt: str
+    script: str
+    again: bool = False  # an earlier try may have got through
+    probes: Sequence[Probe] = ()
+    tmux: str = ""
+
+
 class TerminalChannel(ByteStream):
     """A program on a terminal of the host's."""
 
@@ -51,10 +61,10 @@ class Transport(Protocol):
 
     async def query(self, script: str) -> Outcome: ...
 
-    async def change(self, receipt: str, script: str, again: bool) -> Outcome | None:
-        """Runs the script unless the receipt of this name exists. None means that its outcome is lost.
+    async def change(self, change: Change) -> tuple[Outcome | None, ReadResult | None]:
+        """None stands for an outcome that is lost, or a read that has to be made again.
 
-        `again` says that an earlier try may have got through. It raises NotSentError if this one surely did not.
+        It raises NotSentError if a first try surely did not get through.
         """
 
     async def drop_receipt(self, receipt: str) -> None:

@@ -5,7 +5,6 @@ import re
 import subprocess
 
 from agentfactory.app.demo.harness import HARNESS, NAME
-from agentfactory.core.store.locks import try_lock
 from tests.support.remote import Remote
 from tests.support.sandbox import AF, eventually
 
@@ -17,11 +16,6 @@ def standin(sandbox, *args):
     return lambda: [
         each["prompt"] for each in map(json.loads, record.read_text().splitlines()) if "prompt" in each
     ]
-
-
-def courier_has_gone(sandbox):
-    with open(sandbox.data / "errands" / sandbox.socket / "courier") as lock:
-        return try_lock(lock.fileno())
 
 
 def trust(sandbox):
@@ -47,18 +41,19 @@ def test_output_and_exit_codes(sandbox):
     sandbox.af("ask", "nobody", "hello", code=3)
 
 
-def test_the_courier_outlives_a_killed_agent_and_leaves_when_it_is_done(sandbox):
+def test_the_background_process_outlives_a_killed_agent_and_leaves_when_it_is_done(sandbox):
+    sandbox.configure(background={"linger": "0s"})
     received = standin(sandbox, "--trust")
     boss = sandbox.open("af ask worker --detach SAY hello; cat")
     eventually(lambda: "." in sandbox.af("peek", boss).stdout)
     sandbox.af("kill", boss)
     assert sandbox.json("turns")[0]["asker"] == boss
 
-    # Keys through tmux, so that no other af can send for a courier.
+    # Keys through tmux, so that no other af can start it.
     sandbox.af("wait", "worker", "--for", "awaiting-input")
     sandbox.tmux("send-keys", "-t", f"af-{sandbox.json('status', 'worker')['id']}", "2")
     eventually(lambda: received() == ["SAY hello"])
-    eventually(lambda: courier_has_gone(sandbox))
+    eventually(lambda: not sandbox.background_pids())
 
 
 def test_the_next_command_carries_on_for_a_killed_asker(sandbox):
@@ -71,7 +66,7 @@ def test_the_next_command_carries_on_for_a_killed_asker(sandbox):
     assert sandbox.af("result", "--wait", "worker").stdout == "hello\n"
 
 
-def test_a_waiting_courier_learns_of_a_new_host(sandbox):
+def test_a_waiting_background_process_learns_of_a_new_host(sandbox):
     standin(sandbox, "--trust")
     sandbox.af("ask", "worker", "--detach", "SAY held up")
     sandbox.af("wait", "worker")

@@ -67,7 +67,7 @@ async def test_a_caller_that_times_out_fetches_its_own_result_later(rig):
     assert "Postgres" in raised.value.screen
 
     await answers.answer(rig.engine, agent.id, 2)
-    await until(lambda: rig.received(agent) == ["ASK", "SAY second"])  # by the courier
+    await until(lambda: rig.received(agent) == ["ASK", "SAY second"])  # by the background process
     assert (await results.result(rig.engine, late.id, wait=True)).result == "second"
     assert (await results.result(rig.engine, first.id)).result == "Using Postgres."
 
