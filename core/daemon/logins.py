@@ -69,9 +69,7 @@ class SharedLogin(DirectTransport):
         if self.connected:
             return
         has_rested = time.monotonic() - self._retried_at > REST_AFTER_REFUSAL
-        if (is_new_try and (requester.ask or self._refusals < _FREE_TRIES)) or (
-            has_rested and not requester.ask
-        ):
+        if (is_new_try and (requester.ask or self._refusals < _FREE_TRIES)) or has_rested:
             self.allow_retry()
             self._retried_at = time.monotonic()
         self._environment = requester.environment

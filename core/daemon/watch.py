@@ -16,7 +16,7 @@ from agentfactory.core.hosts.base import ReadResult
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.monitor import overview
 
-_WAIT = 10.0
+_WAIT = 20.0
 # The host sends a sign of life every 1.5 s. A link that has missed one is not vouched for.
 _LATEST_SIGN = 2.0
 

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ def builtin_names() -> list[str]:
     return sorted(file.removesuffix(".toml") for file in os.listdir(_BUILTIN) if file.endswith(".toml"))
 
 
+@cache
 def _builtin(name: str) -> dict[str, Any]:
     with open(os.path.join(_BUILTIN, f"{name}.toml"), "rb") as file:
         return tomllib.load(file)

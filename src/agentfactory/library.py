@@ -5,6 +5,7 @@ import warnings
 from typing import Self
 
 from agentfactory.core.config.loader import load_settings
+from agentfactory.core.daemon_client import control
 from agentfactory.core.daemon_client.client import DaemonClient
 from agentfactory.core.doctor import checks as checks
 from agentfactory.core.fleet.caller import Caller
@@ -147,6 +148,10 @@ class Fleet(Engine):
     async def doctor(self) -> list[checks.Check]:
         """The checks of `af doctor`."""
         return await checks.doctor(socket=self.settings.socket, data_dir=self.settings.data_dir)
+
+    async def stop_background(self) -> bool:
+        """Ends the background process and its logins. False if it was not running."""
+        return await control.stop(self.settings)
 
     async def __aenter__(self) -> Self:
         await super().__aenter__()

@@ -18,7 +18,7 @@ COMMANDS = [
     ("result {agent}", 1),
     ("send {plain} hello", 2),
     ("send {agent} SAY hello", 2),
-    ("open --host {host} --cmd true", 2),
+    ("open --host {host} --cmd cat --name n#", 2),
     ("ask {agent} SAY hello", 3),
 ]
 
@@ -46,10 +46,10 @@ def against_control_master(sandbox, remote):
 def timed(sandbox, words, settle):
     """As a person types them: each finds the fleet at rest."""
     times = []
-    for _ in range(7):
+    for number in range(7):
         time.sleep(settle)
         start = time.perf_counter()
-        sandbox.af(*words)
+        sandbox.af(*(word.replace("#", str(number)) for word in words))
         times.append((time.perf_counter() - start) * 1000)
     return sorted(times)[3]
 
