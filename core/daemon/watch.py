@@ -38,6 +38,8 @@ class HostWatch:
             if self._problem != (problem := self.host_sessions.problem):
                 log.info("%s", problem or f"{self.host_sessions.host.name} answers again")
                 self._problem = problem
+            while self.host_sessions.repairs.made:
+                log.info("%s: %s", self.host_sessions.host.name, self.host_sessions.repairs.made.pop())
             changed()
 
         async with anyio.create_task_group() as tasks:

@@ -191,5 +191,5 @@ async def doctor(
             checks.append(Check(name, False, silent))
         else:
             checks.append(await _check(name, test(engine)))
-    agents_and_hosts = await _check_agents_and_hosts(settings, prompter, tell)
-    return [*checks, config, *agents_and_hosts, await _check("background", control.describe(settings))]
+    agents, *hosts = await _check_agents_and_hosts(settings, prompter, tell)
+    return [*checks, config, agents, await _check("background", control.describe(settings)), *hosts]

@@ -169,6 +169,7 @@ async def test_keys_can_be_remapped_and_the_diff_opens(here):
 async def test_a_new_host_asks_about_its_key(sandbox):
     with Remote(sandbox) as remote:
         sandbox.open("echo far away; cat", "--host", "box")
+        sandbox.af("background", "stop")
         remote.known_hosts.write_text("")
         terminal = launch(sandbox, ready="SHA256:")
         terminal.press("yes", "Enter")

@@ -41,7 +41,7 @@ def test_all_commands_share_one_login_until_it_is_stopped(sandbox, remote):
     sandbox.af("send", "a", "hello")
     assert "hello" in sandbox.af("peek", "a").stdout
     [pid] = sandbox.background_pids()
-    assert f"process {pid}, logged in to box" in sandbox.json("doctor")["checks"][-1]["detail"]
+    assert f"process {pid}, logged in to box" in sandbox.json("doctor")["checks"][-2]["detail"]
     assert remote.authentications == 1
     [socket] = sandbox.root.glob("af-*/*.sock")
     assert stat.S_IMODE(socket.parent.stat().st_mode) == 0o700

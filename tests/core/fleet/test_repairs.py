@@ -75,7 +75,9 @@ async def test_a_deleted_socket_comes_back_and_the_fleet_stays_one(rig, first):
     if first == "look":
         assert not (await rig.now(old)).stale
     if first == "doctor":
-        assert "socket had been deleted" in await faults()
+        # On a host, the background process's watch may be the one that finds it.
+        said, log = await faults(), rig.sandbox.data / "background/test.log"
+        await until(lambda: "socket had been deleted" in said + (log.read_text() if rig.remote else ""))
     await rig.open("exec cat", name="new")
     assert rig.tmux("display", "-p", "#{pid}").strip() == server
     assert [(each.name, each.stale) for each in await overview.status(rig.engine)] == [

@@ -29,7 +29,7 @@ def test_attach_relays_keys_and_sizes_and_gives_the_terminal_back(sandbox, remot
     terminal.shows("a^[[A\na^[[A")
     terminal.press("C-b", "d")
     assert " icanon " in terminal.shows("[ended 0]")
-    assert remote.authentications == 2  # the open and the attach
+    assert remote.authentications == 1  # for both the open and the attach
 
 
 def test_a_link_lost_while_attached_leaves_a_usable_terminal(sandbox, relay):
