@@ -17,7 +17,7 @@ import marshal
 from typing import Any
 
 import anyio
-from anyio.abc import ByteStream
+from anyio.abc import AsyncResource, ByteStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from agentfactory.core.daemon_client.address import HEADER
@@ -47,7 +47,7 @@ def read_result(chunks: dict[str, Message], tmux: Message | None, skew: float) -
     )
 
 
-class Connection:
+class Connection(AsyncResource):
     """It raises BrokenResourceError once either end has closed it."""
 
     def __init__(self, stream: ByteStream) -> None:

@@ -16,7 +16,7 @@ from agentfactory.core.model.errors import SetupError
 
 # A process that says nothing for this long has been stopped. One that is starting gets longer.
 SILENCE, _START_UP = 4.0, 30.0
-_MOST_STARTS = 3
+_MOST_STARTS = 5
 _KINDS: list[type[Exception]] = [
     SetupError,
     NotLoggedInError,
@@ -55,7 +55,7 @@ async def send(address: Address, *request: object) -> Connection | None:
         await connection.send(*request)
         await _hear(connection, address)
     except BaseException as error:
-        await anyio.aclose_forcefully(connection)  # type: ignore[arg-type]
+        await anyio.aclose_forcefully(connection)
         if isinstance(error, anyio.BrokenResourceError):
             return None
         raise
@@ -103,6 +103,6 @@ async def ask_if_running(address: Address, *request: object) -> Any:
     """The result, or None if there is no process to give one."""
     if connection := await send(address, *request):
         with contextlib.suppress(DaemonLostError):
-            async with contextlib.aclosing(connection):
+            async with connection:
                 return await result(connection, address)
     return None

@@ -22,6 +22,7 @@ from agentfactory.core.hosts.ssh.errors import (
 )
 from agentfactory.core.hosts.ssh.transport import Change, Facts, TerminalChannel
 
+_MOST_TRIES = 5  # where the background process, or its login, goes as it is being used
 _LAST_KEYS = 6.0  # how long what was fed may take to arrive
 
 
@@ -47,15 +48,18 @@ class SharedTransport:
     ) -> tuple[Connection, Any]:
         if self._closed:
             raise RefusedError("it is no longer in the fleet")
-        connection = await requests.start_and_send(
-            self._settings, self._address, name, self._host, *arguments
-        )
-        try:
-            return connection, await requests.result(connection, self._address, requester)
-        except BaseException as error:
-            self.connected &= not isinstance(error, LinkError) or isinstance(error, NoPortError)
-            await anyio.aclose_forcefully(connection)  # type: ignore[arg-type]
-            raise
+        for tries_left in reversed(range(_MOST_TRIES)):
+            connection = await requests.start_and_send(
+                self._settings, self._address, name, self._host, *arguments
+            )
+            try:
+                return connection, await requests.result(connection, self._address, requester)
+            except BaseException as error:
+                self.connected &= not isinstance(error, LinkError) or isinstance(error, NoPortError)
+                await anyio.aclose_forcefully(connection)
+                if not (tries_left and isinstance(error, requests.DaemonLostError)):
+                    raise
+        raise AssertionError
 
     async def connect(self) -> None:
         if self.connected:
@@ -88,7 +92,7 @@ class SharedTransport:
         self._closed, self.connected = True, False
 
     async def _logged_in(self, name: str, *arguments: object) -> tuple[Connection, Any]:
-        for _ in range(2):
+        for _ in range(_MOST_TRIES):
             await self.connect()
             with contextlib.suppress(NotLoggedInError):
                 return await self._open(name, *arguments)
@@ -112,7 +116,7 @@ class SharedTransport:
         try:
             if not (connection := await requests.send(self._address, "change", self._host, *fields)):
                 raise requests.DaemonLostError
-            async with contextlib.aclosing(connection):
+            async with connection:
                 outcome, found = await requests.result(connection, self._address)
         except LinkError as error:
             self.connected = False

@@ -39,8 +39,9 @@ def work(sandbox, name, style, is_over, offered, promised, tally):
         offered[prompt := f"SAY {name}-{number}"] = name
         done = sandbox.af(*style, name, prompt, code=None)
         assert done.returncode in (0, 4), (style, done.stderr)
-        tally["commands that failed with a clear error"] += bool(done.returncode)
-        if not done.returncode:
+        if done.returncode:
+            tally[f"said {done.stderr.splitlines()[-1].partition(';')[0]!r}"] += 1
+        else:
             promised.append(prompt)
             assert style != ["ask"] or done.stdout == f"{name}-{number}\n", (prompt, done.stdout)
         sandbox.af("status")
