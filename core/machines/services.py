@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+import zlib
 from collections.abc import AsyncGenerator, Callable
 
 import anyio
@@ -18,6 +19,13 @@ from agentfactory.core.model.errors import AfError
 _SOON, _SELDOM = 2.0, 15.0
 _NEW_FOR = 30.0
 _MOST_PORTS = 16  # of one service; a training job can listen on hundreds
+_SPARE_PORTS = range(20000, 30000)  # below those that systems hand out by themselves
+
+
+def _local_ports(host: str, port: int) -> list[int]:
+    """The ports to try here. The second is the same at every start, so that a browser's tab goes on working."""
+    spare = _SPARE_PORTS[zlib.crc32(f"{host}:{port}".encode()) % len(_SPARE_PORTS)]
+    return [port, *range(spare, spare + 4), 0]
 
 
 async def _service_ports(host_sessions: HostSessions, ids: list[str]) -> set[tuple[str, int]]:
@@ -55,7 +63,7 @@ async def forward_services(engine: Engine, changed: Callable[[list[Forward]], ob
     present: list[Forward] = []
 
     async def hold(host: str, session: str, port: int, released: anyio.Event) -> None:
-        for local_port in (port, 0):
+        for local_port in _local_ports(host, port):
             with contextlib.suppress(AfError):
                 async with forward(engine, host, port, local_port) as made:
                     made = replace(made, session=session)

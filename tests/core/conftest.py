@@ -5,14 +5,22 @@ import pytest
 from agentfactory.core.config.loader import load_settings
 from agentfactory.core.fleet.engine import Engine
 from tests.support.relay import Relay
-from tests.support.remote import Remote
+from tests.support.remote import CLIENT, Remote
 from tests.support.rig import Rig
 
 
 @pytest.fixture
-def add_remote(sandbox):
+def client():
+    """What af logs in with. `on_both_clients` runs a test with each."""
+    return CLIENT
+
+
+@pytest.fixture
+def add_remote(sandbox, client):
     with contextlib.ExitStack() as stack:
-        yield lambda *args, **options: stack.enter_context(Remote(sandbox, *args, **options))
+        yield lambda *args, **options: stack.enter_context(
+            Remote(sandbox, *args, **{"client": client} | options)
+        )
 
 
 @pytest.fixture

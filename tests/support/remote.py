@@ -1,6 +1,7 @@
 """A host for the tests: an SSH server on loopback, with a home of its own in the sandbox and no Python on its PATH.
 
 It is OpenSSH where `sshd` is installed. Elsewhere, or with `AF_TEST_SSHD=asyncssh`, asyncssh's server stands in.
+With `AF_TEST_SSH=openssh`, af reaches every host through the `ssh` program, where it would use asyncssh.
 """
 
 import atexit
@@ -19,6 +20,7 @@ import threading
 from pathlib import Path
 
 import asyncssh
+import pytest
 
 from tests.support.sandbox import TMUX
 
@@ -27,6 +29,10 @@ ACCOUNT = next((each for each in pwd.getpwall() if each.pw_uid == os.getuid()), 
 USER = ACCOUNT.pw_name if ACCOUNT else "tester"
 if not ACCOUNT or ACCOUNT.pw_shell.endswith(("nologin", "false")):
     SSHD = None  # which would not let this account in
+SSH = shutil.which("ssh", path=os.defpath) if ACCOUNT else None
+CLIENT = os.environ.get("AF_TEST_SSH") or "asyncssh"
+on_both_clients = pytest.mark.parametrize("client", ["asyncssh", "openssh"])
+needs_openssh = pytest.mark.skipif(not (SSH and SSHD), reason="needs ssh and sshd")
 
 
 @functools.cache
@@ -52,7 +58,9 @@ def sshd_can_open_terminals():
 
 def new_key(path, passphrase=None):
     key = asyncssh.generate_private_key("ssh-ed25519")
-    key.write_private_key(path, "pkcs8-pem" if passphrase else "openssh", passphrase)
+    key.write_private_key(
+        path, "openssh", passphrase, **({"rounds": 1, "ignore_few_rounds": True} if passphrase else {})
+    )
     path.chmod(0o600)
     return key.export_public_key().decode()
 
@@ -63,7 +71,20 @@ class Remote:
     A test that attaches asks for `terminals`.
     """
 
-    def __init__(self, sandbox, name="box", *, shell="/bin/sh", env=None, sshd_options=(), terminals=False):
+    def __init__(
+        self,
+        sandbox,
+        name="box",
+        *,
+        shell="/bin/sh",
+        env=None,
+        sshd_options=(),
+        terminals=False,
+        client=CLIENT,
+    ):
+        if client == "openssh" and not SSH:
+            pytest.skip("needs ssh")
+        self.client = client
         self.sandbox = sandbox
         self.name = name
         self._openssh = SSHD and (not terminals or sshd_can_open_terminals())
@@ -126,12 +147,23 @@ class Remote:
             f"IdentityFile {self.identity}",
             f"UserKnownHostsFile {self.known_hosts}",
             "GlobalKnownHostsFile /dev/null",
+            # Any option that af leaves to ssh would do.
+            *["BindAddress 127.0.0.1"] * (self.client == "openssh"),
         ]
         self.ssh_config.write_text(f"Host {self.name}\n" + "".join(f"  {line}\n" for line in lines))
 
     def install(self, name, script):
         (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.bin / name).chmod(0o755)
+
+    def want_second_factor(self, notice=""):
+        """The code 123456, after any notice. sshd would need PAM for that, so the stand-in serves."""
+        self._openssh = False
+        (self.root / "second_factor").write_text(notice)
+
+    @property
+    def challenges(self):
+        return self.log.read_text().count("Challenge")
 
     @property
     def authentications(self):

@@ -15,12 +15,25 @@ from pathlib import Path
 import asyncssh
 
 ROOT = Path(sys.argv[1])
+CODE = "", "", "", [("Code:", False)]
 
 
 class Server(asyncssh.SSHServer):
     def auth_completed(self):
         with open(ROOT / "log", "a") as log:
             log.write("Accepted publickey\n")
+
+    def kbdint_auth_supported(self):
+        return (ROOT / "second_factor").exists()
+
+    def get_kbdint_challenge(self, *_):
+        with open(ROOT / "log", "a") as log:
+            log.write("Challenge\n")
+        notice = (ROOT / "second_factor").read_text()
+        return ("", notice, "", []) if notice else CODE
+
+    def validate_kbdint_response(self, username, responses):
+        return responses == ["123456"] if responses else CODE
 
     def connection_requested(self, *_):
         return True
@@ -93,7 +106,9 @@ async def serve():
             socket.socket(fileno=0),
             server_factory=Server,
             server_host_keys=[ROOT / "host_key"],
-            authorized_client_keys=str(ROOT / "authorized_keys"),
+            authorized_client_keys=None
+            if (ROOT / "second_factor").exists()
+            else str(ROOT / "authorized_keys"),
             encoding=None,
             line_editor=False,
         )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from agentfactory.core.hosts.base import Requester
-from agentfactory.core.hosts.ssh.errors import BrokenLinkError, LinkError, RefusedError
+from agentfactory.core.hosts.ssh.errors import BrokenLinkError, LinkError, NoChannelError, RefusedError
 
 if TYPE_CHECKING:
     from agentfactory.core.hosts.ssh.link import Link
@@ -50,6 +50,13 @@ class Connector:
 
     async def notice_new_config(self) -> None:
         """Forgets a refusal if the SSH config has been edited, and drops a link that now leads to the wrong place."""
+        if not self._login or not self._login.config.was_edited():
+            return
+        self.allow_retry()
+        link = self._link
+        if link and not link.closed and await self._login.leads_elsewhere() and link is self._link:
+            self._link = None
+            link.close()
 
     async def link(self) -> "Link":
         if self._closed:
@@ -76,31 +83,46 @@ class Connector:
     async def _connect(self) -> "Link | LinkError":
         # Importing asyncssh takes a quarter of a second, which would freeze the workspace if it were done on
         # the event loop.
-        await anyio.to_thread.run_sync(importlib.import_module, "asyncssh")
-        from agentfactory.core.hosts.ssh.link import Link
+        await anyio.to_thread.run_sync(importlib.import_module, "agentfactory.core.hosts.ssh.login")
         from agentfactory.core.hosts.ssh.login import Login
 
-        self._login = self._login or Login(*self._route)
-        prompter, link = self._requester().ask, None
+        if self._link:
+            self._link.close()
+        self._login = self._login or Login(*self._route, self._requester)
+        could_ask = bool(self._requester().ask)
         try:
-            link = Link(await self._login.connect(prompter), self._login.timeout)
-            await self._greet(link)
-            self._link = link
-            return link
+            self._link = await self._greeted(self._login)
+            return self._link
         except LinkError as error:
             if isinstance(error, RefusedError):
-                self._refusal, self._could_ask = error, bool(prompter)
+                # One who was asked in the course of it must not be asked again at once.
+                self._refusal, self._could_ask = error, could_ask or self._login.has_asked
                 self._refused_until = time.monotonic() + self.rest_after_refusal
             return error
-        finally:
-            if link and link is not self._link:
-                link.close()
+
+    async def _greeted(self, login: "Login", *, may_borrow: bool = True) -> "Link":
+        from agentfactory.core.hosts.ssh.link import Link
+
+        connection = await login.connect(may_borrow=may_borrow)
+        link = Link(connection, login.timeout)
+        try:
+            await self._greet(link)
+            return link
+        except BaseException as error:
+            link.close()
+            if not isinstance(error, NoChannelError):
+                if isinstance(error, LinkError) and login.has_asked:
+                    raise RefusedError(str(error)) from None
+                raise
+        if not connection.is_borrowed:
+            raise RefusedError("it refuses to run commands")
+        return await self._greeted(login, may_borrow=False)  # as ssh does when its master is full
 
     def allow_retry(self) -> None:
         """The next attempt is made at once, and may ask its questions again."""
         self._refusal = None
         if self._login:
-            self._login.declined = False
+            self._login.start_afresh()
 
     async def aclose(self) -> None:
         self._closed = True

@@ -11,6 +11,7 @@ attempt() {
         wait && kill -s KILL $shell
     } >/dev/null 2>&1 &
     wait $shell 2>/dev/null
+    [ $? != 137 ] || echo af-too-slow
     kill $! 2>/dev/null
     wait
 }
@@ -22,15 +23,28 @@ exports() {
 
 csh_login() { echo "$dump" | "$SHELL" -l; }
 
-# Version managers such as nvm and conda set PATH only in an interactive shell.
-for flags in -ilc -lc; do
+try_login() {
     case ${SHELL:=/bin/sh} in
     *csh) found=$(exports csh_login) ;;
-    *) found=$(exports "$SHELL" $flags "$dump") ;;
+    *) found=$(exports "$SHELL" "$1" "$dump") ;;
     esac
-    case $found in *af-environment*) break ;; esac
-    found=af-environment$(export -p)
-done
+    case $found in *af-environment*) ;; *) false ;; esac
+}
+
+# Some start-up files run tmux and exit, unless they are in tmux already. This names a server that cannot exist.
+try_as_in_tmux() {
+    case $found in *af-too-slow*) return 1 ;; esac
+    export TMUX=/dev/null/none,0,0
+    try_login -ilc && found="$found
+unset TMUX" && return
+    unset TMUX
+    false
+}
+
+# Others do so whenever they see that the login is by SSH.
+unset SSH_CLIENT SSH_CONNECTION SSH_TTY
+# Version managers such as nvm and conda set PATH only in an interactive shell.
+try_login -ilc || try_as_in_tmux || try_login -lc || found=af-environment$(export -p)
 printf '%s\n' "${found#*af-environment}"
 # The connection ends long before the session does.
 echo 'unset SSH_CLIENT SSH_CONNECTION SSH_TTY PS1'

@@ -25,3 +25,12 @@ class NotSentError(LinkError):
 
 class NoPortError(LinkError):
     """The link works, but the host has refused a connection to one of its ports."""
+
+
+class NoChannelError(LinkError):
+    """The link works, but the host allows no more channels on it."""
+
+    def __str__(self) -> str:
+        return super().__str__() or (
+            "it allows no more channels on this login; detach from a session, or raise MaxSessions in its sshd_config"
+        )

@@ -1,28 +1,58 @@
 """A host's key against known_hosts, by OpenSSH's rules."""
 
+import base64
 import contextlib
+import hmac
 import os
-from typing import Any
 
 import asyncssh
 
 from agentfactory.core.hosts.ssh.errors import RefusedError
+from agentfactory.core.hosts.ssh.options import Options
 
-_USER_FILES = ["~/.ssh/known_hosts", "~/.ssh/known_hosts2"]
-_SYSTEM_FILES = ["/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"]
+
+def is_yes(answer: str | None) -> bool:
+    return (answer or "").strip().lower() in ("y", "yes")
+
+
+def unconfirmed(name: str, fingerprint: str) -> str:
+    return (
+        f"the host key of {name} ({fingerprint}) is not known; run af host list in a terminal to confirm it"
+    )
+
+
+def changed(new: str, path: str, name: str) -> RefusedError:
+    return RefusedError(
+        f"its host key has changed, to {new}, so someone may be in between;"
+        f" if the change is expected, run ssh-keygen -f {path} -R '{name}'"
+    )
+
+
+def not_on_record(path: str) -> RefusedError:
+    return RefusedError(f"its host key is not in {path}, and StrictHostKeyChecking is on; add it there")
+
+
+def name_on_record(options: Options) -> str:
+    usual = options.host if options.port == 22 else f"[{options.host}]:{options.port}"
+    return options.get("hostkeyalias", usual).lower()
+
+
+def _hashed(name: bytes) -> bytes:
+    salt = os.urandom(20)
+    return b"|1|%s|%s" % (base64.b64encode(salt), base64.b64encode(hmac.digest(salt, name, "sha1")))
 
 
 class KnownKeys:
-    def __init__(self, options: asyncssh.SSHClientConnectionOptions) -> None:
-        config: Any = options.config
-        host = options.host_key_alias or options.host
-        self.name = host if options.port == 22 or options.host_key_alias else f"[{host}]:{options.port}"
-        self.policy = str(config.get("StrictHostKeyChecking") or "ask").lower()
-        own = config.get("UserKnownHostsFile", _USER_FILES) or [os.devnull]
-        self.path = os.path.expanduser(own[0])
+    def __init__(self, options: Options) -> None:
+        host = options.get("hostkeyalias", options.host).lower()
+        self.name = name_on_record(options)
+        self.policy = options.get("stricthostkeychecking", "ask")
+        self._hashes = options.is_on("hashknownhosts")
+        own = options.known_hosts("userknownhostsfile")
+        self.path = own[0]
         known = asyncssh.SSHKnownHosts()
-        for path in [*own, *config.get("GlobalKnownHostsFile", _SYSTEM_FILES)]:
-            with contextlib.suppress(OSError), open(os.path.expanduser(path), errors="replace") as file:
+        for path in [*own, *options.known_hosts("globalknownhostsfile")]:
+            with contextlib.suppress(OSError), open(path, errors="replace") as file:
                 for line in file:
                     with contextlib.suppress(ValueError):  # ssh, too, passes over a line that it cannot read
                         known.load(line)
@@ -31,27 +61,26 @@ class KnownKeys:
         self.elsewhere, more_authorities, more_revoked, *_ = known.match(host, "", None)
         self.lists = (self.trusted, [*authorities, *more_authorities], [*revoked, *more_revoked])
 
-    def changed(self, new: str) -> RefusedError:
-        return RefusedError(
-            f"its host key has changed, to {new}, so someone may be in between;"
-            f" if the change is expected, run ssh-keygen -f {self.path} -R '{self.name}'"
-        )
+    @property
+    def accepts_new(self) -> bool:
+        return self.policy in ("accept-new", "no", "false")
 
-    def question(self, key: asyncssh.SSHKey) -> str | None:
-        """What to ask a person about a key that is not on record; None if the SSH config accepts new keys."""
+    @property
+    def may_ask(self) -> bool:
+        return self.policy == "ask" and not any(self.lists[:2])
+
+    def question(self, key: asyncssh.SSHKey) -> str:
+        """What to ask a person about a key that is not on record."""
         if self.trusted:
-            raise self.changed(key.get_fingerprint())
+            raise changed(key.get_fingerprint(), self.path, self.name)
         if self.policy in ("yes", "true"):
-            raise RefusedError(
-                f"its host key is not in {self.path}, and StrictHostKeyChecking is on; add it there"
-            )
-        if self.policy in ("accept-new", "no", "off", "false"):
-            return None
+            raise not_on_record(self.path)
         return f"{self.name} is a new host. Its {key.get_algorithm()} key is {key.get_fingerprint()}. Trust it? (yes/no)"
 
     def add(self, key: asyncssh.SSHKey) -> None:
         """As with ssh, a file that cannot be written only means being asked again next time."""
-        line = b"%s %s %s\n" % (self.name.encode(), *key.export_public_key().split()[:2])
+        name = _hashed(self.name.encode()) if self._hashes else self.name.encode()
+        line = b"%s %s %s\n" % (name, *key.export_public_key().split()[:2])
         with contextlib.suppress(OSError):
             os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
             with open(self.path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -1,225 +1,112 @@
-"""Getting an authenticated connection, as `ssh` would with the same config.
+"""Getting a logged-in connection to wherever `ssh` would go: on the user's master, by asyncssh, or by `ssh`."""
 
-asyncssh gives ProxyJump hops no callbacks, so each hop is connected here, with its own host key check and prompts.
-"""
-
-import math
-import os
-import socket
-from collections.abc import Sequence
-from typing import Any
+import contextlib
+from collections.abc import Callable
 
 import anyio
 import asyncssh
-from asyncssh.config import SSHClientConfig
 
-from agentfactory.core.hosts.base import Prompter
-from agentfactory.core.hosts.ssh.destination import parse_destination
-from agentfactory.core.hosts.ssh.errors import LinkError, RefusedError, SilenceError
-from agentfactory.core.hosts.ssh.identities import Identities, unlock
-from agentfactory.core.hosts.ssh.known_keys import KnownKeys
-from agentfactory.core.text.display import one_line
+from agentfactory.core.hosts.base import Requester
+from agentfactory.core.hosts.ssh import openssh
+from agentfactory.core.hosts.ssh.builtin import BuiltinConnection
+from agentfactory.core.hosts.ssh.choice import needs_openssh
+from agentfactory.core.hosts.ssh.dialogue import TIME_TO_AUTHENTICATE, Dialogue, Memory
+from agentfactory.core.hosts.ssh.errors import LinkError, RefusedError
+from agentfactory.core.hosts.ssh.hop import Hop, UnsuitedError
+from agentfactory.core.hosts.ssh.identities import Identities
+from agentfactory.core.hosts.ssh.master import Master
+from agentfactory.core.hosts.ssh.options import Options
+from agentfactory.core.hosts.ssh.ssh_config import SshConfig
+from agentfactory.core.hosts.ssh.streams import Connection
 
 TIMEOUT = 6.0  # unless ConnectTimeout is longer
-_TIME_TO_AUTHENTICATE = 30.0  # a key may want a touch, and a second factor a tap on a phone
-_MOST_HOPS = 10
-_FIXED: dict[str, Any] = {
-    # Nothing of this machine goes to the host, and nothing there comes to depend on this connection.
-    "send_env": [],
-    "agent_forwarding": False,
-    "x11_forwarding": False,
-    "compression_algs": ["zlib@openssh.com", "none"],
-    "keepalive_interval": 3,
-    "keepalive_count_max": 3,
-    # Our own deadline stops while a person is asked.
-    "connect_timeout": None,
-    "login_timeout": 0,
-    "ignore_encrypted": True,
-}
 
-# asyncssh drops the options that it does not act on.
-SSHClientConfig._handlers.setdefault(
-    "stricthostkeychecking", ("StrictHostKeyChecking", SSHClientConfig._set_string)
-)
+
+async def _users_master(options: Options, timeout: float) -> Master | None:
+    with anyio.move_on_after(timeout):
+        if (path := options.get("controlpath")) and await (master := Master(path)).attach():
+            return master
+    return None
 
 
 class Login:
     """Lasts as long as the host does, so that reconnecting asks for no passphrase and about no key again."""
 
-    def __init__(self, destination: str, ssh_config: str) -> None:
+    def __init__(self, destination: str, ssh_config: str, requester: Callable[[], Requester]) -> None:
         self.timeout = TIMEOUT
-        self.declined = False
-        self.unlocked: dict[str, list[asyncssh.SSHKeyPair]] = {}
-        self.accepted: set[tuple[str, bytes]] = set()
-        self._destination = destination
-        self._ssh_config = os.path.expanduser(ssh_config)
+        self.config = SshConfig(destination, ssh_config)
+        self.has_asked = False  # the last login troubled a person
+        self._requester = requester
+        self._memory = Memory()
+        self._places: list[tuple[object, ...]] = []
+        self._is_unsuited = False
 
-    async def connect(self, prompter: Prompter | None) -> asyncssh.SSHClientConnection:
+    def start_afresh(self) -> None:
+        self._memory.declined = False
+        self._memory.told.clear()
+
+    async def leads_elsewhere(self) -> bool:
+        """Than the last login did. A config that cannot be read leads nowhere, and is no reason to hang up."""
         try:
-            return await self._through(self._destination, None if self.declined else prompter, 0)
-        except (asyncssh.Error, OSError) as error:
-            if isinstance(error, socket.gaierror):
-                raise LinkError("its name is not known; check the spelling and the network") from None
-            code = getattr(error, "errno", None)
-            raise LinkError(
-                os.strerror(code).lower() if code else str(error) or "the connection was lost"
-            ) from None
-        except ValueError as error:
-            raise RefusedError(f"{error}; fix the SSH config") from None
+            route = await self.config.route(Dialogue(self._requester, Memory()))
+        except LinkError:
+            return False
+        return [hop.place for hop in route] != self._places
 
-    def _target(self, destination: str) -> dict[str, Any]:
-        user, host, port = parse_destination(destination.strip())
-        if self._ssh_config and not os.access(self._ssh_config, os.R_OK):
-            raise RefusedError(f"cannot read {self._ssh_config}; fix its ssh_config")
-        usual = (os.path.expanduser("~/.ssh/config"), "/etc/ssh/ssh_config")
-        return {
-            "host": host,
-            "port": port or (),
-            "username": user or (),
-            "config": [self._ssh_config] if self._ssh_config else [p for p in usual if os.access(p, os.R_OK)],
-        }
-
-    async def _through(
-        self, route: str, prompter: Prompter | None, depth: int
-    ) -> asyncssh.SSHClientConnection:
-        """Connects to the last of `a,b,c` by way of the others, or else of its own ProxyJump."""
-        if depth > _MOST_HOPS:
-            raise RefusedError("its ProxyJump goes round in a circle; fix the SSH config")
-        earlier, _, destination = route.rpartition(",")
-        target = self._target(destination)
-        hop = await anyio.to_thread.run_sync(_Hop, self, target, prompter, abandon_on_cancel=True)
-        self.timeout = max(self.timeout, hop.options.connect_timeout or 0)
-        jump = earlier or hop.options.tunnel
-        tunnel = await self._through(str(jump), prompter, depth + 1) if jump else None
+    async def connect(self, *, may_borrow: bool) -> Connection:
+        dialogue = Dialogue(self._requester, self._memory)
         try:
-            connection = await hop.connect(tunnel)
-        except BaseException:
-            if tunnel:
-                tunnel.close()
-            raise
-        if tunnel:
-            connection.set_tunnel(tunnel)  # closes with it
+            route = await self.config.route(dialogue)
+            self._places = [hop.place for hop in route]
+            self.timeout = max(TIMEOUT, *(float(hop.get("connecttimeout", "0")) for hop in route))
+            borrowed = await _users_master(route[-1], self.timeout) if may_borrow else None
+            connection = borrowed or await self._log_in(route, dialogue)
+        except UnsuitedError as error:
+            raise RefusedError(str(error)) from None
+        except OSError as error:
+            raise LinkError(str(error)) from None
+        except LinkError as error:
+            raise dialogue.explain(error) from None
+        finally:
+            dialogue.is_over, self.has_asked = True, dialogue.has_troubled
+        self._memory.told.clear()
         return connection
 
+    async def _log_in(self, route: list[Options], dialogue: Dialogue) -> Connection:
+        has_ssh = bool(route[-1].command)
+        with contextlib.ExitStack() as stack:
+            hops = [(each, stack.enter_context(contextlib.closing(Identities(each)))) for each in route]
+            with dialogue.timed(TIME_TO_AUTHENTICATE):  # a locked agent may wait for its owner
+                for _, identities in hops:
+                    await identities.load()
+                is_for_ssh = has_ssh and await self._is_for_ssh(hops, dialogue)
+            if not is_for_ssh:
+                try:
+                    return await self._hop_by_hop(hops, dialogue)
+                except UnsuitedError:
+                    self._is_unsuited = True
+                    if not has_ssh or dialogue.has_troubled:  # who is not asked twice for one login
+                        raise
+        return await openssh.log_in(route[-1], dialogue, self.timeout)
 
-class _Hop(asyncssh.SSHClient):
-    def __init__(self, login: Login, target: dict[str, Any], prompter: Prompter | None) -> None:
-        self.options = asyncssh.SSHClientConnectionOptions(**target, client_keys=None)
-        self._login = login
-        self._target = target
-        self._prompter = prompter
-        self._who = f"{self.options.username}@{target['host']}"
-        self._known = KnownKeys(self.options)
-        self._identities = Identities(self.options)
-        self._untried = list(self._identities.locked)
-        self._stranger: asyncssh.SSHKey | None = None
-        self._unasked = ""  # what would have been asked for, had there been anyone to ask
-        self._tries = 3
+    async def _is_for_ssh(self, hops: list[tuple[Options, Identities]], dialogue: Dialogue) -> bool:
+        for options, _ in hops[:-1]:
+            if master := await _users_master(options, self.timeout):
+                master.close()
+                return True
+        return self._is_unsuited or any([await needs_openssh(*hop, dialogue) for hop in hops])
 
-    async def connect(self, tunnel: asyncssh.SSHClientConnection | None) -> asyncssh.SSHClientConnection:
-        proxy = self.options.proxy_command
-        try:
-            with anyio.move_on_after(self._login.timeout) as self._deadline:
-                return await asyncssh.connect(
-                    **self._target,
-                    **_FIXED,
-                    tunnel=tunnel,
-                    # asyncssh would take what the command prints on stderr for the host's words.
-                    proxy_command=proxy and ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh", *proxy],
-                    client_factory=lambda: self,
-                    client_keys=[*self._identities.open, *self._identities.locked],
-                    agent_identities=self._identities.from_agent,
-                    known_hosts=self._known.lists,
-                )
-            raise SilenceError
-        except asyncssh.HostKeyNotVerifiable as error:
-            if not (key := self._stranger):
-                raise RefusedError(f"{error.reason}; check {self._known.path}") from None
-        except asyncssh.KeyExchangeFailed as error:
-            if self._known.trusted and "host key algorithm" in error.reason:
-                raise self._known.changed("one of another kind") from None
-            raise
-        except asyncssh.PermissionDenied:
-            raise RefusedError(
-                self._unasked or f"{self._who} was refused; check that ssh can log in"
-            ) from None
-        self._stranger = None
-        await self._confirm(key)
-        return await self.connect(tunnel)
-
-    async def _confirm(self, key: asyncssh.SSHKey) -> None:
-        if question := self._known.question(key):
-            answer = await self._ask(question, secret=False)
-            if (answer or "").strip().lower() not in ("y", "yes"):
-                self._login.declined |= answer is not None
-                raise RefusedError(
-                    f"the host key of {self._known.name} ({key.get_fingerprint()}) is not known;"
-                    " run af host list in a terminal to confirm it"
-                )
-        self._known.add(key)
-        self._login.accepted.add((self._known.name, key.public_data))
-
-    async def _ask(self, question: str, *, secret: bool) -> str | None:
-        if not self._prompter or self._login.declined:
-            return None
-        self._deadline.deadline = math.inf
-        answer = await self._prompter(question, secret)
-        self._deadline.deadline = anyio.current_time() + _TIME_TO_AUTHENTICATE
-        self._login.declined = answer is None
-        return answer
-
-    def validate_host_public_key(self, host: str, addr: str, port: int, key: asyncssh.SSHKey) -> bool:
-        self._stranger = key
-        accepted = (self._known.name, key.public_data) in self._login.accepted
-        return not self._known.trusted and (accepted or key in self._known.elsewhere)
-
-    def begin_auth(self, username: str) -> None:
-        if self._prompter:
-            self._deadline.deadline = anyio.current_time() + _TIME_TO_AUTHENTICATE
-
-    async def public_key_auth_requested(self) -> list[asyncssh.SSHKeyPair] | None:
-        """Called once the agent's keys and the open ones have failed."""
-        while self._untried:
-            path = self._untried.pop(0)
-            if keys := self._login.unlocked.get(path) or await self._unlock(path):
-                self._login.unlocked[path] = keys
-                return keys
-        return None
-
-    async def _unlock(self, path: str) -> list[asyncssh.SSHKeyPair]:
-        for _ in range(3):
-            if not (passphrase := await self._ask(f"Passphrase for {path}:", secret=True)):
-                break
-            if keys := await anyio.to_thread.run_sync(unlock, path, passphrase):
-                return keys
-        self._unasked = f"the key {path} needs its passphrase; run ssh-add, or give it to af in a terminal"
-        return []
-
-    def _may_try(self, what: str) -> bool:
-        if not self._prompter:
-            self._unasked = (
-                self._unasked or f"{self._who} wants {what}; use af in a terminal, or set up a key"
-            )
-        self._tries -= 1
-        return bool(self._prompter) and not self._login.declined and self._tries >= 0
-
-    async def password_auth_requested(self) -> str | None:
-        if not self._may_try("a password"):
-            return None
-        return await self._ask(f"Password for {self._who}:", secret=True)
-
-    def kbdint_auth_requested(self) -> str | None:
-        return "" if self._may_try("a password or a second factor") else None
-
-    async def kbdint_challenge_received(
-        self, name: str, instructions: str, lang: str, prompts: Sequence[tuple[str, bool]]
-    ) -> list[str] | None:
-        answers = []
-        for prompt, shown in prompts:
-            answer = await self._ask(
-                one_line(f"({self._who}) {instructions} {prompt}", 1000), secret=not shown
-            )
-            if answer is None:
-                return None
-            answers.append(answer)
-        return answers
+    async def _hop_by_hop(self, hops: list[tuple[Options, Identities]], dialogue: Dialogue) -> Connection:
+        tunnel: asyncssh.SSHClientConnection | None = None
+        for options, identities in hops:
+            try:
+                hop = await anyio.to_thread.run_sync(Hop, options, identities, dialogue)
+                connection = await hop.connect(tunnel, self.timeout)
+            except BaseException:
+                if tunnel:
+                    tunnel.close()
+                raise
+            if tunnel:
+                connection.set_tunnel(tunnel)  # closes with it
+            tunnel = connection
+        return BuiltinConnection(connection)

@@ -1,22 +1,29 @@
-"""asyncssh's channels as streams of bytes."""
+"""What a link needs of a logged-in connection, whether asyncssh holds it or OpenSSH does."""
 
+import asyncio
 import contextlib
+from typing import Protocol
 
 import anyio
 import asyncssh
-from anyio.abc import ByteStream
 
 from agentfactory.core.hosts.ssh.transport import TerminalChannel
 
-_BLOCK = 65536
+BLOCK = 65536
+
+Reader = asyncssh.SSHReader[bytes] | asyncio.StreamReader
+Writer = asyncssh.SSHWriter[bytes] | asyncio.StreamWriter
 
 
-class ChannelStream(ByteStream):
-    def __init__(self, reader: asyncssh.SSHReader[bytes], writer: asyncssh.SSHWriter[bytes]) -> None:
+class Channel(TerminalChannel):
+    """A command, a terminal or a port of the host's, as a stream of bytes."""
+
+    def __init__(self, reader: Reader, writer: Writer, errors: Reader | None = None) -> None:
         self._reader = reader
         self._writer = writer
+        self._errors = errors
 
-    async def receive(self, max_bytes: int = _BLOCK) -> bytes:
+    async def receive(self, max_bytes: int = BLOCK) -> bytes:
         try:
             data = await self._reader.read(max_bytes)
         except (asyncssh.Error, OSError) as error:
@@ -24,6 +31,20 @@ class ChannelStream(ByteStream):
         if not data:
             raise anyio.EndOfStream
         return data
+
+    async def last_error(self) -> bytes:
+        """Reads a command's stderr to its end, and returns the last of it."""
+        last = b""
+        with contextlib.suppress(asyncssh.Error, OSError):
+            while self._errors and (data := await self._errors.read(BLOCK)):
+                last = (last + data)[-200:]
+        return last
+
+    def write(self, data: bytes) -> None:
+        """Does not wait, and does not fail: the reader learns of a broken link."""
+        with contextlib.suppress(OSError):
+            if not self._writer.is_closing():
+                self._writer.write(data)
 
     async def send(self, item: bytes) -> None:
         try:
@@ -36,18 +57,25 @@ class ChannelStream(ByteStream):
         with contextlib.suppress(OSError):
             self._writer.write_eof()
 
-    async def aclose(self) -> None:
+    def close(self) -> None:
         self._writer.close()
 
+    async def aclose(self) -> None:
+        self.close()
 
-class ProcessTerminal(ChannelStream, TerminalChannel):
-    def __init__(self, process: asyncssh.SSHClientProcess[bytes]) -> None:
-        super().__init__(process.stdout, process.stdin)
-        self._process = process
 
-    async def resize(self, width: int, height: int) -> None:
-        self._process.change_terminal_size(width, height)
+class Connection(Protocol):
+    """A channel that the host refuses is a NoChannelError, and any other failure a BrokenLinkError."""
 
-    async def exit_code(self) -> int | None:
-        await self._process.wait_closed()
-        return self._process.returncode
+    is_borrowed: bool  # it is the user's own, which may never notice that the host has gone
+
+    @property
+    def closed(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+    async def run(self, command: str) -> Channel: ...
+
+    async def terminal(self, command: str, kind: str, size: tuple[int, int]) -> Channel: ...
+
+    async def dial(self, port: int) -> Channel: ...

@@ -4,39 +4,20 @@ import contextlib
 import shutil
 import socket
 import subprocess
-import sys
 
 import anyio
 import asyncssh
 import pytest
 
 from agentfactory.core.machines import registry
-from agentfactory.core.model.errors import UnreachableError
-from tests.support.remote import USER, new_key
+from tests.support.logins import Person, reaches, refusal, run
+from tests.support.remote import SSH, USER, new_key, on_both_clients
 from tests.support.sandbox import eventually
 
 
-class Person:
-    def __init__(self, *answers):
-        self.answers, self.asked = list(answers), []
-
-    async def __call__(self, question, secret):
-        self.asked.append((question, secret))
-        return self.answers.pop(0)
-
-
-async def reaches(rig):
-    return (await rig.host_sessions.host.run('printf %s "$HOME"')).stdout.decode() == str(rig.home)
-
-
-async def refusal(rig):
-    with pytest.raises(UnreachableError) as caught:
-        await rig.host_sessions.host.connect()
-    return str(caught.value)
-
-
-async def test_an_unknown_key_is_shown_and_remembered(remote, rig_on):
-    remote.known_hosts.write_text("# no newline at the end")
+@on_both_clients
+async def test_an_unknown_key_is_shown_and_remembered(remote, rig_on, client):
+    remote.known_hosts.write_text("# no newline at the end" * (client == "asyncssh"))
     fingerprint = asyncssh.import_public_key(remote.host_key).get_fingerprint()
     assert fingerprint in await refusal(await rig_on(remote))
     assert remote.authentications == 0
@@ -48,6 +29,7 @@ async def test_an_unknown_key_is_shown_and_remembered(remote, rig_on):
     assert await reaches(await rig_on(remote))
 
 
+@on_both_clients
 async def test_a_person_who_declines_is_asked_again_only_on_request(remote, rig_on):
     remote.known_hosts.unlink()
     rig = await rig_on(remote, person := Person("no", "yes"))
@@ -58,6 +40,7 @@ async def test_a_person_who_declines_is_asked_again_only_on_request(remote, rig_
 
 
 @pytest.mark.parametrize("policy", ["ask", "no"])
+@on_both_clients
 async def test_a_changed_key_is_refused_without_asking(remote, rig_on, policy):
     remote.host_key = new_key(remote.root / "former_key")
     remote.reach_by(remote.port, f"StrictHostKeyChecking {policy}")
@@ -65,12 +48,14 @@ async def test_a_changed_key_is_refused_without_asking(remote, rig_on, policy):
     assert remote.authentications == 0
 
 
+@on_both_clients
 async def test_a_recorded_key_of_another_kind_is_refused_too(remote, rig_on):
     remote.host_key = asyncssh.generate_private_key("ecdsa-sha2-nistp256").export_public_key().decode()
     remote.reach_by(remote.port)
     assert "ssh-keygen" in await refusal(await rig_on(remote, Person()))
 
 
+@on_both_clients
 async def test_a_revoked_key_is_refused(remote, rig_on):
     remote.known_hosts.write_text(f"@revoked * {remote.host_key}")
     assert "revoked" in await refusal(await rig_on(remote, Person()))
@@ -81,6 +66,18 @@ async def test_the_key_of_another_port_is_no_sign_of_a_change(remote, rig_on):
     assert await reaches(await rig_on(remote, Person("yes")))
 
 
+@on_both_clients
+@pytest.mark.skipif(not SSH, reason="needs ssh")
+async def test_a_key_that_is_accepted_unasked_is_recorded_as_ssh_would(remote, rig_on):
+    remote.reach_by(remote.port, "StrictHostKeyChecking accept-new", "HashKnownHosts yes")
+    remote.known_hosts.unlink()
+    assert await reaches(await rig_on(remote))
+    assert remote.known_hosts.read_text().startswith("|1|")
+    assert run(SSH, "-F", remote.ssh_config, "-o", "StrictHostKeyChecking=yes", "box", "true").returncode == 0
+
+
+@on_both_clients
+@pytest.mark.skipif(not SSH, reason="needs ssh")
 async def test_strict_host_key_checking_is_honoured(remote, rig_on):
     remote.reach_by(remote.port, "StrictHostKeyChecking yes")
     remote.known_hosts.unlink()
@@ -89,6 +86,7 @@ async def test_strict_host_key_checking_is_honoured(remote, rig_on):
     assert await reaches(await rig_on(remote))
 
 
+@on_both_clients
 async def test_a_passphrase_is_asked_for_once_even_across_a_lost_link(remote, relay, rig_on):
     (remote.root / "authorized_keys").write_text(new_key(remote.identity, "sesame"))
     assert "needs its passphrase" in await refusal(await rig_on(remote))
@@ -96,7 +94,9 @@ async def test_a_passphrase_is_asked_for_once_even_across_a_lost_link(remote, re
     assert await reaches(rig)
     relay.cut()
     assert await reaches(rig)
-    assert person.asked == [(f"Passphrase for {remote.identity}:", True)] * 2
+    assert [(str(remote.identity) in question, secret) for question, secret in person.asked] == [
+        (True, True)
+    ] * 2
 
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH")
@@ -125,6 +125,7 @@ async def test_the_agent_is_used_and_useless_identity_files_passed_over(remote, 
             agent.terminate()
 
 
+@on_both_clients
 async def test_a_wrong_key_is_not_tried_over_and_over(remote, relay, rig_on):
     new_key(remote.identity)
     rig = await rig_on(remote)
@@ -145,18 +146,6 @@ async def test_each_hop_of_a_jump_is_checked_and_the_usual_config_is_read(sandbo
     assert f"[127.0.0.1]:{gate.port}" in person.asked[0][0]
     assert (gate.authentications, box.authentications) == (1, 1)
     assert rig.host_sessions.host.data_dir == f"{box.home}/.local/share/agentfactory"
-
-
-async def test_a_proxy_command_that_chatters(remote, rig_on):
-    (remote.root / "proxy.py").write_text(
-        "import os, select, socket, sys\n"
-        "link = socket.create_connection(('127.0.0.1', sys.argv[1]))\n"
-        "while data := os.read(source := select.select([0, link.fileno()], [], [])[0][0], 9999):\n"
-        "    os.write(2, b'passing it on')\n"
-        "    os.write(1 if source else link.fileno(), data)\n"
-    )
-    remote.reach_by(1, f"ProxyCommand {sys.executable} {remote.root}/proxy.py {remote.port}")
-    assert await reaches(await rig_on(remote))
 
 
 async def test_a_circle_of_jumps_and_a_bad_config_are_named(remote, rig_on):
@@ -189,6 +178,7 @@ class Password(asyncssh.SSHServer):
 
 
 @pytest.mark.parametrize("server", [SecondFactor, Password])
+@on_both_clients
 async def test_a_password_or_second_factor_needs_a_person(remote, rig_on, server):
     listener = socket.create_server(("127.0.0.1", 0))
     remote.reach_by(listener.getsockname()[1])
@@ -204,6 +194,7 @@ async def test_a_password_or_second_factor_needs_a_person(remote, rig_on, server
     assert [secret for question, secret in person.asked if "\x1b" not in question] == [True, True]
 
 
+@on_both_clients
 async def test_a_cancelled_caller_does_not_take_the_question_along(remote, rig_on):
     remote.known_hosts.unlink()
     asked, answered = anyio.Event(), anyio.Event()

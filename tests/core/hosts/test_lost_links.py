@@ -11,6 +11,7 @@ from agentfactory.core.logs import log_text
 from agentfactory.core.model.errors import UnreachableError
 from agentfactory.core.monitor import overview
 from agentfactory.core.sessions import creation
+from tests.support.remote import on_both_clients
 from tests.support.rig import until
 
 
@@ -47,6 +48,7 @@ async def cut_before_the_reply(relay, monkeypatch, host_sessions, marker, acted)
         assert muted.is_set()
 
 
+@on_both_clients
 async def test_an_open_whose_reply_is_lost_happens_once(box, relay, monkeypatch):
     starts = box.work / "starts"
     async with cut_before_the_reply(relay, monkeypatch, box.host_sessions, "new-session", starts.exists):
@@ -68,6 +70,7 @@ async def test_a_send_whose_reply_is_lost_happens_once(box, relay, monkeypatch):
     assert box.received(agent) == ["hello"]
 
 
+@on_both_clients
 async def test_a_script_outlives_its_link_and_its_reply_is_still_had(box, relay):
     async def interfere():
         await until((box.work / "runs").exists)
@@ -84,6 +87,7 @@ async def test_a_script_outlives_its_link_and_its_reply_is_still_had(box, relay)
     assert (box.work / "runs").read_text() == "ran\n"
 
 
+@on_both_clients
 async def test_a_request_that_was_lost_is_made_again(box, relay):
     await box.host_sessions.host.connect()
     relay.stall()
@@ -137,6 +141,7 @@ async def test_what_happened_while_the_link_was_down_is_seen_afterwards(box, rel
         assert not seen(signaller).stale
 
 
+@on_both_clients
 async def test_a_hung_host_goes_stale_holds_up_no_other_and_comes_back(
     add_remote, remote, relay, rig_on, monkeypatch
 ):

@@ -54,6 +54,17 @@ async def test_a_profile_that_starts_something_else(remote, rig_on):
     assert (await environment_of(await rig_on(remote)))["HOME"] == str(remote.home)
 
 
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize("condition", ['[ -n "$SSH_CONNECTION" ]', '[ -z "$TMUX" ]'])
+async def test_a_profile_that_runs_tmux_and_exits(add_remote, rig_on, condition):
+    remote = add_remote(shell=shutil.which("bash"))
+    (remote.home / ".bash_profile").write_text(
+        f"case $- in *i*) ;; *) return;; esac\nif {condition}; then tmux attach; exit; fi\nexport FROM_LOGIN=1\n"
+    )
+    found = await environment_of(await rig_on(remote))
+    assert found["FROM_LOGIN"] == "1" and "/dev/null" not in found.get("TMUX", "")
+
+
 async def test_nothing_of_this_machine_is_sent(remote, rig_on, monkeypatch):
     monkeypatch.setenv("LAPTOP_SECRET", "x")
     remote.reach_by(remote.port, "SendEnv *")
@@ -161,7 +172,7 @@ async def test_doctor_knows_a_host_that_ends_processes_at_logout(remote, kill, o
     answers = {"KillUserProcesses": f"b {kill}", "KillOnlyUsers": only, "KillExcludeUsers": exclude}
     cases = "".join(f"{key}) echo '{value}';; " for key, value in answers.items())
     remote.install("busctl", f"case $5 in {cases} esac".replace("ME", "as 1 \"'$(id -un)'\""))
-    check = (await checks.doctor())[-1]
+    [check] = (each for each in await checks.doctor() if each.name.startswith("host "))
     assert (check.name, check.ok, "logind.conf" in check.detail) == ("host box", ok, not ok)
 
 

@@ -17,13 +17,17 @@ from tests.support.rig import Rig, until
 LONG = 60  # a wait that must not run out
 
 
-@pytest.fixture(params=["local", "/bin/sh", "bash --posix", "busybox sh"])
+@pytest.fixture(params=["local", "/bin/sh", "bash --posix", "busybox sh", "openssh"])
 async def rig(request, sandbox, add_remote, monkeypatch):
-    """Over SSH, once for each program that a host's `sh` is likely to be."""
-    remote = None if request.param == "local" else add_remote("box")
-    if remote and not shutil.which(request.param.split()[0]):
-        pytest.skip(f"needs {request.param}")
-    monkeypatch.setattr(link, "SH", request.param)
+    """Over SSH, once for each program that a host's `sh` is likely to be, and once through the `ssh` program."""
+    remote = None
+    if request.param == "openssh":
+        remote = add_remote("box", client="openssh")
+    elif request.param != "local":
+        if not shutil.which(request.param.split()[0]):
+            pytest.skip(f"needs {request.param}")
+        remote = add_remote("box")
+        monkeypatch.setattr(link, "SH", request.param)
     async with Engine(load_settings()[0]) as engine:
         yield Rig(sandbox, engine, "box" if remote else "local", remote)
 

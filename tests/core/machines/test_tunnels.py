@@ -12,6 +12,7 @@ from agentfactory.core.machines import services, tunnels
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.monitor import overview
 from agentfactory.core.sessions import termination
+from tests.support.remote import on_both_clients
 from tests.support.rig import until
 
 SERVER = """
@@ -37,6 +38,7 @@ async def serve(rig, prefix="", **options):
     return session, int((await rig.shows(session, "open")).split()[1])
 
 
+@on_both_clients
 async def test_a_forward_carries_both_ways_and_outlasts_the_link(box, relay):
     _, port = await serve(box)
     data = os.urandom(3 << 20)
@@ -49,6 +51,7 @@ async def test_a_forward_carries_both_ways_and_outlasts_the_link(box, relay):
         await exchange(made.local_port, b"abc")
 
 
+@on_both_clients
 async def test_a_port_with_nothing_behind_it_is_reported(box):
     complaints = []
     with socket.socket() as unused:
@@ -88,6 +91,19 @@ async def test_a_services_port_is_forwarded_for_as_long_as_it_runs(box):
         await termination.kill(box.engine, service.id)
         await until(lambda: not told[-1])
         tasks.cancel_scope.cancel()
+
+
+async def test_a_port_that_is_taken_here_gets_the_same_other_one_at_each_start(box):
+    await serve(box, service=True)
+    chosen = []
+    for _ in range(2):
+        told = []
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(overview.watch, box.engine, lambda: None)
+            tasks.start_soon(services.forward_services, box.engine, told.extend)
+            chosen.append((await until(told.copy))[0].local_port)
+            tasks.cancel_scope.cancel()
+    assert chosen[0] == chosen[1]
 
 
 async def test_the_command(sandbox, box):
