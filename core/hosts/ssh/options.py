@@ -92,7 +92,8 @@ class Options:
 
     def known_hosts(self, name: str) -> list[str]:
         # ssh prints these on one line, with no quotes around those that hold a space.
-        named = re.split(r" (?=[/~])", self.get(name, os.devnull))
+        parts = re.split(r" (?=[/~])", self.get(name, os.devnull))
+        named = [each for part in parts for each in ([part] if part[0] in "/~" else part.split())]
         return list(dict.fromkeys(path for each in named for path in self._in_each_home(each)))
 
     def expand(self, text: str) -> str:
