@@ -9,12 +9,12 @@ import shlex
 import sys
 
 from agentfactory.core.hosts.ssh.dialogue import Dialogue
-from agentfactory.core.hosts.ssh.known_keys import is_yes, unconfirmed
+from agentfactory.core.hosts.ssh.known_keys import is_yes, trust_question, unconfirmed
 from agentfactory.core.text.display import one_line
 
 _CLIENT = os.path.join(os.path.dirname(__file__), "askpass_client.py")
 _PASSPHRASE = re.compile(r"Enter passphrase for key '(.*)': ?")
-_NEW_HOST = re.compile(r"The authenticity of host '(\S+).*?key fingerprint is:? (\S+?)\.?\n", re.DOTALL)
+_NEW_HOST = re.compile(r"The authenticity of host '(\S+).*?(\S+) key fingerprint is:? (\S+?)\.?\n", re.DOTALL)
 
 
 class Askpass:
@@ -61,17 +61,21 @@ class Askpass:
         if key := _PASSPHRASE.fullmatch(question):
             return await self._passphrase(question, key[1])
         if host := _NEW_HOST.match(question):
-            answer = await dialogue.ask(question, secret=False)
-            if is_yes(answer) or answer == host[2]:
+            answer = await self._ask(question, trust_question(*host.groups()), secret=False)
+            if is_yes(answer) or answer == host[3]:
                 return "yes"
             dialogue.memory.declined |= answer is not None
-            dialogue.unasked = unconfirmed(host[1], host[2])
+            dialogue.unasked = unconfirmed(host[1], host[3])
             return "no"
         answer = await dialogue.ask(question, secret=not hint and "(yes/no" not in question, hint=hint)
         if answer is None:
             dialogue.has_stopped_ssh = True
             dialogue.unasked = f'it asks "{one_line(question)}"; use af in a terminal, or set up a key'
         return answer
+
+    async def _ask(self, as_ssh: str, as_af: str, *, secret: bool) -> str | None:
+        """The user's own askpass may go by ssh's wording, as one that looks in a wallet does."""
+        return await self._dialogue.ask(as_ssh if self._dialogue.askpass else as_af, secret=secret)
 
     async def _passphrase(self, question: str, path: str) -> str:
         """An empty one makes ssh go on to its next key."""
@@ -81,7 +85,7 @@ class Askpass:
         if is_first and path in known and self._version >= (8, 5):
             return known[path]
         known.pop(path, None)
-        if answer := await self._dialogue.ask(question, secret=True):
+        if answer := await self._ask(question, f"Passphrase for {path}:", secret=True):
             known[path] = answer
         else:
             self._dialogue.lacks_passphrase(path)

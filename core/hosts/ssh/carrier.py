@@ -53,6 +53,7 @@ class Carrier:
                 {"PATH": os.defpath},
                 stdin=theirs,
                 stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,  # a pipe to a dead af would kill it at its first complaint
             )
         finally:
             os.close(theirs)

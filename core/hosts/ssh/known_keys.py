@@ -15,6 +15,10 @@ def is_yes(answer: str | None) -> bool:
     return (answer or "").strip().lower() in ("y", "yes")
 
 
+def trust_question(name: str, kind: str, fingerprint: str) -> str:
+    return f"{name} is a new host. Its {kind} key is {fingerprint}. Trust it? (yes/no)"
+
+
 def unconfirmed(name: str, fingerprint: str) -> str:
     return (
         f"the host key of {name} ({fingerprint}) is not known; run af host list in a terminal to confirm it"
@@ -75,7 +79,7 @@ class KnownKeys:
             raise changed(key.get_fingerprint(), self.path, self.name)
         if self.policy in ("yes", "true"):
             raise not_on_record(self.path)
-        return f"{self.name} is a new host. Its {key.get_algorithm()} key is {key.get_fingerprint()}. Trust it? (yes/no)"
+        return trust_question(self.name, key.get_algorithm(), key.get_fingerprint())
 
     def add(self, key: asyncssh.SSHKey) -> None:
         """As with ssh, a file that cannot be written only means being asked again next time."""

@@ -94,9 +94,7 @@ async def test_a_passphrase_is_asked_for_once_even_across_a_lost_link(remote, re
     assert await reaches(rig)
     relay.cut()
     assert await reaches(rig)
-    assert [(str(remote.identity) in question, secret) for question, secret in person.asked] == [
-        (True, True)
-    ] * 2
+    assert person.asked == [(f"Passphrase for {remote.identity}:", True)] * 2
 
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH")
@@ -214,6 +212,7 @@ async def test_a_cancelled_caller_does_not_take_the_question_along(remote, rig_o
     assert await reaches(rig)
 
 
+@on_both_clients
 def test_the_questions_are_put_on_a_terminal(sandbox, remote):
     remote.known_hosts.unlink()
     (remote.root / "authorized_keys").write_text(new_key(remote.identity, "sesame"))

@@ -12,6 +12,7 @@ from agentfactory.core.hosts.ssh.connector import Connector
 from agentfactory.core.hosts.ssh.options import Options, parse_values
 from tests.support.logins import agent, connector, proxy, reaches, refusal
 from tests.support.remote import USER, needs_openssh, new_key, on_both_clients
+from tests.support.rig import until
 
 
 async def no_greeting(link):
@@ -79,7 +80,7 @@ async def test_the_usual_files_are_found_in_home(sandbox, remote, client):
     made = Connector(f"{USER}@127.0.0.1:{remote.port}", "", lambda: Requester(environment), no_greeting)
     await made.link()
     await made.aclose()
-    assert remote.authentications == 1
+    await until(lambda: remote.authentications == 1)
 
 
 async def test_a_config_is_followed_where_there_is_no_ssh(sandbox, remote):
