@@ -13,6 +13,8 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.fleet.snapshot import Snapshot
 from agentfactory.core.hosts.base import ReadResult
+from agentfactory.core.hosts.ssh.errors import SilenceError
+from agentfactory.core.hosts.ssh.host import unreachable
 from agentfactory.core.model.errors import AfError
 from agentfactory.core.monitor import overview
 
@@ -67,7 +69,7 @@ class HostWatch:
 
     @property
     def is_hung(self) -> bool:
-        return bool(self.host_sessions.problem and self.login and self.login.is_silent)
+        return bool(self.login and self.login.is_silent)
 
     @property
     def is_current(self) -> bool:
@@ -87,7 +89,7 @@ class HostWatch:
         """What a refresh would find, or None if the asker has to make one."""
         watched = self.host_sessions
         if of_all and self.is_hung:
-            return Snapshot(problem=watched.problem)
+            return Snapshot(problem=watched.problem or str(unreachable(watched.host.name, SilenceError())))
         live = watched.live_ids()
         # At the same place in the roster, both sides know of the same sessions.
         if not (self.is_current and roster_offset == await watched.cache.offset()):

@@ -16,6 +16,7 @@ from agentfactory.core.hosts.base import Outcome, Probe, ReadResult, Requester
 from agentfactory.core.hosts.ssh.errors import (
     BrokenLinkError,
     LinkError,
+    NoChannelError,
     NoPortError,
     NotSentError,
     RefusedError,
@@ -55,7 +56,9 @@ class SharedTransport:
             try:
                 return connection, await requests.result(connection, self._address, requester)
             except BaseException as error:
-                self.connected &= not isinstance(error, LinkError) or isinstance(error, NoPortError)
+                self.connected &= not isinstance(error, LinkError) or isinstance(
+                    error, NoPortError | NoChannelError
+                )
                 await anyio.aclose_forcefully(connection)
                 if not (tries_left and isinstance(error, requests.DaemonLostError)):
                     raise

@@ -25,6 +25,11 @@ from agentfactory.core.text.display import one_line
 _RECOVERY = 20.0  # how long to try to learn what became of a change
 
 
+def unreachable(name: str, error: LinkError) -> UnreachableError:
+    cause, _, advice = one_line(str(error), 600).partition("; ")
+    return UnreachableError(f"cannot reach {name}: {cause}; {advice or 'check that ssh works'}")
+
+
 class SshHost:
     has_own_ports = True
 
@@ -53,10 +58,7 @@ class SshHost:
         try:
             yield
         except LinkError as error:
-            cause, _, advice = one_line(str(error), 600).partition("; ")
-            raise UnreachableError(
-                f"cannot reach {self.name}: {cause}; {advice or 'check that ssh works'}"
-            ) from None
+            raise unreachable(self.name, error) from None
 
     @property
     def connected(self) -> bool:

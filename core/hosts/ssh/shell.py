@@ -36,6 +36,7 @@ class Shell:
         self._asked = self._answered = self._abandoned = self._closed = False
         self._news = anyio.Event()
         self._complaint = b""
+        self._heard_at = 0.0
         self._starts_by = time.monotonic() + _TIME_TO_START
         self._listening = asyncio.create_task(self._listen())
 
@@ -53,7 +54,7 @@ class Shell:
             self.close()
 
     def _take(self, data: bytes) -> None:
-        self._link.heard_at = time.time()
+        self._link.heard_at, self._heard_at = time.time(), time.monotonic()
         if not self._asked:
             self._received += data
         elif self._ending:
@@ -62,7 +63,7 @@ class Shell:
                 self._ending, self._answered, self._starts_by = b"", True, 0
                 if self._abandoned:
                     self._link.release(self)
-        self._news.set()
+                self._news.set()
 
     def tell(self, command: str) -> None:
         """For a quick command with no reply, while it is idle."""
@@ -83,16 +84,22 @@ class Shell:
         self._link.discard(self)
 
     async def _hear(self, silence: float | None) -> None:
-        # If this process was suspended, the time has run out though the answer is there. The second wait
-        # gives it a moment to be read.
-        first = self._link.timeout if silence is None else max(silence, self._starts_by - time.monotonic())
-        for seconds in (first, 0.3):
-            with anyio.move_on_after(seconds):
-                self._news = anyio.Event()
-                await self._news.wait()
-                return None
-            if self._news.is_set():
-                return None
+        """Until the reply is whole. What comes before only puts the time limit off, which costs less than waking."""
+        limit = self._link.timeout if silence is None else max(silence, self._starts_by - time.monotonic())
+        self._heard_at, self._news = time.monotonic(), anyio.Event()
+        while True:
+            heard_at = self._heard_at
+            # If this process was suspended, the time has run out though the answer is there. The second wait
+            # gives it a moment to be read.
+            for seconds in (heard_at + limit - time.monotonic(), 0.3):
+                with anyio.move_on_after(seconds):
+                    await self._news.wait()
+                if self._news.is_set():
+                    return None
+                if self._heard_at != heard_at:
+                    break
+            else:
+                break
         if silence is None:
             return await self._link.check()
         self.close()

@@ -28,20 +28,20 @@ async def watching(engine):
 @contextlib.asynccontextmanager
 async def cut_before_the_reply(relay, monkeypatch, host_sessions, marker, acted):
     """Loses the reply to the script that holds `marker`, once `acted` shows that the host has run it."""
-    run, muted = host_sessions.host.run, anyio.Event()
+    run, muted = host_sessions.host._change, anyio.Event()
 
-    async def mute_and_run(script):
-        if marker in script and not muted.is_set():
+    async def mute_and_run(change):
+        if marker in change.script and not muted.is_set():
             relay.stall(requests=False)
             muted.set()
-        return await run(script)
+        return await run(change)
 
     async def cut():
         await muted.wait()
         await until(acted)
         relay.cut()
 
-    monkeypatch.setattr(host_sessions.host, "run", mute_and_run)
+    monkeypatch.setattr(host_sessions.host, "_change", mute_and_run)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(cut)
         yield
