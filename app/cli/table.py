@@ -26,6 +26,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "Hosts": {
         "hosts": ("host add", "host list", "host rm", "forward"),
+        "notify": ("notify test",),
         "background": ("background status", "background stop"),
     },
     "Definitions": {"definitions": ("define", "defs", "rm-def")},

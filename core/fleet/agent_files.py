@@ -7,6 +7,7 @@ from agentfactory.core.conversations.entries import Entry, conversation_id, read
 from agentfactory.core.fleet import runner
 from agentfactory.core.harness.schema import ConversationFile, Harness
 from agentfactory.core.hosts.base import Host, Probe
+from agentfactory.core.shell.scripts import Value
 from agentfactory.core.status.terminal import strip_escapes
 from agentfactory.core.store.records import Record
 
@@ -22,20 +23,23 @@ def conversation_of(record: Record, harness: Harness) -> str:
     return record.state.activity.conversation or record.recipe.resumed or offered
 
 
-async def _find(host: Host, record: Record, harness: Harness, script: str, *, contents: bool) -> str:
+def find_inputs(record: Record, harness: Harness, script: str, *, contents: bool) -> dict[str, Value]:
+    """The inputs of the script `fleet/agent_files`."""
     recipe, state = record.recipe, record.state
-    reply = await runner.query(
-        host,
-        "fleet/agent_files",
-        id=recipe.id,
-        find_files=script,
-        variables=" ".join(harness.account),
-        conversation=conversation_of(record, harness),
-        work_dir=recipe.spec.work_dir,
-        group=state.process.pgid if state.live else -1,
-        contents=contents,
-    )
-    return reply.text
+    return {
+        "id": recipe.id,
+        "find_files": script,
+        "variables": " ".join(harness.account),
+        "conversation": conversation_of(record, harness),
+        "work_dir": recipe.spec.work_dir,
+        "group": state.process.pgid if state.live else -1,
+        "contents": contents,
+    }
+
+
+async def _find(host: Host, record: Record, harness: Harness, script: str, *, contents: bool) -> str:
+    inputs = find_inputs(record, harness, script, contents=contents)
+    return (await runner.query(host, "fleet/agent_files", **inputs)).text
 
 
 async def read_settings(host: Host, record: Record, harness: Harness, script: str) -> str:

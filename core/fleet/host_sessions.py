@@ -11,6 +11,7 @@ import msgspec
 from agentfactory.core.config.settings import Settings
 from agentfactory.core.fleet import branches, runner, tmux
 from agentfactory.core.fleet.cache import SessionCache
+from agentfactory.core.fleet.notify_url import NotifyUrl
 from agentfactory.core.fleet.repairs import CLOCK_SET_BACK
 from agentfactory.core.fleet.snapshot import Background, Snapshot
 from agentfactory.core.fleet.updater import Updater
@@ -50,6 +51,7 @@ class HostSessions:
         self.background: Background | None = None  # whose watch may save a round trip
         self.listed_at = 0.0  # when the last refresh of all sessions began, on the monotonic clock
         self.due_at = 0.0  # when time alone could change what that one found
+        self.notify_url = NotifyUrl(host, settings)
         self.cache = SessionCache(stored)
         self.records = self.cache.records
         updater = self._updater = Updater(host, self.cache, catalog, settings)
@@ -80,6 +82,7 @@ class HostSessions:
         an event, output of the sessions named, or, every `poll_every` seconds, output of any.
         """
         with self._noting_problems():
+            await self.notify_url.update()
             if not (fresh or wait) and await self._take_snapshot(ids):
                 return
             began, plan = time.monotonic(), await self._plan(ids, fresh=fresh, waiting=bool(wait))

@@ -62,11 +62,13 @@ async def add_host(
 
 
 async def remove_host(engine: Engine, name: str) -> int:
-    """Nothing on the host is touched. Returns how many sessions were running there when it was last seen."""
+    """Only `notify.url` is taken off the host. Returns how many sessions were running there when it was last seen."""
     running = 0
     if name in engine.settings.hosts:
         await engine.on_host(name).cache.load(live=True)
         running = len(engine.on_host(name).live_ids())
+        if not await engine.on_host(name).notify_url.take_back():
+            engine.warnings.add(f"{name} did not answer, so it still has notify.url and posts to it")
 
     def check(hosts: dict[str, HostSettings]) -> None:
         if name not in hosts:
