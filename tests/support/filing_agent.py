@@ -47,6 +47,14 @@ HARNESS = STAND_IN | {
             for kind in ("prompt", "reply", "ended", "interrupted", "error", "refused")
         ],
     },
+    "away": {
+        "composer": STAND_IN["away"]["composer"],
+        "signs": [
+            *(each for each in STAND_IN["away"]["signs"] if "source" not in each),
+            {"source": "conversation", "match": '"kind": "(prompt|reply)"', "means": "working"},
+            {"source": "conversation", "match": '"kind": "ended"', "means": "ended"},
+        ],
+    },
     "keymap": {"find": 'echo "$AGENT_HOME/keys.json"', "submit": [r'"submit": "(.*?)"']},
     "detect": STAND_IN["detect"]
     | {"modes": [{"region": "below", "match": ["-- INSERT --"], "before_interrupt": ["Escape"]}]},

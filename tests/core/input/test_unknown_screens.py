@@ -58,7 +58,7 @@ def resting_at(harness, screen):
 
 def composer_holds(harness, seen, text, wanted, screen):
     """The host's own check, on `screen`, for a send that looked at `seen`."""
-    inputs = may_type.host_checks(State(), harness, seen, text, force=False)
+    inputs = may_type.text_checks(harness, text) | may_type.screen_checks(State(), harness, seen, force=False)
     script = scripts.load("input/composer").compose(
         inputs | dict.fromkeys(["data", "socket", "tmux", "id"], "")
     )
