@@ -30,6 +30,16 @@ HARNESS: dict[str, Any] = {
         {"event": "stop", "means": "ended", "reply": "reply", "turn": "turn"},
         {"event": "error", "means": "error", "reply": "reply", "turn": "turn"},
     ],
+    "away": {
+        "composer": [["(─)+", "❯ \f", "(─)+"]],
+        "signs": [
+            {"match": "^hook:start ", "means": "ready"},
+            {"match": "^hook:submit ", "means": "working"},
+            {"match": "^hook:stop ", "means": "ended"},
+            {"match": "^hook:error ", "means": "error"},
+            {"source": "footer", "match": "Working…", "means": "working"},
+        ],
+    },
     "detect": {
         "rules": [
             {"name": "trust", "state": "trust", "match": ["trust this folder", _FOOTER], **_DIALOG},

@@ -37,6 +37,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "regex": values.parse_regex,
     "template": _template,
     "socket": values.parse_socket,
+    "url": values.parse_url,
     "size": values.parse_size,
     "variable": values.parse_variable,
     "file name": values.parse_file_name,
@@ -135,8 +136,21 @@ class _Reader:
         return body
 
 
+def _without_urls(message: str) -> str:
+    """`notify.url` is a secret, and a slip can make it a key, or another key's value."""
+    return re.sub(r"(?i)(https?://)\S*[^\s:']", r"\1…", message)
+
+
 def read_settings(source: bytes, path: str, schema: type[T]) -> tuple[T, list[str]]:
     """The file's settings, and a warning for each unknown key."""
+    try:
+        settings, warnings = _read(source, path, schema)
+    except SetupError as error:
+        raise SetupError(_without_urls(str(error))) from None
+    return settings, list(map(_without_urls, warnings))
+
+
+def _read(source: bytes, path: str, schema: type[T]) -> tuple[T, list[str]]:
     reader = _Reader(path)
     try:
         yaml = YAML(typ="safe", pure=True)

@@ -8,6 +8,7 @@ from agentfactory.core.harness.schema import Duration, Regex
 
 Socket = Annotated[str, Meta(title="socket")]
 HostName = Annotated[str, Meta(title="host name")]
+Url = Annotated[str, Meta(title="url")]
 Size = Annotated[int, Meta(title="size")]
 
 
@@ -32,6 +33,10 @@ class Notify(Struct, kw_only=True):
     bell: bool = True
     desktop: bool = True
     command: str = ""
+    url: Url = ""  # hosts post to it; it is a secret
+    after: Duration = 30.0
+    format: Literal["auto", "text", "slack", "discord"] = "auto"
+    screen: bool = False  # a post has the screen's last lines too
 
 
 class Background(Struct, kw_only=True):

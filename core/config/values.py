@@ -30,6 +30,13 @@ def parse_socket(text: str) -> str:
     return text
 
 
+def parse_url(text: str) -> str:
+    """The URL is a secret, so the error does not repeat it."""
+    if text and not re.fullmatch(r"(?i)https?://(?![/?#])[!#-\[\]-~]{1,2000}", text, re.ASCII):
+        raise ValueError("not a URL; begin it with https:// or http://, and percent-encode spaces and quotes")
+    return text
+
+
 def parse_host_name(text: str) -> str:
     if text == "local" or not re.fullmatch(r"[a-zA-Z0-9][\w.-]{0,127}", text, re.ASCII):
         raise ValueError(

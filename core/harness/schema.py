@@ -263,6 +263,26 @@ class Delivery(Struct, kw_only=True):
     literal: list[Rewrite] = []  # keeps a delegated prompt from being a command to the agent itself
 
 
+class Sign(Struct, kw_only=True):
+    """A line by which a host can tell for itself what the agent is doing."""
+
+    # `output` is cut into lines at each escape character, and `footer` is the rows below an empty composer.
+    source: Literal["events", "output", "conversation", "footer", "screen"] = "events"
+    match: str  # an extended regex, for any awk
+    means: Literal[
+        "ready", "working", "permission", "question", "ended", "interrupted", "error", "limit", "note"
+    ]
+
+
+class Away(Struct, kw_only=True):
+    """What a host goes by while no af is running. Without a `composer`, it delivers no turns."""
+
+    # Each way that the empty composer can look, as an extended regex for each whole row. Dim words, such as
+    # a placeholder, are one form feed.
+    composer: list[list[str]] = []
+    signs: list[Sign] = []  # the first that fits a line counts
+
+
 class FirstStart(Struct, kw_only=True):
     """The arguments that a resume leaves out. The defaults are what most agents call them."""
 
@@ -297,6 +317,7 @@ class Harness(Struct, kw_only=True):
     usage: UsageRules = field(default_factory=UsageRules)
     keymap: Keymap | None = None
     delivery: Delivery = field(default_factory=Delivery)
+    away: Away = field(default_factory=Away)
     first_start: FirstStart = field(default_factory=FirstStart)
 
     @property
@@ -317,6 +338,10 @@ class Harness(Struct, kw_only=True):
     def has_history(self) -> bool:
         """af can tell what was said, from its conversation file or else from its hooks."""
         return bool(self.conversation) or self.hooks_give_replies
+
+    @property
+    def uses_result_files(self) -> bool:
+        return not self.has_history
 
     @property
     def reports_start(self) -> bool:

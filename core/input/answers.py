@@ -112,7 +112,7 @@ async def _choose(handle: SessionHandle, question: Question, index: int) -> None
             distance = index - matched.selected
             keys = [forth if distance > 0 else back] * abs(distance) or [matched.toggle or "Enter"]
         line = str(index + 1) if matched.has_numbers else ""
-        if not (keys := await press(handle, keys, unchanged=matched.height, line=line)):
+        if not (keys := await press(handle, keys, unchanged=matched.height, line=line, purpose="answer")):
             await handle.refresh(fresh=True)
             await _settle(handle, handle.state.input.keys_at)
         elif keys[0] in ("Left", "Right", "Up", "Down"):

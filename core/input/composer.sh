@@ -1,12 +1,11 @@
-# What must be on the screen for af to type. `host_checks`, in status/may_type.py, works out the inputs.
-# Uses: shell/prelude
-# Inputs: guard guard_lines dialog_hooks events_offset
-# Inputs: top bottom echoes most_below known letters ending last_sign command
+# What must be on the screen for af to type. status/may_type.py works out the inputs.
+# Uses: shell/prelude input/guard
+# Inputs: dialog_hooks events_offset
+# Inputs: top bottom echoes rows_below known letters ending last_sign command
 
 # dialog_is_up SCREEN
 dialog_is_up() {
-    [ -n "$guard" ] && printf '%s\n' "$1" | LC_ALL=C sed -e 's/ *$//' -e '/^$/d' | tail -n "$guard_lines" |
-        grep -Eq -e "$guard" && return
+    shows_dialog "$1" && return
     # A hook can announce a dialog before it is drawn.
     [ -n "$dialog_hooks" ] && tail -c "+$((events_offset + 1))" "$dir/events" | grep -Fq -e "$dialog_hooks"
 }
@@ -17,7 +16,7 @@ dialog_is_up() {
 composer_holds() {
     [ -n "$top" ] || return 0
     printf '%s\n' "$top" "$bottom" "$known" "$letters" "$ending" "$last_sign" "$command" "$2" |
-        LC_ALL=C awk -v wanted="$1" -v echoes="$echoes" -v most_below="$most_below" '
+        LC_ALL=C awk -v wanted="$1" -v echoes="$echoes" -v rows_below="$rows_below" '
         # An indented edge may have moved, since the pane can be resized.
         function is_edge(row, edge) {
             if (sub(/^ +/, "", edge)) sub(/^ +/, "", row)
@@ -45,7 +44,8 @@ composer_holds() {
             print box
             if (!echoes) exit 0
             if (wanted == "text" && command != "") exit !index(box, command)
-            if (below > most_below) exit 1
+            # A few more rows may appear below the composer as text is pasted.
+            if (below > rows_below + 3) exit 1
             # A note such as [Pasted 30 lines] stands for the text.
             if (wanted == "text") gsub(/\[[^][]*[0-9.][^][]*\]/, " \001 ", box)
             count = split(box, words, " ")

@@ -2,18 +2,19 @@
 
 import re
 import time
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
-from agentfactory.core.harness.schema import Delivery
+from agentfactory.core.harness.schema import Delivery, Harness
 from agentfactory.core.input.confirmation import await_acceptance, await_submission
-from agentfactory.core.input.keymap import bindings
+from agentfactory.core.input.keymap import Bindings, bindings
 from agentfactory.core.input.keys import key_arguments, leave_modes
 from agentfactory.core.model.errors import AfError, UsageError
-from agentfactory.core.shell.scripts import Reply, write
+from agentfactory.core.shell.scripts import Reply, Value, write
 from agentfactory.core.status import may_type
 from agentfactory.core.status.screen import read_screen
 from agentfactory.core.text.display import escape_controls, one_line
@@ -63,6 +64,36 @@ def _pieces(text: str, chunk: int) -> list[str]:
         return whole
     pieces = re.findall(rf"[^\n]{{1,{chunk}}}\n?|\n", text)
     return pieces if len(pieces) <= _MOST_PIECES else whole
+
+
+def key_lines(keys: Sequence[str]) -> str:
+    return "\n".join(map(key_arguments, keys))
+
+
+def text_inputs(
+    harness: Harness, text: str, pasted: str, delay: float, *, force: bool = False
+) -> dict[str, Value]:
+    """The inputs of the script `input/send` that are the same whenever this text is typed."""
+    delivery = harness.delivery
+    pieces = _pieces(pasted, delivery.chunk)
+    attachments = len(re.findall(delivery.attaches, pasted)) if delivery.attaches else 0
+    settle_polls = _AGENT_SETTLE_POLLS if harness.has_ready_rule else _PLAIN_SETTLE_POLLS
+    return {
+        "write_pieces": "".join(
+            f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces)
+        ),
+        "pieces": len(pieces),
+        "longest_line": max(map(len, pasted.encode().split(b"\n"))),
+        "is_one_line": "\n" not in pasted,
+        "preview": one_line(text, 120),
+        "delay": float(delay),
+        "gap": delivery.gap or 0,
+        "attachments": attachments,
+        "text_polls": _ATTACHMENT_POLLS if attachments else _TEXT_POLLS,
+        "echo_polls": _AGENT_ECHO_POLLS if harness.has_ready_rule else _PLAIN_ECHO_POLLS,
+        "settle_polls": settle_polls + len(pieces) + len(pasted) // _CHARACTERS_PER_POLL,
+        **may_type.text_checks(harness, pasted, force=force),
+    }
 
 
 def _refusal(handle: SessionHandle, obstacle: may_type.Obstacle) -> NotFreeError:
@@ -123,24 +154,24 @@ async def deliver(
     purpose: may_type.Purpose = "text",
     tag: str = "",
     postscript: str = "",
+    keys: Bindings | None = None,
 ) -> Receipt:
     """Pastes text into a session and submits it. The caller has just refreshed `handle`, screen included.
 
     Text with a `tag`, such as a turn's id, is delivered at most once, however many processes try. A `postscript`
-    is af's addition to the text, and is left out where the prompt is shown.
+    is af's addition to the text, and is left out where the prompt is shown. `keys` are the session's, if they have
+    just been read.
     """
     check_size(text)
     harness, delivery, name = handle.harness, handle.harness.delivery, handle.record.name
     pasted = prepare(
         text + postscript, delivery if enter else Delivery(literal=delivery.literal), literal=literal
     )
-    pieces = _pieces(pasted, delivery.chunk)
-    attachments = len(re.findall(delivery.attaches, pasted)) if delivery.attaches else 0
-    writes = "".join(f"{write(str(index), piece)} || return\n" for index, piece in enumerate(pieces))
-    echo_polls = _AGENT_ECHO_POLLS if harness.has_ready_rule else _PLAIN_ECHO_POLLS
-    settle_polls = _AGENT_SETTLE_POLLS if harness.has_ready_rule else _PLAIN_SETTLE_POLLS
+    inputs = text_inputs(
+        harness, text, pasted, engine.settings.send_delay if delay is None else delay, force=force
+    )
     handle.require_live()
-    keys, changes = await bindings(handle, pasted), 0
+    keys, changes = keys or await bindings(handle, pasted), 0
     while True:
         handle.require_live()
         if not force:
@@ -155,23 +186,13 @@ async def deliver(
             )
         reply = await handle.run(
             "input/send",
-            write_pieces=writes,
             number=state.input.ticket + 1,
             strict=harness.has_ready_rule and not force,
-            pieces=len(pieces),
-            longest_line=max(map(len, pasted.encode().split(b"\n"))),
             mode=("queue" if busy else "submit") if enter else "draft",
-            preview=one_line(text, 120),
-            submit_keys="\n".join(map(key_arguments, keys.queue if busy else keys.submit)),
-            delay=float(engine.settings.send_delay if delay is None else delay),
-            gap=delivery.gap or 0,
-            attachments=attachments,
-            text_polls=_ATTACHMENT_POLLS if attachments else _TEXT_POLLS,
-            echo_polls=echo_polls,
-            settle_polls=settle_polls + len(pieces) + len(pasted) // _CHARACTERS_PER_POLL,
-            is_one_line="\n" not in pasted,
+            submit_keys=key_lines(keys.queue if busy else keys.submit),
             tag=tag,
-            **may_type.host_checks(state, harness, handle.screen, pasted, force=force),
+            **inputs,
+            **may_type.screen_checks(state, harness, handle.screen, force=force),
         )
         changes += reply.word == "changed"
         if reply.word not in ("overtaken", "changed") or changes > _MOST_CHANGES:

@@ -73,6 +73,7 @@ elif [ "$last_group" -gt 1 ] && marked_in_group "$last_group"; then
 else
     group=none
 fi
+rm -f "$dir"/turns/*.send
 if [ "$force" ]; then
     record closing signal
     for _ in 1 2 3 4 5 6 7 8; do
@@ -93,6 +94,9 @@ elif [ "$group" != none ] && ! await_end "$grace"; then
     await_end 2
 fi 2>/dev/null
 reap
+if read -r watcher <"$dir/watcher"; then
+    case $(arguments_of "$watcher") in *"/$id/watch.sh"*) kill "$watcher" ;; esac
+fi 2>/dev/null
 group=none
 [ "$force" ] || left=$(family)
 begin_reply ended

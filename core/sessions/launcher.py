@@ -14,6 +14,7 @@ from agentfactory.core.harness.schema import Harness
 from agentfactory.core.model.errors import AfError, NotFoundError, UsageError
 from agentfactory.core.model.pane import FIRST_SIZE
 from agentfactory.core.model.recipe import Recipe
+from agentfactory.core.sessions import watcher
 from agentfactory.core.sessions.command import WRAPPER_FILE, Command, account_variables, build
 from agentfactory.core.sessions.names import free_names, name_key
 from agentfactory.core.shell.scripts import write
@@ -70,6 +71,7 @@ def _write_files(
     files = {
         "recipe.json": msgspec.json.encode(recipe).decode(),
         "session.sh": f"#!/bin/sh\n{session_script}",
+        "watch.sh": watcher.script(host, recipe, harness),
     } | {f"files/{name}": text for name, text in harness.files.items()}
     folders = {os.path.dirname(f"files/{name}") for name in harness.files} - {"files"}
     steps = [f"mkdir -p {shlex.quote(name)}" for name in folders]
@@ -79,7 +81,7 @@ def _write_files(
     ]
     if command.script:
         steps += [write(WRAPPER_FILE, command.script), f"chmod 700 {WRAPPER_FILE}"]
-    return " && ".join(steps)
+    return " && ".join([*steps, *host_sessions.notify_url.restoring()])
 
 
 def _write_launch(host_sessions: HostSessions, recipe: Recipe) -> str:
@@ -116,6 +118,7 @@ async def launch(
     """
     words = shlex.join(recipe.spec.args if args is None else args)
     await host_sessions.host.connect()
+    await host_sessions.notify_url.update()
     harness = engine.catalog.get(recipe.spec.harness)
     style = await colours.for_new_session(engine)
     async for name in free_names(host_sessions, recipe.spec.project, recipe.spec.name, recipe.id):

@@ -39,7 +39,7 @@ give_up() {
 }
 
 cd "$dir" || give_up disk
-[ -z "$again" ] || rm -f logging bin/af bin/af-hook
+[ -z "$again" ] || rm -f logging watcher turns/*.send bin/af bin/af-hook
 inherited=$(print_environment) linked=
 case $inherited in *SSH_AUTH_SOCK=*)
     linked=$(link=$(link_to "$(socket_in "$inherited")") && print_export SSH_AUTH_SOCK "$link")

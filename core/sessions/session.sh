@@ -10,6 +10,13 @@ tmx() {
     { read -r program && read -r socket_path; } <"$dir/tmux" && "$program" -u -S "$socket_path" "$@"
 }
 
+# Whether there is a turn to deliver or a URL to post to, and no watcher. Every hook asks, so this starts no process.
+lacks_watcher() {
+    set -- "$dir"/turns/*.send
+    [ -e "$1" ] || [ -e "$data/sockets/$socket/notify" ] || return
+    ! { read -r watcher <"$dir/watcher" && kill -0 "$watcher"; } 2>/dev/null
+}
+
 # record KIND [PAYLOAD|-]: appends one event, in one write.
 record() {
     payload=${2-}
@@ -34,6 +41,10 @@ $now $((size + 0)) $1 $payload
         rm -f "$dir/event.$$"
         [ $written = 0 ] || return
     fi
+    # tmux starts the watcher, which must outlive the agent. Nothing waits for that.
+    if lacks_watcher && { read -r program && read -r socket_path; } <"$dir/tmux"; then
+        "$program" -S "$socket_path" run-shell -b -t "=af-$id:" '/bin/sh #{q:session_path}/watch.sh' </dev/null >/dev/null &
+    fi 2>/dev/null
     echo >>"$data/sockets/$socket/wake"
 }
 
@@ -156,8 +167,11 @@ run) run ;;
     # An agent may act on what a hook prints or returns, and tmux shows both in the pane.
     case $1 in
     hook) record "hook:$2" "${3--}" ;;
-    log) copy_output ;;
-    reap) reap ;;
+    log | reap)
+        if [ "$1" = log ]; then copy_output; else reap; fi
+        # tmux can start nothing for a session that has gone.
+        lacks_watcher && exec /bin/sh "$dir/watch.sh"
+        ;;
     check-server) check_server ;;
     resize | attached)
         [ "$1" = resize ] || record attached

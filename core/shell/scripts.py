@@ -38,6 +38,10 @@ class Script(NamedTuple):
     replies: frozenset[str]
     source: str  # after that of the scripts which it uses
 
+    def without(self, *variables: str) -> "Script":
+        """For a script that is staged on a host, where whatever runs it sets these variables."""
+        return self._replace(variables=self.variables - set(variables))
+
     def compose(self, values: dict[str, Value], *, comments: bool = False) -> str:
         """The text to run. The value of a function is its body, which is code and is not quoted."""
         if wrong := values.keys() ^ (self.variables | self.functions):

@@ -1,7 +1,7 @@
 """The one decision on whether af may type into a session.
 
-`obstacle` decides from the last refresh. The screen can change after that, so `host_checks` says what the
-script that types must see for itself, just before the paste and just before Enter.
+`obstacle` decides from the last refresh. The screen can change after that, so `text_checks` and `screen_checks`
+say what the script that types must see for itself, just before the paste and just before Enter.
 """
 
 import re
@@ -33,7 +33,6 @@ NEED_A_PERSON: set[Obstacle] = {"dialog", "line-prompt", "resting-prompt", "draf
 
 _REACTION = 2.0  # how long an agent may take to begin the turn of the last send
 REDRAW = 4.0  # how long its screen may be out of date, or between two views
-_FOOTER_GROWTH = 3  # how many rows may appear below the composer as text is pasted
 _HEAD, _TAIL = 2000, 20_000  # of a long text, a composer shows at most this much of the start and of the end
 _ENDING = 100  # characters at the end of a text; once they show, the whole paste has arrived
 
@@ -118,27 +117,31 @@ def is_lone_command(text: str) -> bool:
     return bool(re.fullmatch(r"/[\w:.-]{0,40} ?", text))
 
 
-def host_checks(
-    state: State, harness: Harness, screen: str, text: str, *, force: bool
-) -> dict[str, str | int]:
-    """The inputs of the script `input/composer`, for typing `text` after a refresh that saw `screen`."""
+def text_checks(harness: Harness, text: str, *, force: bool = False) -> dict[str, str | int]:
+    """The inputs of the script `input/composer` that hold whenever `text` is typed."""
     delivery = harness.delivery
-    frame = frame_on(harness.detect, "" if force else screen)
     dialog_hooks = {rule.event for rule in harness.events if rule.means in ("permission", "question")}
     letters = _letters(text)
     return {
         "guard": "" if force else delivery.guard,
         "guard_lines": delivery.guard_lines,
         "dialog_hooks": "" if force else "\n".join(f" {HOOK}{name} " for name in sorted(dialog_hooks)),
-        "events_offset": state.events.offset,
-        "top": frame.top,
-        "bottom": frame.bottom,
         "echoes": delivery.echoes,
-        "most_below": frame.rows_below + _FOOTER_GROWTH,
-        "known": " ".join(filter(None, map(_letters, frame.text.split()))),
         "letters": letters if len(letters) <= _HEAD + _TAIL else f"{letters[:_HEAD]} {letters[-_TAIL:]}",
         "ending": _letters(text[-_ENDING:]),
         "last_sign": _last_sign(text[-_ENDING:]),
         # A lone /command opens a popup, whose rows can be anywhere.
         "command": text.strip() if is_lone_command(text) else "",
+    }
+
+
+def screen_checks(state: State, harness: Harness, screen: str, *, force: bool) -> dict[str, str | int]:
+    """Its other inputs, for typing after a refresh that saw `screen`."""
+    frame = frame_on(harness.detect, "" if force else screen)
+    return {
+        "events_offset": state.events.offset,
+        "top": frame.top,
+        "bottom": frame.bottom,
+        "rows_below": frame.rows_below,
+        "known": " ".join(filter(None, map(_letters, frame.text.split()))),
     }

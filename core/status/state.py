@@ -185,7 +185,7 @@ class Input(Struct, omit_defaults=True):
     own_draft: bool = False  # `send --no-enter` left text, and no person could have typed since
     own_text: str = ""  # the checksum of the composer as that left it
     waiting_turns: dict[str, int] = {}  # each with where it was asked, in the events
-    # Where the turn that was delivered last was asked. All turns before that have ended.
+    # Where the turn that was delivered last was asked. The agent has finished with all before it.
     turns_from: int = 0
     had_turns: bool = False
 

@@ -47,7 +47,7 @@ class Run(Struct):
     id: str
     prompt: str  # as it was typed
     since: float  # when, on the host's clock
-    until: float = float("inf")  # when the session was started again
+    until: float = float("inf")  # when the session was started again, or the next turn was typed
     files: list[str] = field(default_factory=list)  # the conversation files that the agent has had since
     taken: bool = False  # it reported this very prompt
     key: str | None = None  # its own name for the turn
@@ -81,6 +81,8 @@ class Ledger:
     ) -> None:
         self.turns: dict[str, Turn] = {}
         self.run: Run | None = None
+        # Turns that the host went on from before their ends were on record, each with when it did.
+        self.earlier: dict[str, tuple[Run, float]] = {}
         self.unseen: str | None = None  # the turn whose end is the last thing that happened
         self.typed_at: dict[str, float] = {}  # when each turn was delivered, on the host's clock
         self.start = self.offset = start
@@ -113,6 +115,9 @@ class Ledger:
                 self._asked(event)
             case "delivering" if (turn := self.turns.get(word)) and turn.state == "queued":
                 self._let_stand(event.at)
+                if run := self.run:
+                    run.until = event.at - skew
+                    self.earlier[run.id] = run, event.at
                 self.turns[word] = replace(turn, state="running", delivered_at=event.at)
                 self.run = Run(word, self.as_typed(turn.prompt), event.at - skew)
                 self.typed_at[word] = self.run.since
@@ -128,7 +133,7 @@ class Ledger:
                 # The agent may have finished the running turn with nobody watching. Its conversation will tell.
                 if run := self.run if self.run and self.run.files else None:
                     run.until = min(run.until, event.at - skew)
-                for each in self.turns.keys() - {run and run.id}:
+                for each in self.turns.keys() - {run and run.id, *self.earlier}:
                     self._end(each, "failed", ENDED_FIRST, event.at)
             case "seen" | "sending":
                 self.unseen = None
@@ -163,6 +168,7 @@ class Ledger:
             return
         if state == "done" and len(text.encode()) > MAX_RESULT:
             state, text = "failed", TOO_LARGE
+        _, at = self.earlier.pop(turn_id, (None, at))
         result, detail = (text, "") if state == "done" else (None, one_line(text, 500))
         self.turns[turn_id] = replace(turn, state=state, result=result, detail=detail, ended_at=at)
         if self.run and self.run.id == turn_id:

@@ -64,6 +64,14 @@ def recorded_ending(exchange: Exchange) -> tuple[EndState, str] | None:
     return ending_of(ending.kind, ending.text or (exchange.reply or "") * (ending.kind == "ended"))
 
 
+def earlier_ending(exchange: Exchange) -> tuple[EndState, str]:
+    """How a turn ended that the host has gone on from, which it does only once the agent has finished."""
+    unmarked: tuple[EndState, str] = (
+        ("interrupted", NO_REPLY) if exchange.reply is None else ("done", exchange.reply)
+    )
+    return recorded_ending(exchange) or unmarked
+
+
 def unreported_ending(
     state: State,
     harness: Harness,

@@ -21,11 +21,12 @@ from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.hosts.base import Probe
 from agentfactory.core.input.delivery import NotFreeError, deliver, prepare
 from agentfactory.core.input.drafts import take_back_prompt
+from agentfactory.core.input.keymap import Bindings
 from agentfactory.core.input.keys import leave_modes
 from agentfactory.core.model.errors import AfError, NotFoundError, SetupError
 from agentfactory.core.model.session import MAX_RESULT
 from agentfactory.core.status.verdict import next_change
-from agentfactory.core.turns import progress
+from agentfactory.core.turns import progress, staging
 from agentfactory.core.turns.ledger import ENDED_FIRST, TOO_LARGE, Ledger, Request, Run
 from agentfactory.core.turns.turn import EndState, Turn
 
@@ -35,6 +36,7 @@ _REFRESH_EVERY = 0.5  # while a turn runs; an event or a result file ends the pa
 _DONE_POLL, _DONE_FOLLOWS = 0.04, 3.0
 # How long a turn that another process asked for is left to that process, before this one delivers it.
 _LEFT_TO_ASKER = 1.0
+_KEYS_LAST = 2.0  # how long the key map that was read with the queuing of a turn serves for its delivery
 _ledgers: WeakKeyDictionary[HostSessions, dict[str, Ledger]] = WeakKeyDictionary()
 
 
@@ -61,6 +63,8 @@ class TurnQueue:
         self.ledger = _ledger(handle)
         self._readers: dict[tuple[str, str], ConversationReader] = {}  # by turn and path
         self._result_size, self._result_at = 0, 0.0
+        self._keys: Bindings | None = None
+        self._keys_at = 0.0
         self._next_id, self._next_since = (
             "",
             0.0,
@@ -72,9 +76,6 @@ class TurnQueue:
         harness, activity = self.handle.harness, self.handle.state.activity
         has_silent_hooks = harness.reports_start and not activity.has_reported
         return not harness.conversation and (not harness.hooks_give_replies or has_silent_hooks)
-
-    def _file(self, turn_id: str, suffix: str) -> str:
-        return f"{self.handle.session_folder}/turns/{turn_id}.{suffix}"
 
     def _reason_to_wait(self) -> str:
         ends = [turn.ended_at or 0 for turn in self.ledger.turns.values() if turn.state == "done"]
@@ -100,7 +101,14 @@ class TurnQueue:
         path, start = f"{self.handle.session_folder}/events", self.ledger.offset
         probes = [Probe(path, start, urgent=True)]
         if wait and self._by_file and self.ledger.run:
-            probes.append(Probe(self._file(self.ledger.run.id, "result"), self._result_size, 0, urgent=True))
+            probes.append(
+                Probe(
+                    staging.turn_file(self.handle, self.ledger.run.id, "result"),
+                    self._result_size,
+                    0,
+                    urgent=True,
+                )
+            )
         if wait and (conversation := self.handle.state.conversation).path:
             probes.append(Probe(conversation.path, conversation.offset, 0, urgent=True))
         found = await self.handle.host.read(probes, wait=wait)
@@ -122,19 +130,23 @@ class TurnQueue:
         if self.ledger.start:
             self.ledger = _ledger(self.handle, whole=True)
             await self.read()
+            await self._end_earlier()
 
     async def queue(self, request: Request) -> None:
-        await self.handle.run("turns/queue", request=msgspec.json.encode(request).decode())
+        self._keys = await staging.queue(self.handle, request, self.engine.settings.send_delay)
+        self._keys_at = time.monotonic()
         await self.read()
 
     async def _end(self, turn_id: str, ending: EndState, text: str) -> None:
         await self.handle.note("turn-ended", f"{turn_id} {ending} {text}")
         await self.read()
 
-    async def _collect(self) -> None:
-        if not (self._by_file and (run := self.ledger.run)):
+    async def _collect(self, run: Run | None) -> None:
+        if not (self._by_file and run):
             return
-        if run.signalled or await runner.exists(self.handle.host, self._file(run.id, "done")):
+        if run.signalled or await runner.exists(
+            self.handle.host, staging.turn_file(self.handle, run.id, "done")
+        ):
             await self.handle.run("turns/collect", turn=run.id, limit=MAX_RESULT, too_large=TOO_LARGE)
             await self.read()
 
@@ -170,12 +182,23 @@ class TurnQueue:
             await self._end(run.id, *ending)
             self._readers.clear()
 
+    async def _end_earlier(self) -> None:
+        """Writes down the endings of the turns that the host went through by itself."""
+        for run, _ in list(self.ledger.earlier.values()):
+            await self._collect(run)
+            exchange = await self._exchange(run)
+            file = self.handle.state.conversation
+            is_searched_for = self.handle.harness.conversation and file.next_search != float("inf")
+            if run.id in self.ledger.earlier and (exchange.taken or not is_searched_for):
+                await self._end(run.id, *progress.earlier_ending(exchange))
+
     async def settle(self) -> None:
         """Writes down the endings that the last refresh shows."""
         handle = self.handle
         if self.ledger.offset < handle.state.events.offset:
             await self.read()
-        await self._collect()
+        await self._end_earlier()
+        await self._collect(self.ledger.run)
         # A status from before the delivery says nothing about the turn.
         if (run := self.ledger.run) and (
             handle.state.events.offset == self.ledger.offset or run.was_cut_off or not handle.record.live
@@ -186,12 +209,6 @@ class TurnQueue:
                 await self._end(turn.id, "failed", f"{ENDED_FIRST} ({handle.session.label})")
                 if self.ledger.next is turn:
                     raise SetupError(f"cannot record the end of turn {turn.id}; see af doctor")
-
-    def _postscript(self, turn: Turn) -> str:
-        if not self._by_file:
-            return ""
-        result, done = self._file(turn.id, "result"), self._file(turn.id, "done")
-        return f"\nWhen you have finished, write a summary to {result} and then touch {done}"
 
     async def deliver_next(self, own: Collection[str]) -> None:
         """Delivers the first turn in the queue if the agent is free."""
@@ -218,7 +235,8 @@ class TurnQueue:
                 confirm=False,
                 purpose="turn",
                 tag=turn.id,
-                postscript=self._postscript(turn),
+                postscript=staging.postscript(self.handle, turn.id) if self._by_file else "",
+                keys=self._keys if time.monotonic() - self._keys_at < _KEYS_LAST else None,
             )
         except NotFreeError:
             return

@@ -3,6 +3,7 @@
     python -m tests.real_agents conformance [--prompts 100] [HARNESS ...]
     python -m tests.real_agents setups [--only REGEX] [--colours light dark] [--record DIR] [HARNESS ...]
     python -m tests.real_agents teams [delegation] [pipeline] [files] [endings] [endings:HARNESS]
+    python -m tests.real_agents away [HARNESS ...]
     python -m tests.real_agents restore [HARNESS ...]
     python -m tests.real_agents forks [HARNESS ...]
     python -m tests.real_agents usage [HARNESS ...]
@@ -14,13 +15,14 @@ and ip, and is not part of CI.
 
 import sys
 
-from tests.real_agents import conformance, first_minutes, forks, lab, restore, teams, usage
+from tests.real_agents import away, conformance, first_minutes, forks, lab, restore, teams, usage
 from tests.real_agents.setups import run as setups
 
 RUNS = {
     "conformance": conformance,
     "setups": setups,
     "teams": teams,
+    "away": away,
     "restore": restore,
     "forks": forks,
     "usage": usage,
