@@ -1,14 +1,14 @@
 # What a session's watcher can tell from the harness's `away` signs. This is proof of rest, and not a status:
 # whatever it does not know counts as busy. Each `read_` function prints assignments.
 # Uses: shell/prelude input/guard
-# Inputs: signs composers file_field has_sidebar
+# Inputs: signs composers placeholder file_field has_sidebar
 
 # with_signs SOURCE PROGRAM [VARIABLE=VALUE...]: runs awk on the input. `meaning` is that of a line, and `hear`
 # moves `state` on. Once a prompt has been typed, an ending counts only after the agent has begun on it.
 with_signs() {
     source=$1 program=$2
     shift 2
-    SIGNS=$signs COMPOSERS=$composers LC_ALL=C awk -v source="$source" '
+    SIGNS=$signs COMPOSERS=$composers PLACEHOLDER=$placeholder LC_ALL=C awk -v source="$source" '
         function meaning(line, wanted,  i) {
             for (i = 1; i <= count; i++) if (from[i] == wanted && line ~ regex[i]) return means[i]
             return ""
@@ -144,6 +144,7 @@ read_screen() {
                 if (cursor == "") marked[NR] = marked[NR] text
             }
             marked[NR] = marked[NR] cursor
+            if (ENVIRON["PLACEHOLDER"] != "" && $0 ~ ENVIRON["PLACEHOLDER"]) marked[NR] = "\f"
             gsub(/\f[\f ]*/, "\f", marked[NR]); sub(/ +$/, "", marked[NR]); sub(/ +$/, "", row[NR])
             if ((word = meaning(row[NR], source)) != "") shown = word == "note" ? "" : word
         }

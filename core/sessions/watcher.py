@@ -12,6 +12,7 @@ def reading_inputs(harness: Harness) -> dict[str, str | int]:
     return {
         "signs": "\n".join(f"{each.source} {each.means} {each.match}" for each in harness.away.signs),
         "composers": "\t".join("\n".join(f"^({row})$" for row in rows) for rows in harness.away.composer),
+        "placeholder": harness.away.placeholder,
         "file_field": "|".join(sorted(file_fields)),
         "has_sidebar": bool(harness.detect.sidebar),
         "guard": harness.delivery.guard,

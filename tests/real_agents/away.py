@@ -70,7 +70,11 @@ def _away(lab, listener, harness):
         count = 4
 
     _shut(lab, "ERR 400", "SAY left for af")
-    _posted(listener, count, "box:it has hit an error")
+    if harness == "copilot":  # no hook reports its errors
+        count -= 1
+        eventually(lambda: lab.prompts()[-1].strip() == "ERR 400")
+    else:
+        _posted(listener, count, "box:it has hit an error")
     assert not any(SECRET in line for line in processes(lab).values())
     assert lab.prompts()[-1].strip() == "ERR 400"
     assert lab.af("result", "it", "--timeout", "60s").stdout == "left for af\n"

@@ -45,6 +45,7 @@ def test_a_host_sees_an_empty_composer_only_where_af_does(name, shell):
             assert (top, bottom) == (frame.top, frame.bottom), path.name
             free.append(path.stem)
     assert {"ready-1", "done-1"} <= set(free)
+    assert name != "qwen" or "done-other-language-light" in free  # which suggests a prompt
 
 
 @pytest.mark.parametrize("name", ["claude-code", "copilot"])
