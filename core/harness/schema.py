@@ -280,7 +280,9 @@ class Away(Struct, kw_only=True):
     # Each way that the empty composer can look, as an extended regex for each whole row. Dim words, such as
     # a placeholder, are one form feed.
     composer: list[list[str]] = []
-    placeholder: str = ""  # for one that is not dim: a row that matches, colour codes and all, is one form feed
+    placeholder: str = (
+        ""  # for one that is not dim: a row that matches, colour codes and all, is one form feed
+    )
     signs: list[Sign] = []  # the first that fits a line counts
 
 

@@ -52,7 +52,7 @@ claim_news() { mkdir -p "$dir/posted" && ln -s $$ "$dir/posted/$key"; }
 last_lines() {
     [ "$is_alive" ] || screen=$(cat "$dir/screen")
     without_colours | LC_ALL=C awk '{ gsub(/(─|▄|▀|╌)(─|▄|▀|╌)+/, ""); gsub(/  +/, " ") }
-        /[A-Za-z0-9\200-\341\343-\377]/ { row[++rows] = $0 }
+        /[A-Za-z0-9\303-\341\343-\377]/ && !/^Pane is dead/ { row[++rows] = $0 }
         END {
             for (i = rows; i && i > rows - 12 && length(text) + length(row[i]) < 900; i--) text = "\n" row[i] text
             print text

@@ -149,7 +149,8 @@ read_screen() {
             if ((word = meaning(row[NR], source)) != "") shown = word == "note" ? "" : word
         }
         END {
-            looks = split(ENVIRON["COMPOSERS"], look, "\t")
+            # Given one character, the awk of a Mac splits at newlines too.
+            looks = split(ENVIRON["COMPOSERS"], look, "\t+")
             for (j = 1; j <= looks && !last; j++) {
                 n = split(look[j], wanted, "\n")
                 for (first = NR - n + 1; first > 0 && !fits(first, n); ) first--

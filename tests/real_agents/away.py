@@ -15,8 +15,10 @@ _STOP_HOOK = """cat >/dev/null
 
 
 def _shut(lab, *prompts):
-    queue_and_shut(lab, "box:it", prompts)
-    assert not [line for line in processes(lab).values() if "agentfactory.app" in line], "an af is running"
+    for prompt in prompts:
+        lab.af("ask", "box:it", "--detach", prompt)
+    lab.kill_background()
+    eventually(lambda: not any("agentfactory.app" in line for line in processes(lab).values()))
 
 
 def _posted(listener, count, body):
@@ -47,7 +49,8 @@ def _away(lab, listener, harness):
         *CUES[harness].args,
     )
     prompts, began = ["SAY first", "SILENT 8", "two lines\nSAY third"], time.monotonic()
-    _shut(lab, *prompts)
+    queue_and_shut(lab, "box:it", prompts)
+    _shut(lab)
     _posted(listener, 1, "box:it has replied")
     took = time.monotonic() - began
     asked = [each.strip() for each in lab.prompts() if "amended" not in each]
@@ -69,7 +72,7 @@ def _away(lab, listener, harness):
         assert lab.af("result", "it").stdout == "after\n"
         count = 4
 
-    _shut(lab, "ERR 400", "SAY left for af")
+    _shut(lab, "SILENT 5", "ERR 400", "SAY left for af")
     if harness == "copilot":  # no hook reports its errors
         count -= 1
         eventually(lambda: lab.prompts()[-1].strip() == "ERR 400")

@@ -64,6 +64,7 @@ def _count_runs(remote):
 
 def run(chance, count=120):
     with Sandbox() as sandbox, Remote(sandbox) as remote, contextlib.ExitStack() as stack:
+        sandbox.configure(background={"linger": "1s"})
         agents, prompts = Witnesses(sandbox, _AGENTS, remote), {}
         for name in agents.names:
             prompts[name] = [f"SAY {name} {number}" for number in range(count // _AGENTS)]

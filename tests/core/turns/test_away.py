@@ -60,7 +60,7 @@ async def in_order_but_for_the_cancelled(rig):
     _, second, _ = await queue(rig.engine, agent.id, "SAY it's\n$one.", "SAY two", "!three")
     await results.cancel(rig.engine, second)
     await until(lambda: rig.received(agent) == ["SAY it's\n$one.", " !three"])
-    await rig.becomes(agent, "awaiting-input")
+    await results.result(rig.engine, agent.id, wait=True)
     assert await outcomes(rig, agent) == ["it's\n$one.", "cancelled", "Echo:  !three"]
     await until(lambda: not [*folder(rig, agent).glob("watcher"), *folder(rig, agent).glob("turns/*")])
 
