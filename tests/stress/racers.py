@@ -74,7 +74,7 @@ def run(chance, count=120):
         deadline = time.monotonic() + 60 + count * 5
         while any(len(agents.received(name)) < len(prompts[name]) for name in prompts):
             assert time.monotonic() < deadline, "a turn was lost"
-            assert all(each.poll() is None for each in laptops), "a laptop failed"
+            assert [each.poll() for each in laptops] == [None] * 2, f"a laptop failed: {laptops}"
             for wanted, pause in (
                 (signal.SIGCONT, chance.uniform(0.1, 1.2)),
                 (signal.SIGSTOP, chance.uniform(3, 5.5)),
