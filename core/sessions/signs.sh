@@ -41,14 +41,14 @@ $1 "*) ;; *) false ;; esac }
 # What the events say. Each `_at` is a line's number there, and each `_offset` a place in the log.
 hooks='' hooks_at=0 hook_asked='' hook_asked_at=0 file='' signal='' signal_at=0 name='' part=0
 next_turn='' running='' ticket=0 typing=0 was_typed='' typed_at=0 typed_offset=0 answers=0
-looked_at=0 looked_offset=0 collected_offset=0 closed='' ending='' ending_at=0
+looked_at=0 looked_offset=0 collected_offset=0 closed='' unplugged='' ending='' ending_at=0
 read_events() {
     with_signs events '
         function quoted(text) { gsub(/\047/, "\047\\\047\047", text); return "\047" text "\047" }
         !match($0, /^[0-9][^ ]* [0-9]+ /) { next }
         { line = substr($0, RLENGTH + 1); kind = $3 }
         kind == "start" {
-            state = asked = ending = closed = running = name = file = signal = ""
+            state = asked = ending = closed = unplugged = running = name = file = signal = ""
             first = turns + 1; typed_at = NR; typed_offset = $2; was_typed = ""; looked_offset = -1; typing = 0
         }
         kind == "turn" && match(line, /^turn ."id":"[a-z0-9.]+"/) { queue[++turns] = substr(line, 13, RLENGTH - 13) }
@@ -67,6 +67,7 @@ read_events() {
         kind == "rotate" { typed_offset = collected = 0; looked_offset = -1; part = NR }
         kind == "rename" { name = substr(line, 8) }
         kind == "signal" { signal = $4 == "done" ? "done" : "waiting"; signal_at = NR }
+        kind == "unplugged" || kind == "replugged" { unplugged = kind == "unplugged" ? 1 : "" }
         kind == "closing" { closed = 1 }
         kind == "exit" && ending == "" { ending = $4 + 0; ending_at = NR }
         kind ~ /^hook:/ {
@@ -82,7 +83,7 @@ read_events() {
             print "was_typed=" quoted(was_typed), "typed_at=" typed_at + 0, "typed_offset=" typed_offset + 0, "part=" part + 0
             print "looked_at=" looked_at + 0, "looked_offset=" looked_offset + 0, "collected_offset=" collected + 0
             print "signal=" signal, "signal_at=" signal_at + 0, "closed=" closed, "ending=" ending, "ending_at=" ending_at + 0
-            print "answers=" answers + 0, "name=" quoted(name), "file=" quoted(file)
+            print "unplugged=" unplugged, "answers=" answers + 0, "name=" quoted(name), "file=" quoted(file)
         }' "field=$file_field" <"$dir/events"
 }
 

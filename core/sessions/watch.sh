@@ -84,8 +84,8 @@ while is_current; do
             if [ -e "$dir/turns/$next_turn.send" ] && is_free; then free_rounds=$((free_rounds + 1)); else free_rounds=0; fi
             [ $free_rounds -le $head_start ] || deliver
         fi
-        # Without an exit on record, a pane that tmux does not list may only be out of reach.
-        [ -z "$is_alive$ending" ] && read -r copier _ <"$dir/logging" && [ "$copier" != $$ ] && kill -0 "$copier" || notify
+        # While its output still reaches the log, a pane that tmux does not list is only out of reach.
+        [ -z "$is_alive$ending$unplugged" ] || notify
     fi
     afresh='' rounds=$((rounds + 1))
     has_reason_to_stay || leave

@@ -44,9 +44,9 @@ async def _laptop(names):
 def _opened(sandbox, number, names):
     """Each laptop has a data folder of its own."""
     env = sandbox.env | {"AF_DATA_DIR": str(sandbox.root / f"laptop{number}")}
-    with subprocess.Popen(
-        [sys.executable, "-m", __name__, *names], env=env, cwd=Path(__file__).parents[2]
-    ) as laptop:
+    argv = [sys.executable, "-m", __name__, *names]
+    # In the run's own process group, a suspended one would be hung up on when the shell that began the run exits.
+    with subprocess.Popen(argv, env=env, cwd=Path(__file__).parents[2], start_new_session=True) as laptop:
         try:
             yield laptop
         finally:

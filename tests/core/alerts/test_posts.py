@@ -68,7 +68,9 @@ async def test_each_event_that_nobody_has_looked_at_is_posted_once(sandbox, remo
         # A new watcher finds the same events, and another session's post shows that it has had the time.
         await engine.on_host("box").notify_url.give()
         await rig.open("true", name="last")
-        await until(lambda: "box:last has finished" in listener.bodies)
+        await rig.open("sleep 60", name="lost", host="local")
+        sandbox.tmux("kill-server")
+        await until(lambda: {"box:last has finished", "lost has vanished"} <= set(listener.bodies))
     assert sorted(listener.bodies) == [
         "box:asks is waiting at a dialog",
         "box:fails has hit an error",
@@ -76,6 +78,7 @@ async def test_each_event_that_nobody_has_looked_at_is_posted_once(sandbox, remo
         "box:replies has replied",
         "box:signals is done",
         "job has failed with code 3",
+        "lost has vanished",
     ]
     assert (
         Post(f"/{SECRET}", "job", "text/plain; charset=utf-8", "job has failed with code 3") in listener.posts
