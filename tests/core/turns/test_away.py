@@ -1,5 +1,8 @@
 """A host works through its queue with no af to deliver it. Sessions share a test, since each turn takes seconds."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from agentfactory.app.demo.harness import HARNESS
@@ -32,8 +35,7 @@ async def away(sandbox, remote):
 
 
 async def start(rig, harness):
-    home = rig.sandbox.root / harness
-    home.mkdir()
+    home = Path(tempfile.mkdtemp(dir=rig.sandbox.root))
     (home / "record").touch()
     return home, await rig.open(
         harness=harness, args=["--record", str(home / "record")], env={"AGENT_HOME": str(home)}
@@ -91,18 +93,7 @@ async def with_a_rebound_key(rig):
     await until(lambda: rig.received(agent) == ["SAY one"])
 
 
-async def test_a_host_delivers_turns_by_itself(away):
-    scenes = [
-        in_order_but_for_the_cancelled,
-        each_result_from_the_conversation,
-        each_result_from_its_file,
-        with_a_rebound_key,
-    ]
-    await gather(lambda scene: scene(away), scenes)
-
-
-async def test_a_host_waits_while_anything_is_in_the_way(away):
-    rig = away
+async def only_once_nothing_is_in_the_way(rig):
     home, overruled = await start(rig, "filing")
     trust, dialog, draft, attached, failed, killed, old = await gather(
         lambda args: rig.standin(*args), [["--trust"], *[[]] * 6]
@@ -138,3 +129,14 @@ async def test_a_host_waits_while_anything_is_in_the_way(away):
     await until(lambda: all(rig.received(each)[-1:] == ["SAY next"] for each in everyone[:5]))
     assert rig.received(failed) == ["LIMIT"]
     assert (await results.result(rig.engine, old.id, wait=True)).result == "next"
+
+
+async def test_a_host_delivers_turns_by_itself(away):
+    scenes = [
+        in_order_but_for_the_cancelled,
+        each_result_from_the_conversation,
+        each_result_from_its_file,
+        with_a_rebound_key,
+        only_once_nothing_is_in_the_way,
+    ]
+    await gather(lambda scene: scene(away), scenes)
