@@ -4,8 +4,7 @@ import argparse
 import importlib
 import random
 
-RUNS = ("kills", "churn", "writers", "turns", "background", "disk", "links", "fuzz", "soak")
-RUNS = ("kills", "churn", "writers", "turns", "racers", "disk", "links", "fuzz", "soak")
+RUNS = ("kills", "churn", "writers", "turns", "background", "racers", "disk", "links", "fuzz", "soak")
 
 parser = argparse.ArgumentParser("python -m tests.stress", description=__doc__)
 parser.add_argument("runs", nargs="*", metavar="RUN", help=f"{', '.join(RUNS)}; all by default")
