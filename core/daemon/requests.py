@@ -100,7 +100,17 @@ class Request:
                 async with Engine(duties.settings, background=duties) as engine:
                     return await process.run_command(engine, *line)
             case (
-                ("connect" | "query" | "change" | "drop_receipt" | "read" | "feed" | "terminal" | "dial"),
+                (
+                    "connect"
+                    | "query"
+                    | "change"
+                    | "post"
+                    | "drop_receipt"
+                    | "read"
+                    | "feed"
+                    | "terminal"
+                    | "dial"
+                ),
                 ((host, fields), *rest),
             ):
                 settings = HostSettings(**dict(zip(HostSettings.__struct_fields__, fields, strict=True)))
@@ -143,6 +153,9 @@ class Request:
                 change._replace(probes=[Probe(*each) for each in change.probes])
             )
             return outcome and tuple(outcome), plain(found)
+        if name == "post":
+            await login.post(*arguments)
+            return None
         if name == "feed":
             async with login.feed(*arguments) as sink:
                 await self._reply(None)

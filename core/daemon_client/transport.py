@@ -128,6 +128,9 @@ class SharedTransport:
             return await self.change(change)
         return outcome and Outcome(*outcome), found and read_result(*found)
 
+    async def post(self, script: str) -> None:
+        await self._call("post", script)
+
     async def drop_receipt(self, receipt: str) -> None:
         await requests.ask_if_running(self._address, "drop_receipt", self._host, receipt)
 

@@ -1,5 +1,8 @@
 """Finds the one session that an id, a name or `host:name` means."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
+
 import anyio
 
 from agentfactory.core.fleet.engine import Engine
@@ -35,11 +38,13 @@ async def find(
     fresh: bool = False,
     stale_ok: bool = False,
     timeout: float | None = None,
+    meanwhile: Callable[[SessionHandle], Awaitable[object]] | None = None,
 ) -> SessionHandle:
     """The session with this id, name or `host:name`, just looked at.
 
     Another host is asked only if it is known to have a likely match, or if no match is known anywhere.
     With a `timeout`, a host that has been reached has that long to answer, or two seconds if that is longer.
+    `meanwhile` is given the session that is likely meant, if any, to share the round trip.
     """
     host, _, name = reference.rpartition(":")
     by_host = engine.select_hosts(host)
@@ -63,9 +68,15 @@ async def find(
                 raise
             host_sessions.problem = str(error)
 
-    likely = [handle.host_sessions for handle in await _best(engine, known, name)]
+    guesses = await _best(engine, known, name)
+    likely = [handle.host_sessions for handle in guesses]
     by_id = any(handle.id == name for handle in known)
-    await gather(ask, dict.fromkeys(likely if by_id else [by_host[0], *likely]))
+    steps: list[Callable[[], Awaitable[object]]] = [
+        partial(ask, each) for each in dict.fromkeys(likely if by_id else [by_host[0], *likely])
+    ]
+    if meanwhile and len(guesses) == 1 and guesses[0].record.live:
+        steps.append(partial(meanwhile, guesses[0]))
+    await gather(lambda step: step(), steps)
     best = await _best(engine, await _candidates(by_host, name), name)
     if not best and len(asked) < len(by_host):
         await gather(ask, [host_sessions for host_sessions in by_host if host_sessions not in asked])

@@ -1,12 +1,13 @@
 """A handle on one session, for operations to work with."""
 
 import time
+from typing import Protocol
 
 from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.agent_files import conversation_of
 from agentfactory.core.fleet.host_sessions import HostSessions
 from agentfactory.core.harness.schema import Harness
-from agentfactory.core.hosts.base import Probe
+from agentfactory.core.hosts.base import Probe, ReadResult
 from agentfactory.core.model.errors import AfError, NotFoundError
 from agentfactory.core.model.pane import Pane
 from agentfactory.core.model.recipe import Recipe
@@ -19,11 +20,21 @@ from agentfactory.core.text.output import last_output
 _OUTPUT_LINES = 10
 
 
+class Follower(Protocol):
+    """Reads a file of the session's for its own ends."""
+
+    def probe(self) -> Probe: ...
+
+    def take(self, probe: Probe, found: ReadResult) -> None: ...
+
+
 class SessionHandle:
     def __init__(self, host_sessions: HostSessions, session_id: str) -> None:
         self.host_sessions = host_sessions
         self.host = host_sessions.host
         self.id = session_id
+        self.follower: Follower | None = None
+        self.is_fresh = False  # the last `run_and_refresh` got its refresh; whoever relies on that clears it
 
     @property
     def record(self) -> Record:
@@ -146,8 +157,13 @@ class SessionHandle:
         return await runner.run(self.host, script, id=self.id, **inputs)
 
     async def run_and_refresh(self, script: str, /, **inputs: Value) -> Reply:
-        """In one round trip. The refresh has the screen."""
-        return await self.host_sessions.run_and_refresh(self.id, script, **inputs)
+        """In one round trip, which serves the `follower` too. The refresh has the screen."""
+        also, self.is_fresh = [self.follower.probe()] if self.follower else [], False
+        reply, found = await self.host_sessions.run_and_refresh(self.id, also, script, **inputs)
+        if found and self.follower:
+            self.follower.take(also[0], found)
+        self.is_fresh = found is not None
+        return reply
 
     async def note(self, kind: str, payload: str = "") -> None:
         """Appends an event to the session's file on its host."""

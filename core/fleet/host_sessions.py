@@ -17,7 +17,7 @@ from agentfactory.core.fleet.snapshot import Background, Snapshot
 from agentfactory.core.fleet.updater import Updater
 from agentfactory.core.harness.catalog import Catalog
 from agentfactory.core.hosts.base import Host, Probe, ReadResult
-from agentfactory.core.model.errors import UnreachableError
+from agentfactory.core.model.errors import SetupError, UnreachableError
 from agentfactory.core.model.recipe import Recipe
 from agentfactory.core.shell.scripts import Reply, Value
 from agentfactory.core.status.state import State
@@ -93,17 +93,24 @@ class HostSessions:
             self.listed_at = max(self.listed_at, began)
             self.due_at = time.time() + self._next_change(self._present(self.live_ids()))
 
-    async def run_and_refresh(self, session_id: str, script: str, /, **inputs: Value) -> Reply:
-        """Runs a session's script, and in the same round trip refreshes that session with its screen."""
+    async def run_and_refresh(
+        self, session_id: str, also: list[Probe], script: str, /, **inputs: Value
+    ) -> tuple[Reply, ReadResult | None]:
+        """Runs a session's script, and in the same round trip refreshes it with its screen, and reads `also`.
+
+        Once the script has run, its reply is given whatever becomes of the rest.
+        """
         with self._noting_problems():
             plan = await self._plan([session_id], fresh=True)
+            probes = plan.probes + also
             reply, found = await runner.run_and_read(
-                self.host, plan.probes, plan.tmux, script, id=session_id, **inputs
+                self.host, probes, plan.tmux, script, id=session_id, **inputs
             )
-        # The script has run, which the caller must hear whatever becomes of the rest.
-        with contextlib.suppress(UnreachableError), self._noting_problems():
+        with contextlib.suppress(SetupError), self._noting_problems():
+            found = found or await self.host.read(probes, plan.tmux)
             await self._take_in(plan, found)
-        return reply
+            return reply, found
+        return reply, None
 
     async def run_announcing(self, recipe: Recipe, script: str, /, **inputs: Value) -> Reply:
         """As `run_and_refresh`, for a script that replies `ok` once it has put this recipe on the roster.
@@ -118,7 +125,9 @@ class HostSessions:
             )
             if reply.word == "ok":
                 self.cache.put(self._with_recipe(recipe))
-                await self._take_in(plan, found, expected=recipe)
+                await self._take_in(
+                    plan, found or await self.host.read(plan.probes, plan.tmux), expected=recipe
+                )
         return reply
 
     def offsets(self) -> list[tuple[str, int]]:

@@ -50,7 +50,7 @@ async def run(host: Host, script: str, /, **inputs: Value) -> Reply:
 
 async def run_and_read(
     host: Host, probes: Sequence[Probe], tmux: str, script: str, /, **inputs: Value
-) -> tuple[Reply, ReadResult]:
+) -> tuple[Reply, ReadResult | None]:
     """As `run`, and in the same round trip a `read` of what the script has led to."""
     await host.connect()
     text = compose(host, script, **inputs)

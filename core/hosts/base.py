@@ -99,8 +99,11 @@ class Host(Protocol):
 
     async def run_and_read(
         self, script: str, probes: Sequence[Probe], tmux: str
-    ) -> tuple[Outcome, ReadResult]:
-        """`run` and then `read`, in one round trip."""
+    ) -> tuple[Outcome, ReadResult | None]:
+        """`run`, and then `read` if that saves a round trip. With None, the caller makes the read itself."""
+
+    async def post(self, script: str) -> None:
+        """Runs a quick script whose outcome does not matter, without waiting for a distant host."""
 
     async def query(self, script: str) -> Outcome:
         """As `run`, for a script that changes nothing. It leaves no receipt, and may run twice."""

@@ -110,10 +110,11 @@ class LocalHost:
 
     query = run
 
-    async def run_and_read(
-        self, script: str, probes: Sequence[Probe], tmux: str
-    ) -> tuple[Outcome, ReadResult]:
-        return await self.run(script), await self.read(probes, tmux)
+    async def run_and_read(self, script: str, probes: Sequence[Probe], tmux: str) -> tuple[Outcome, None]:
+        return await self.run(script), None
+
+    async def post(self, script: str) -> None:
+        await self.run(script)
 
     def _read(self, probes: Sequence[Probe], tmux: str) -> ReadResult:
         changed = [probe for probe in probes if _size(probe.path) != probe.offset]

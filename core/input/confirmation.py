@@ -27,7 +27,8 @@ async def await_submission(
     given where another key was pressed, to queue the text.
     """
     deadline, busy_at = time.monotonic() + _CONFIRM_TIMEOUT, time.monotonic()
-    await handle.refresh(fresh=True)
+    if not handle.is_fresh:
+        await handle.refresh(fresh=True)
     while True:
         state, name = handle.state, handle.record.name
         if state.activity.submits > submits or (draft and not state.draft):

@@ -1,5 +1,6 @@
 """Delivering text to an agent: once, whole, and never into a dialog or over a draft."""
 
+import contextlib
 import re
 import time
 from collections.abc import Sequence
@@ -184,7 +185,8 @@ async def deliver(
                 f"{name} takes no text during a turn, since a dialog could take it for an answer;"
                 " use af ask, which waits for the turn to end"
             )
-        reply = await handle.run(
+        handle.is_fresh = False
+        reply = await (handle.run_and_refresh if tag or (confirm and harness.reports_turns) else handle.run)(
             "input/send",
             number=state.input.ticket + 1,
             strict=harness.has_ready_rule and not force,
@@ -230,5 +232,13 @@ async def send(
     literal: bool = False,
 ) -> Receipt:
     """Pastes text into a session and submits it. With `literal`, `!cmd` and `/cmd` reach the model as text."""
-    handle = await find(engine, session, fresh=True)
-    return await deliver(engine, handle, text, enter=enter, delay=delay, force=force, literal=literal)
+    keys: dict[str, Bindings] = {}
+
+    async def read_keys(likely: SessionHandle) -> None:
+        with contextlib.suppress(AfError):  # the send itself says what is wrong
+            keys[likely.id] = await bindings(likely, prepare(text, likely.harness.delivery, literal=literal))
+
+    handle = await find(engine, session, fresh=True, meanwhile=read_keys)
+    return await deliver(
+        engine, handle, text, enter=enter, delay=delay, force=force, literal=literal, keys=keys.get(handle.id)
+    )

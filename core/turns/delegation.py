@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 
 import anyio
 
+from agentfactory.core.fleet import runner
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
@@ -105,7 +106,10 @@ async def hand_over(turn_queue: TurnQueue, turn_id: str) -> Turn:
         raise NoResultError(turn)
     if turn_queue.ledger.unseen == turn_id and turn.asker == turn_queue.engine.caller.session:
         with contextlib.suppress(AfError):  # the result matters more than the inbox
-            await turn_queue.handle.note("seen", "collected")
+            handle = turn_queue.handle
+            await handle.host.post(
+                runner.compose(handle.host, "fleet/record", id=handle.id, kind="seen", payload="collected")
+            )
     return turn
 
 

@@ -18,7 +18,7 @@ from agentfactory.core.fleet.agent_files import ConversationReader
 from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.host_sessions import HostSessions
-from agentfactory.core.hosts.base import Probe
+from agentfactory.core.hosts.base import Probe, ReadResult
 from agentfactory.core.input.delivery import NotFreeError, deliver, prepare
 from agentfactory.core.input.drafts import take_back_prompt
 from agentfactory.core.input.keymap import Bindings
@@ -37,6 +37,7 @@ _DONE_POLL, _DONE_FOLLOWS = 0.04, 3.0
 # How long a turn that another process asked for is left to that process, before this one delivers it.
 _LEFT_TO_ASKER = 1.0
 _KEYS_LAST = 2.0  # how long the key map that was read with the queuing of a turn serves for its delivery
+_JUST_NOW = 0.02  # how long the screen that was read with it does
 _ledgers: WeakKeyDictionary[HostSessions, dict[str, Ledger]] = WeakKeyDictionary()
 
 
@@ -63,8 +64,9 @@ class TurnQueue:
         self.ledger = _ledger(handle)
         self._readers: dict[tuple[str, str], ConversationReader] = {}  # by turn and path
         self._result_size, self._result_at = 0, 0.0
+        handle.follower = self
         self._keys: Bindings | None = None
-        self._keys_at = 0.0
+        self._queued_at = 0.0
         self._next_id, self._next_since = (
             "",
             0.0,
@@ -96,10 +98,25 @@ class TurnQueue:
             turn, name=handle.record.name, host=handle.host.name, state=state, detail=detail
         )
 
+    def probe(self) -> Probe:
+        # A refresh reads the same file from another place, so this has to be another path.
+        return Probe(f"{self.handle.session_folder}/./events", self.ledger.offset, urgent=True)
+
+    def take(self, probe: Probe, found: ReadResult) -> None:
+        if (
+            events := found.chunks.pop(probe.path, None)
+        ) and events.size > self.ledger.offset >= probe.offset:
+            # Another task may have read some of this meanwhile.
+            self.ledger.feed(events.data[self.ledger.offset - probe.offset :], found.skew)
+
+    async def _catch_up(self) -> None:
+        """After a script that was run with a refresh, which as a rule has read the events."""
+        if not self.handle.is_fresh or self.ledger.has_numbered:
+            await self.read()
+
     async def read(self, wait: float = 0) -> None:
         """Takes in new events. With `wait`, it first waits that long for one, or for a result file."""
-        path, start = f"{self.handle.session_folder}/events", self.ledger.offset
-        probes = [Probe(path, start, urgent=True)]
+        probes = [own := self.probe()]
         if wait and self._by_file and self.ledger.run:
             probes.append(
                 Probe(
@@ -112,12 +129,10 @@ class TurnQueue:
         if wait and (conversation := self.handle.state.conversation).path:
             probes.append(Probe(conversation.path, conversation.offset, 0, urgent=True))
         found = await self.handle.host.read(probes, wait=wait)
-        if events := found.chunks.pop(path, None):
-            if events.size < start:
-                _ledgers[self.handle.host_sessions].pop(self.handle.id, None)
-                raise NotFoundError(f"session {self.handle.id} has been removed, and its turns with it")
-            # Another task may have read some of this meanwhile.
-            self.ledger.feed(events.data[self.ledger.offset - start :], found.skew)
+        if (events := found.chunks.get(own.path)) and events.size < own.offset:
+            _ledgers[self.handle.host_sessions].pop(self.handle.id, None)
+            raise NotFoundError(f"session {self.handle.id} has been removed, and its turns with it")
+        self.take(own, found)
         # An agent whose file marks no end of a turn is watched closely once the file has grown.
         if not self.handle.harness.records("ended"):
             for result in found.chunks.values():
@@ -134,12 +149,14 @@ class TurnQueue:
 
     async def queue(self, request: Request) -> None:
         self._keys = await staging.queue(self.handle, request, self.engine.settings.send_delay)
-        self._keys_at = time.monotonic()
-        await self.read()
+        self._queued_at = time.monotonic()
+        await self._catch_up()
 
     async def _end(self, turn_id: str, ending: EndState, text: str) -> None:
-        await self.handle.note("turn-ended", f"{turn_id} {ending} {text}")
-        await self.read()
+        await self.handle.run_and_refresh(
+            "fleet/record", kind="turn-ended", payload=f"{turn_id} {ending} {text}"
+        )
+        await self._catch_up()
 
     async def _collect(self, run: Run | None) -> None:
         if not (self._by_file and run):
@@ -223,7 +240,8 @@ class TurnQueue:
             self._next_id, self._next_since = turn.id, time.monotonic()
         if turn.id not in own and time.monotonic() - self._next_since < _LEFT_TO_ASKER:
             return
-        await self.handle.refresh(fresh=True)
+        if not (self.handle.is_fresh and time.monotonic() - self._queued_at < _JUST_NOW):
+            await self.handle.refresh(fresh=True)
         if self._reason_to_wait():
             return
         try:
@@ -236,7 +254,7 @@ class TurnQueue:
                 purpose="turn",
                 tag=turn.id,
                 postscript=staging.postscript(self.handle, turn.id) if self._by_file else "",
-                keys=self._keys if time.monotonic() - self._keys_at < _KEYS_LAST else None,
+                keys=self._keys if time.monotonic() - self._queued_at < _KEYS_LAST else None,
             )
         except NotFreeError:
             return
@@ -247,7 +265,7 @@ class TurnQueue:
             # If it is no longer queued, it was typed after all, by this process or another, and must not fail.
             if self.ledger.turns[turn.id].state == "queued":
                 await self._end(turn.id, "failed", str(error))
-        await self.read()
+        await self._catch_up()
 
     async def pause(self) -> None:
         """Waits a while for news. Watching only the events keeps this cheap however fast the agent prints."""

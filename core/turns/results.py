@@ -12,6 +12,7 @@ from agentfactory.core.fleet.engine import Engine
 from agentfactory.core.fleet.finder import find
 from agentfactory.core.fleet.handle import SessionHandle
 from agentfactory.core.fleet.tasks import gather
+from agentfactory.core.history.reader import History
 from agentfactory.core.model.errors import (
     AfError,
     NotFoundError,
@@ -67,11 +68,11 @@ def _has_unwritten_prompt(turn_queue: TurnQueue, latest: Turn | None) -> bool:
     return bool(state.activity.queued) or state.input.sent_at > latest.ended_at
 
 
-async def _latest(turn_queue: TurnQueue) -> Turn:
+async def _latest(turn_queue: TurnQueue, history: History | None = None) -> Turn:
     """The session's latest turn, however its prompt was given."""
     handle, state = turn_queue.handle, turn_queue.handle.state
     asked = [turn_queue.view(each) for each in list(turn_queue.ledger.turns)[-1:]]
-    turns = [*await unasked_turns(turn_queue, 1), *asked]
+    turns = [*await unasked_turns(turn_queue, 1, history), *asked]
     latest = max(
         turns,
         key=lambda turn: math.inf if turn.state == "queued" else turn.delivered_at or turn.asked_at,
@@ -126,10 +127,14 @@ async def result(
         turn_queue, found = located
     else:
         try:
-            turn_queue = await _settled(engine, await find(engine, turn, timeout=timeout))
+            turn_queue = TurnQueue(engine, await find(engine, turn, timeout=timeout))
         except NotFoundError:
             raise NotFoundError(f"no turn or session {turn!r}; af turns lists them") from None
-        found = await _latest(turn_queue)
+        history = History(turn_queue.handle)
+        # Both reads share one round trip.
+        steps = [turn_queue.settle, *[history.read_older] * turn_queue.handle.harness.has_history]
+        await gather(lambda step: step(), steps)
+        found = await _latest(turn_queue, history)
     if wait:
         found = await _follow_unasked(turn_queue, found, timeout)
     if found.id in turn_queue.ledger.turns:

@@ -53,7 +53,7 @@ async def queue(handle: SessionHandle, request: Request, delay: float) -> Bindin
     if is_staged and harness.keymap:
         inputs = agent_files.find_inputs(handle.record, harness, harness.keymap.find, contents=True)
         print_keymap = runner.compose(handle.host, "fleet/agent_files", **inputs)
-    reply = await handle.run(
+    reply = await handle.run_and_refresh(
         "turns/queue",
         request=msgspec.json.encode(request).decode(),
         stage=_stage(handle, request, usual, delay) if is_staged else "",
@@ -63,5 +63,5 @@ async def queue(handle: SessionHandle, request: Request, delay: float) -> Bindin
         return None
     keys = read_bindings(harness, reply.text)
     if keys.submit != usual.submit:
-        await handle.run("turns/restage", stage=_stage(handle, request, keys, delay))
+        await handle.run_and_refresh("turns/restage", stage=_stage(handle, request, keys, delay))
     return keys

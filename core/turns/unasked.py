@@ -70,12 +70,14 @@ def _turn(entries: Sequence[Entry], place: int, turn_queue: TurnQueue) -> Turn:
     return replace(turn, state=how, result=result, detail=detail, ended_at=entries[end - 1].at)
 
 
-async def unasked_turns(turn_queue: TurnQueue, prompts: int | None = None) -> list[Turn]:
-    """Those among the session's latest `prompts`, or all. Oldest first."""
+async def unasked_turns(
+    turn_queue: TurnQueue, prompts: int | None = None, history: History | None = None
+) -> list[Turn]:
+    """Those among the session's latest `prompts`, or all. Oldest first. `history` is one just opened."""
     handle = turn_queue.handle
     if not handle.harness.has_history:
         return []
-    history = History(handle)
+    history = history or History(handle)
     await history.read_until(lambda entries: prompts and len(_places(entries)) >= prompts)
     entries = history.entries
     wanted = set(_places(entries)[-(prompts or 0) :])

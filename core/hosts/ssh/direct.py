@@ -124,6 +124,13 @@ class DirectTransport:
         found, short = self._result(reply[cut:], paths, sent)
         return wire.outcome(reply[:cut]), None if short else found
 
+    async def post(self, script: str) -> None:
+        # The next request takes the same shell, and so comes after it.
+        if not (await self.connector.link()).tell(
+            f"printf %s {shlex.quote(whole(script))} | /bin/sh -s af-script"
+        ):
+            await self.query(script)
+
     async def drop_receipt(self, receipt: str) -> None:
         if self.connected:
             (await self.connector.link()).tell(

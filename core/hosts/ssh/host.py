@@ -91,9 +91,12 @@ class SshHost:
 
     async def run_and_read(
         self, script: str, probes: Sequence[Probe], tmux: str
-    ) -> tuple[Outcome, ReadResult]:
-        outcome, found = await self._change(Change(wire.new_mark(), script, probes=probes, tmux=tmux))
-        return outcome, found or await self.read(probes, tmux)
+    ) -> tuple[Outcome, ReadResult | None]:
+        return await self._change(Change(wire.new_mark(), script, probes=probes, tmux=tmux))
+
+    async def post(self, script: str) -> None:
+        with self._reaching():
+            await self._transport.post(script)
 
     async def _change(self, change: Change) -> tuple[Outcome, ReadResult | None]:
         try:

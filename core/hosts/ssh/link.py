@@ -50,10 +50,12 @@ class Link:
             task.cancel()
         self._connection.close()
 
-    def tell(self, command: str) -> None:
-        """Runs a quick command with no reply, if a shell is idle."""
-        if self._idle:
-            self._idle[-1].tell(command)
+    def tell(self, command: str) -> bool:
+        """Runs a quick command with no reply. False if no shell is idle."""
+        shell = next((each for each in reversed(self._idle) if each.prepared), None)
+        if shell:
+            shell.tell(command)
+        return bool(shell)
 
     async def check(self) -> None:
         """For a request that has long had no answer. Only the user's master has no keepalives of ours."""

@@ -67,6 +67,8 @@ class Transport(Protocol):
         It raises NotSentError if a first try surely did not get through.
         """
 
+    async def post(self, script: str) -> None: ...
+
     async def drop_receipt(self, receipt: str) -> None:
         """It does not wait for the host."""
 
